@@ -1,0 +1,34 @@
+//! The first of the step's variables that has a value.
+
+use whichgpu_probe::{Evidence, Failure, Findings, Gpu, Pair};
+
+whichgpu_probe::export!(parse);
+
+pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
+    let Some(Pair { key, value }) = evidence.env.iter().find(|variable| !variable.value.trim().is_empty()) else {
+        return Err(Failure::new("unrecognized", "no variable is set"));
+    };
+    let (vendor, arch) = declared(value.trim()).ok_or_else(|| {
+        let form = "expected gfx942, sm_90 or VENDOR/NAME such as intel/bmg-g21";
+        Failure::new("bad-setting", format!("{key}={value:?} is ignored: {form}"))
+    })?;
+    Ok(Findings::new(vec![Gpu { arch: Some(arch.into()), declared: true, ..Gpu::new(vendor) }]))
+}
+
+fn declared(value: &str) -> Option<(&str, &str)> {
+    let made_of = |text: &str, allowed: fn(char) -> bool| !text.is_empty() && text.chars().all(allowed);
+    let (vendor, arch) = match value.split_once('/') {
+        Some(named) => named,
+        None if made_of(value.strip_prefix("sm_").unwrap_or(""), |c| c.is_ascii_digit()) => ("nvidia", value),
+        None => {
+            let version = value.strip_suffix("-strict").unwrap_or(value).strip_prefix("gfx")?;
+            made_of(version, |c| c.is_ascii_alphanumeric()).then_some(("amd", value))?
+        }
+    };
+    let is_name = |word: &str| {
+        word.len() <= 64
+            && word.starts_with(|c: char| c.is_ascii_lowercase())
+            && made_of(word, |c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '.' | '-'))
+    };
+    (is_name(vendor) && is_name(arch)).then_some((vendor, arch))
+}

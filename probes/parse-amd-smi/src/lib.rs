@@ -1,0 +1,68 @@
+//! `amd-smi`: one record for each GPU, with the same labels in text, CSV and JSON.
+
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Temperature, amd, json, number, pci, sections};
+
+whichgpu_probe::export!(parse);
+
+const COMPLAINTS: [&str; 5] = ["ERROR:", "Error code:", "\"error\"", "Unhandled import error", "Permission needed"];
+const SENSORS: [&str; 3] = ["edge", "hotspot", "mem"];
+/// A record with none of these says nothing about a GPU.
+const TELLING_LABELS: [&str; 5] = ["market_name", "device_id", "target_graphics_version", "bdf", "edge"];
+
+pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
+    let documents = json::documents(&evidence.stdout)?;
+    let mut records = json_records(&documents);
+    if records.is_empty() {
+        records = Fields::from_csv(&evidence.stdout, "gpu").unwrap_or_else(|| text_records(&evidence.stdout));
+    }
+    records.retain(|record| record.number::<u32>("gpu").is_some() || record.raw("asic").is_some());
+
+    let telling = |record: &Fields| TELLING_LABELS.iter().filter(|label| record.raw(label).is_some()).count();
+    let counts: Vec<usize> = records.iter().map(telling).collect();
+    if counts.iter().all(|&count| count == 0) {
+        return Err(evidence.refusal("amd-smi", &COMPLAINTS));
+    }
+    // Text and CSV have no end mark, but every GPU gets the same labels.
+    let cut_short = documents.is_empty() && counts.last() < counts.first();
+    Findings::collect(records.iter().map(gpu))?.cut_short_if(cut_short)
+}
+
+/// Through ROCm 6.0 a bare object or an array, then always an array, and from 7.0 `gpu_data`.
+fn json_records(documents: &[json::Value]) -> Vec<Fields<'_>> {
+    documents
+        .iter()
+        .flat_map(|document| json::items(document.get("gpu_data").unwrap_or(document)))
+        .map(json::fields)
+        .collect()
+}
+
+fn text_records(text: &str) -> Vec<Fields<'_>> {
+    let is_heading = |line: &str| {
+        line.split_once(": ").is_some_and(|(kind, index)| {
+            let is_device = matches!(kind, "GPU" | "CPU" | "CORE") || kind.ends_with("NIC") || kind.ends_with("SWITCH");
+            is_device && number::<u32>(index.trim()).is_some()
+        })
+    };
+    sections(text, is_heading)
+        .filter(|section| section.starts_with("GPU"))
+        .map(|section| Fields::from_lines(section, ':'))
+        .collect()
+}
+
+fn gpu(record: &Fields) -> Result<Gpu, Failure> {
+    amd::check_vendor(record.get("vendor_id"))?;
+    let mebibytes: Option<u64> = record.number("size").or(record.number("vram_size_mb"));
+    Ok(Gpu {
+        name: record.text("market_name"),
+        pci: record.get("bdf").and_then(pci::parse_address),
+        device_id: record.number("device_id"),
+        uuid: record.text("hip_uuid"),
+        compute_units: record.number("num_compute_units"),
+        memory_bytes: mebibytes.and_then(|size| size.checked_mul(1 << 20)),
+        driver: record.under("driver").text("version"),
+        // The tool's own index follows the PCI bus, not the runtime.
+        rank: record.number("node_id"),
+        temperatures: SENSORS.iter().filter_map(|sensor| Temperature::parse(sensor, record.get(sensor)?)).collect(),
+        ..Gpu::amd(record.get("target_graphics_version").map(amd::correct_smi_name).as_deref())
+    })
+}

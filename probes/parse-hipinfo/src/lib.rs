@@ -1,0 +1,47 @@
+//! `hipInfo`: a section for each `device#`.
+
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, number, pci, sections};
+
+whichgpu_probe::export!(parse);
+
+const NO_DEVICE: &str = "no ROCm-capable device is detected";
+
+pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
+    if evidence.stdout.contains("compiler: nvcc") {
+        return Err(Failure::new("unsupported", "this hipInfo was built for NVIDIA GPUs"));
+    }
+    let devices: Vec<&str> = sections(&evidence.stdout, |line| device_number(line).is_some()).collect();
+    let Some(last) = devices.last() else {
+        if evidence.stdout.contains(NO_DEVICE) || evidence.stderr.contains(NO_DEVICE) {
+            return Ok(Findings::new(Vec::new()));
+        }
+        return Err(evidence.refusal("hipInfo", &["HIP API error", "error: "]));
+    };
+    // It can also stop with an error after a sound device, and then omits the later ones.
+    let cut_short = !last.contains("memInfo.");
+    Findings::new(devices.into_iter().map(gpu).collect()).cut_short_if(cut_short)
+}
+
+/// The `peers:` lines hold `device#` too, but with no space before the number.
+fn device_number(line: &str) -> Option<u32> {
+    number(line.strip_prefix("device#")?.strip_prefix([' ', '\t'])?.trim())
+}
+
+fn gpu(section: &str) -> Gpu {
+    let device = Fields::from_lines(section, ':');
+    let wavefront = device.number("warpSize");
+    // Despite its name, `pciDeviceID` is the slot.
+    let slot = device.number("pciBusID").zip(device.number("pciDeviceID").filter(|&slot| slot < 32));
+    let gibibytes = device.get("totalGlobalMem").and_then(|size| size.strip_suffix(" GB")?.parse::<f64>().ok());
+    Gpu {
+        name: device.text("Name"),
+        pci: slot.map(|(bus, slot)| pci::address(device.number("pciDomainID"), bus, slot, 0)),
+        kind: device.number::<u8>("isIntegrated").filter(|&flag| flag == 1).map(|_| Gpu::kind(true)),
+        // On RDNA it counts either compute units or pairs of them, and does not say which.
+        compute_units: device.number("multiProcessorCount").filter(|_| wavefront == Some(64)),
+        wavefront,
+        memory_bytes: gibibytes.map(|size| (size * f64::from(1 << 30)) as u64),
+        rank: section.lines().next().and_then(device_number),
+        ..Gpu::amd(device.get("gcnArchName"))
+    }
+}

@@ -1,0 +1,76 @@
+//! `rocm-smi`: labelled values for each card, with the same labels in text, CSV and JSON.
+
+use std::collections::BTreeMap;
+
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Temperature, amd, hex, json, pci};
+
+whichgpu_probe::export!(parse);
+
+const COMPLAINTS: [&str; 3] = ["Driver not initialized", "No JSON data to report", "ERROR"];
+const NO_GPU: &str = "No AMD GPUs specified";
+
+/// By the tool's own index, in numeric order.
+type Cards<'a> = BTreeMap<u32, Fields<'a>>;
+
+pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
+    let text = &evidence.stdout;
+    let documents = json::documents(text)?;
+    let mut cards = json_cards(&documents);
+    if cards.is_empty() {
+        cards = csv_cards(text).unwrap_or_else(|| text_cards(text));
+    }
+    if cards.is_empty() && !text.contains(NO_GPU) && !evidence.stderr.contains(NO_GPU) {
+        return Err(evidence.refusal("rocm-smi --showproductname", &COMPLAINTS));
+    }
+    let cut_short = text.contains("ROCm System Management Interface") && !text.contains("End of ROCm SMI Log");
+    Findings::collect(cards.values().map(gpu))?.cut_short_if(cut_short)
+}
+
+fn card_index(name: &str) -> Option<u32> {
+    name.strip_prefix("card")?.parse().ok()
+}
+
+fn json_cards(documents: &[json::Value]) -> Cards<'_> {
+    let members = documents.iter().filter_map(json::Value::as_object).flatten();
+    members.filter_map(|(name, card)| Some((card_index(name)?, json::fields(card)))).collect()
+}
+
+fn csv_cards(text: &str) -> Option<Cards<'static>> {
+    let rows = Fields::from_csv(text, "device")?.into_iter();
+    Some(rows.filter_map(|row| Some((card_index(row.get("device")?)?, row))).collect())
+}
+
+/// `GPU[0] : Card Series: Navi 31`, grouped by topic rather than by card.
+fn text_cards(text: &str) -> Cards<'_> {
+    let mut cards: BTreeMap<u32, Vec<(&str, &str)>> = BTreeMap::new();
+    for line in text.lines() {
+        let field = || {
+            let (index, rest) = line.trim_start().strip_prefix("GPU[")?.split_once(']')?;
+            let (label, value) = rest.trim_start().strip_prefix(':')?.split_once(':')?;
+            Some((index.parse().ok()?, (label.trim(), value.trim())))
+        };
+        if let Some((index, field)) = field() {
+            cards.entry(index).or_default().push(field);
+        }
+    }
+    cards.into_iter().map(|(index, fields)| (index, fields.into_iter().collect())).collect()
+}
+
+fn gpu(card: &Fields) -> Result<Gpu, Failure> {
+    amd::check_vendor(card.get("Card Vendor"))?;
+    // Before the gfx name was added, the model was the subsystem's id.
+    let model = card.raw("GFX Version").and(card.number("Card Model"));
+    let temperature = |(label, reading): (&str, &str)| {
+        Temperature::parse(label.strip_prefix("Temperature (Sensor ")?.strip_suffix(") (C)")?, reading)
+    };
+    Ok(Gpu {
+        name: card.text("Card Series").filter(|name| !name.starts_with("0x")),
+        pci: card.get("PCI Bus").and_then(pci::parse_address),
+        device_id: card.number("Device ID").or(card.number("GPU ID")).or(model),
+        uuid: card.get("Unique ID").and_then(hex).and_then(amd::uuid),
+        memory_bytes: card.number("VRAM Total Memory (B)"),
+        rank: card.number("Node ID"),
+        temperatures: card.iter().filter_map(temperature).collect(),
+        ..Gpu::amd(card.get("GFX Version").map(amd::correct_smi_name).as_deref())
+    })
+}

@@ -1,0 +1,103 @@
+//! Building what a probe returns.
+
+use crate::{Failure, Findings, Gpu, Pair, Temperature};
+
+impl Gpu {
+    /// A GPU of which only the vendor is known.
+    pub fn new(vendor: &str) -> Self {
+        Self {
+            vendor: vendor.into(),
+            arch: None,
+            features: Vec::new(),
+            name: None,
+            pci: None,
+            device_id: None,
+            uuid: None,
+            revision: None,
+            kind: None,
+            compute_units: None,
+            wavefront: None,
+            memory_bytes: None,
+            driver: None,
+            rank: None,
+            node: None,
+            unreachable: None,
+            declared: false,
+            temperatures: Vec::new(),
+            extra: Vec::new(),
+        }
+    }
+
+    /// The value of `kind`.
+    pub fn kind(integrated: bool) -> String {
+        if integrated { "integrated" } else { "discrete" }.into()
+    }
+}
+
+impl Pair {
+    pub fn new(key: &str, value: impl Into<String>) -> Self {
+        Self { key: key.into(), value: value.into() }
+    }
+}
+
+impl Temperature {
+    /// Reads `41` or `41.0 °C`. The tools' several names for one sensor become one.
+    pub fn parse(sensor: &str, reading: &str) -> Option<Self> {
+        let celsius: f64 = reading.split([' ', '°']).next()?.parse().ok()?;
+        let sensor = match sensor.to_ascii_lowercase().as_str() {
+            "hotspot" => "junction".into(),
+            "mem" | "vram" => "memory".into(),
+            other => other.replace(' ', ""),
+        };
+        celsius.is_finite().then_some(Self { sensor, celsius })
+    }
+}
+
+impl Failure {
+    /// The WIT file lists the kinds.
+    pub fn new(kind: &str, message: impl Into<String>) -> Self {
+        Self { kind: kind.into(), message: message.into(), hint: None }
+    }
+
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn truncated() -> Self {
+        Self::new("truncated", "the output was cut short")
+    }
+}
+
+impl Findings {
+    pub fn new(gpus: Vec<Gpu>) -> Self {
+        Self { gpus, notes: Vec::new(), warnings: Vec::new(), extra: Vec::new() }
+    }
+
+    /// Collects GPUs and devices that the probe cannot judge. With nothing but the latter, "no
+    /// GPU" would be a guess, so that is a failure.
+    pub fn collect(devices: impl IntoIterator<Item = Result<Gpu, Failure>>) -> Result<Self, Failure> {
+        let mut gpus = Vec::new();
+        let mut unknown = Vec::new();
+        for device in devices {
+            match device {
+                Ok(gpu) => gpus.push(gpu),
+                Err(failure) => unknown.push(failure),
+            }
+        }
+        if gpus.is_empty() && !unknown.is_empty() {
+            return Err(unknown.swap_remove(0));
+        }
+        Ok(Self { notes: unknown.into_iter().map(|failure| failure.message).collect(), ..Self::new(gpus) })
+    }
+
+    /// Output that lacks its end still tells of the GPUs in it, but cannot say that there are none.
+    pub fn cut_short_if(mut self, cut_short: bool) -> Result<Self, Failure> {
+        if cut_short {
+            if self.gpus.is_empty() {
+                return Err(Failure::truncated());
+            }
+            self.warnings.push("the output was cut short, so GPUs or their details may be missing".into());
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,74 @@
+//! Looking things up in what the host gathered.
+
+use crate::{Access, Evidence, Failure, Pair};
+
+impl Evidence {
+    /// Evidence with nothing but a tool's output, for native tests.
+    pub fn from_stdout(stdout: &str) -> Self {
+        Self {
+            files: Vec::new(),
+            links: Vec::new(),
+            devices: Vec::new(),
+            stdout: stdout.into(),
+            stderr: String::new(),
+            status: None,
+            env: Vec::new(),
+            settings: Vec::new(),
+            extra: Vec::new(),
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        value_of(&self.env, name)
+    }
+
+    pub fn setting(&self, name: &str) -> Option<&str> {
+        value_of(&self.settings, name)
+    }
+
+    /// None where devices were not tested.
+    pub fn device(&self, path: &str) -> Option<Access> {
+        let listed = self.devices.iter().find(|device| device.path == path);
+        (!self.devices.is_empty()).then(|| listed.map_or(Access::Missing, |device| device.access))
+    }
+
+    /// Why the device at `path` cannot be used, with the cure.
+    pub fn device_trouble(&self, path: &str) -> Option<Failure> {
+        match self.device(path)? {
+            Access::Present => None,
+            Access::Missing => Some(Failure::new("no-device", format!("{path} is missing")).with_hint(
+                if path.starts_with("/dev/nvidia") {
+                    "load the NVIDIA driver; in a container, pass `--gpus all`"
+                } else {
+                    "load the GPU's driver; in a container, pass `--device /dev/dri`, and for AMD `--device /dev/kfd`"
+                },
+            )),
+            Access::Denied => Some(
+                Failure::new("denied", format!("access to {path} is denied"))
+                    .with_hint("join the `render` and `video` groups, or ask the job scheduler for a GPU"),
+            ),
+        }
+    }
+
+    /// The failure for output that holds no answer from `tool`: its own complaint if a line
+    /// contains one of `complaints` or it ended badly, and otherwise "not this format".
+    pub fn refusal(&self, tool: &str, complaints: &[&str]) -> Failure {
+        let lines = || self.stdout.lines().chain(self.stderr.lines()).map(str::trim);
+        if let Some(line) = complaints.iter().find_map(|words| lines().find(|line| line.contains(words))) {
+            return Failure::new("tool-error", line);
+        }
+        // Loaders and tracebacks give the cause last.
+        let last_words = lines().rfind(|line| !line.is_empty());
+        match (self.status.filter(|&status| status != 0), last_words) {
+            (Some(status), Some(line)) => Failure::new("tool-error", format!("exit status {status}: {line}")),
+            (Some(status), None) => Failure::new("tool-error", format!("exit status {status} and no output")),
+            (None, Some(line)) if self.stdout.trim().is_empty() => Failure::new("tool-error", line),
+            (None, Some(_)) => Failure::new("unrecognized", format!("this is not a known layout of {tool}")),
+            (None, None) => Failure::new("unrecognized", "the output is empty"),
+        }
+    }
+}
+
+fn value_of<'a>(pairs: &'a [Pair], key: &str) -> Option<&'a str> {
+    pairs.iter().find(|pair| pair.key == key).map(|pair| pair.value.as_str())
+}

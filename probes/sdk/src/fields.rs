@@ -1,0 +1,98 @@
+//! Sections of text and the labelled values in them. Nothing here depends on indentation, which
+//! is often lost in pasting.
+
+use std::borrow::Cow;
+
+/// Splits `text` before each line for which `is_heading` holds, dropping what precedes the first.
+/// `is_heading` sees the line trimmed.
+pub fn sections(text: &str, is_heading: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+    let mut starts = Vec::new();
+    let mut offset = 0;
+    for line in text.split_inclusive('\n') {
+        if is_heading(line.trim_ascii()) {
+            starts.push(offset);
+        }
+        offset += line.len();
+    }
+    starts.push(text.len());
+    (1..starts.len()).map(move |next| text[starts[next - 1]..starts[next]].trim_ascii_start())
+}
+
+/// Reads the decimal or `0x` number at the start of `64(0x40)`, `0x744c` or `8048 MB`.
+pub fn number<T: TryFrom<u64>>(text: &str) -> Option<T> {
+    let word = text.split([' ', '(']).next()?;
+    if word.starts_with("0x") { hex(word) } else { word.parse::<u64>().ok()?.try_into().ok() }
+}
+
+/// Reads a hexadecimal number, with or without `0x`.
+pub fn hex<T: TryFrom<u64>>(text: &str) -> Option<T> {
+    u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()?.try_into().ok()
+}
+
+/// Labelled values in order, from lines of text, a JSON object or a CSV row. Labels match in any
+/// case, and the first of a label counts.
+#[derive(Debug, Default)]
+pub struct Fields<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
+
+impl<'a> Fields<'a> {
+    /// Splits each line at its first `separator`; lines without one are left out.
+    pub fn from_lines(text: &'a str, separator: char) -> Self {
+        let pairs = text.lines().filter_map(|line| line.trim_ascii_start().split_once(separator));
+        pairs.map(|(label, value)| (label.trim_ascii(), value.trim_ascii())).collect()
+    }
+
+    /// The rows below the first line that starts with the column `first_column`, or None if there
+    /// is no such header. A row that was cut short has fewer fields than the others.
+    #[cfg(feature = "csv")]
+    pub fn from_csv(text: &str, first_column: &str) -> Option<Vec<Fields<'static>>> {
+        let is_header =
+            |line: &str| line.split_once(',').is_some_and(|(first, _)| first.trim_matches('"') == first_column);
+        let tables: Vec<&str> = sections(text, is_header).collect();
+        let mut rows = Vec::new();
+        for table in &tables {
+            let mut reader =
+                csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(table.as_bytes());
+            let header = reader.headers().ok()?.clone();
+            for row in reader.records().flatten() {
+                rows.push(header.iter().zip(&row).map(|(label, value)| (label.to_owned(), value.to_owned())).collect());
+            }
+        }
+        (!tables.is_empty()).then_some(rows)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(label, value)| (label.as_ref(), value.as_ref()))
+    }
+
+    /// The value as written, even if it is empty or `N/A`.
+    pub fn raw(&self, label: &str) -> Option<&str> {
+        self.iter().find(|(own, _)| own.eq_ignore_ascii_case(label)).map(|(_, value)| value)
+    }
+
+    /// The value, unless it is empty or `N/A`.
+    pub fn get(&self, label: &str) -> Option<&str> {
+        self.raw(label).filter(|value| !matches!(*value, "" | "N/A" | "[N/A]"))
+    }
+
+    pub fn text(&self, label: &str) -> Option<String> {
+        self.get(label).map(String::from)
+    }
+
+    /// See [`number`].
+    pub fn number<T: TryFrom<u64>>(&self, label: &str) -> Option<T> {
+        number(self.get(label)?)
+    }
+
+    /// The fields below the label `heading`, up to the next label without a value.
+    pub fn under(&self, heading: &str) -> Fields<'_> {
+        let from_heading =
+            self.iter().skip_while(|(label, value)| !(value.is_empty() && label.eq_ignore_ascii_case(heading)));
+        from_heading.skip(1).take_while(|(_, value)| !value.is_empty()).collect()
+    }
+}
+
+impl<'a, L: Into<Cow<'a, str>>, V: Into<Cow<'a, str>>> FromIterator<(L, V)> for Fields<'a> {
+    fn from_iter<I: IntoIterator<Item = (L, V)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(label, value)| (label.into(), value.into())).collect())
+    }
+}

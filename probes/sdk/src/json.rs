@@ -1,0 +1,71 @@
+//! JSON as tools print it: among prompts and warnings, and sometimes several documents in a row.
+
+pub use serde_json::Value;
+
+use crate::{Failure, Fields};
+
+/// Every object or array that starts a line or follows another. A damaged one is a failure, since
+/// its intact parts would pass for the whole.
+pub fn documents(text: &str) -> Result<Vec<Value>, Failure> {
+    let mut found = Vec::new();
+    let mut rest = text.trim_start();
+    while !rest.is_empty() {
+        let mut consumed = rest.find('\n').unwrap_or(rest.len());
+        if opens_document(rest) {
+            let mut stream = serde_json::Deserializer::from_str(rest).into_iter();
+            match stream.next() {
+                Some(Ok(document)) => found.push(document),
+                Some(Err(error)) if !error.is_eof() => {
+                    return Err(Failure::new("truncated", format!("the JSON was cut short or is damaged: {error}")));
+                }
+                _ => return Err(Failure::truncated()),
+            }
+            consumed = stream.byte_offset();
+        }
+        rest = rest[consumed..].trim_start();
+    }
+    Ok(found)
+}
+
+/// Tells `[{` from a prompt such as `[user@host ~]$`.
+fn opens_document(text: &str) -> bool {
+    let mut marks = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        (marks.next(), marks.next()),
+        (Some(b'{'), Some(b'"' | b'}') | None) | (Some(b'['), Some(b'{' | b']') | None)
+    )
+}
+
+/// The items of an array, or the value itself: several tools print a lone item without its array.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// Flattens an object as its text form would read: a nested object becomes a label without a
+/// value and then its members, and `{"value": 4, "unit": "MB"}` becomes `4 MB`. Arrays are left out.
+pub fn fields(object: &Value) -> Fields<'_> {
+    let mut pairs = Vec::new();
+    flatten(object, &mut pairs);
+    pairs.into_iter().collect()
+}
+
+fn flatten<'a>(object: &'a Value, pairs: &mut Vec<(&'a str, String)>) {
+    for (label, value) in object.as_object().into_iter().flatten() {
+        match (value, value.get("value").and_then(scalar)) {
+            (_, Some(amount)) => pairs.push((label, format!("{amount} {}", value["unit"].as_str().unwrap_or("")))),
+            (Value::Object(_), None) => {
+                pairs.push((label, String::new()));
+                flatten(value, pairs);
+            }
+            _ => pairs.extend(scalar(value).map(|text| (label.as_str(), text))),
+        }
+    }
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.trim().into()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}

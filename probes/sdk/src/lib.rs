@@ -1,0 +1,73 @@
+//! What a whichgpu probe is written with: one function and one macro.
+//!
+//! ```
+//! use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, sections};
+//!
+//! pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
+//!     let cards = sections(&evidence.stdout, |line| line.starts_with("Card "));
+//!     let gpus: Vec<Gpu> = cards
+//!         .map(|card| Gpu::amd(Fields::from_lines(card, ':').get("Target")))
+//!         .collect();
+//!     if gpus.is_empty() {
+//!         return Err(evidence.refusal("my-tool", &["error:"]));
+//!     }
+//!     Ok(Findings::new(gpus))
+//! }
+//!
+//! whichgpu_probe::export!(parse);
+//! ```
+
+pub mod amd;
+mod answer;
+mod evidence;
+mod fields;
+#[cfg(feature = "json")]
+pub mod json;
+pub mod nvidia;
+pub mod pci;
+
+pub use bindings::exports::whichgpu::probe::parser::{
+    Access, Device, Evidence, Failure, Feature, File, Findings, Gpu, Pair, Temperature,
+};
+pub use fields::{Fields, hex, number, sections};
+
+#[doc(hidden)]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        pub_export_macro: true,
+        export_macro_name: "export_component",
+        additional_derives: [PartialEq],
+    });
+}
+
+/// Makes the crate a probe that parses with the given function. Its name, version and summary are
+/// those of `Cargo.toml`.
+#[macro_export]
+macro_rules! export {
+    ($parse:path) => {
+        // The export's name does not link natively, where fuzzers call the function itself.
+        #[cfg(target_arch = "wasm32")]
+        const _: () = {
+            use $crate::bindings::exports::whichgpu::probe::parser::{About, Guest};
+
+            struct Component;
+
+            impl Guest for Component {
+                fn describe() -> About {
+                    About {
+                        name: env!("CARGO_PKG_NAME").into(),
+                        version: env!("CARGO_PKG_VERSION").into(),
+                        summary: env!("CARGO_PKG_DESCRIPTION").into(),
+                    }
+                }
+
+                fn parse(evidence: $crate::Evidence) -> Result<$crate::Findings, $crate::Failure> {
+                    $parse(&evidence)
+                }
+            }
+
+    $crate::bindings::export_component!(Component with_types_in $crate::bindings);
+        };
+    };
+}
