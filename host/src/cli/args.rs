@@ -1,0 +1,216 @@
+//! The command line's one definition, from which help, the man page and completions come.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::output::build_variables::Format;
+use crate::{Arch, Options, Vendor};
+
+const EXIT_STATUSES: &str = "\
+Exit status:
+  0  answered
+  1  no GPU answers: there is none, or it is masked
+  2  wrong usage, policy or file
+  3  could not tell";
+
+/// Which GPUs does this machine have, and what do I compile for?
+///
+/// Without a command, prints a table of the GPUs; `*` marks the one to build for.
+#[derive(Parser)]
+#[command(name = "whichgpu", version, after_help = EXIT_STATUSES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Consider only this vendor's GPUs: amd, nvidia, intel, apple
+    #[arg(long, global = true, value_parser = |text: &str| text.to_ascii_lowercase().parse::<Vendor>())]
+    vendor: Option<Vendor>,
+    /// Never answer with a GPU that this process cannot reach
+    #[arg(long, global = true)]
+    usable: bool,
+    /// Run only this step of the policy
+    #[arg(long, global = true, value_name = "STEP")]
+    only: Option<String>,
+    /// Use this policy in place of the built-in one and its drop-ins [env: WHICHGPU_POLICY]
+    #[arg(long, global = true, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Read the fallback architecture from this variable, not from WHICHGPU_FALLBACK_ARCH
+    #[arg(long, global = true, value_name = "NAME")]
+    fallback_env: Option<String>,
+    /// Act as if this variable were set; may be repeated
+    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// Start no process
+    #[arg(long, global = true)]
+    no_exec: bool,
+    /// Replay a recording from `whichgpu capture`, with its own variables
+    #[arg(long, global = true, value_name = "FILE", conflicts_with = "root")]
+    from: Option<PathBuf>,
+    /// Read files under this folder in place of /, and start no process
+    #[arg(long, global = true, value_name = "DIR")]
+    root: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the architecture to compile for, such as gfx942 or sm_90
+    Arch {
+        /// Print a line for each GPU that answers, in the runtime's order
+        #[arg(long)]
+        all: bool,
+        /// Print this instead of failing
+        #[arg(long, value_name = "ARCH")]
+        default: Option<Arch>,
+    },
+    /// Print the vendor of the GPU to build for
+    Vendor,
+    /// Print variables for a build: GPU_ARCH, GPU_TARGETS, CMAKE_CUDA_ARCHITECTURES and others
+    Env {
+        /// Who reads them
+        #[arg(long, default_value = "sh")]
+        format: Format,
+        /// Include an integrated GPU beside a discrete one
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print each GPU's temperatures in degrees Celsius
+    Temp {
+        /// Print again at this interval; with --json, a line for each sample
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        watch: Option<Duration>,
+    },
+    /// Show what each step did, and how the answer was chosen
+    Explain,
+    /// Run one probe on saved output, without masks or device checks
+    Parse {
+        /// A probe's name or a .wasm file [default: the probe that recognises the input]
+        #[arg(long, value_name = "NAME|FILE.wasm")]
+        probe: Option<String>,
+        /// Use this step's probe and settings
+        #[arg(long, value_name = "NAME", conflicts_with = "probe")]
+        step: Option<String>,
+        /// A file, - for standard input, or a folder that stands for /
+        input: PathBuf,
+    },
+    /// Print a recording of this machine, for --from or a bug report
+    Capture,
+    /// Inspect the policy
+    #[command(subcommand)]
+    Policy(PolicyCommand),
+    /// List, write, build, test and fuzz probes
+    #[command(subcommand)]
+    Probe(ProbeCommand),
+    /// Print the man page or a shell's completions
+    #[command(subcommand)]
+    Generate(GenerateCommand),
+}
+
+#[derive(Subcommand)]
+pub enum PolicyCommand {
+    /// Print the merged policy, with each step's origin
+    Show,
+    /// Report the faults of the policy, the catalog and the probes that they name
+    Check,
+}
+
+#[derive(Subcommand)]
+pub enum ProbeCommand {
+    /// List each probe with its version, origin and SHA-256
+    List,
+    /// Write a crate with a working parser, a golden case and a policy drop-in
+    New {
+        /// The probe's name, which is also the new folder's
+        name: PathBuf,
+        /// Start from this built-in probe's source and cases
+        #[arg(long, value_name = "PROBE")]
+        like: Option<String>,
+    },
+    /// Turn a probe's crate, or a core module from any compiler, into NAME.wasm
+    Build {
+        /// The crate's folder, or the module
+        #[arg(default_value = ".")]
+        source: PathBuf,
+        /// Write here, not beside the source
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Compare a probe's findings with golden cases
+    Test {
+        /// Write the findings as the new expectation
+        #[arg(long)]
+        bless: bool,
+        #[command(flatten)]
+        subject: Subject,
+    },
+    /// Mutate golden cases until the probe crashes, and save that input as a case
+    Fuzz {
+        /// Repeat an earlier run [default: random]
+        #[arg(long)]
+        seed: Option<u64>,
+        /// Stop after this many runs
+        #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
+        runs: Option<u64>,
+        /// Stop after this long [default: 10, unless --runs is given]
+        #[arg(long, value_parser = seconds)]
+        seconds: Option<Duration>,
+        #[command(flatten)]
+        subject: Subject,
+    },
+}
+
+#[derive(Args)]
+pub struct Subject {
+    /// A probe's name or a .wasm file
+    pub probe: String,
+    /// The folder of cases
+    #[arg(value_name = "DIR")]
+    pub cases: PathBuf,
+}
+
+#[derive(Subcommand)]
+pub enum GenerateCommand {
+    /// Print the man page
+    Man,
+    /// Print completions
+    Completions {
+        /// The shell that they are for
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Common {
+    pub fn options(&self) -> Options {
+        Options {
+            vendor: self.vendor.clone(),
+            usable: self.usable,
+            only: self.only.clone(),
+            policy: self.policy.clone(),
+            fallback_env: self.fallback_env.clone(),
+            env: self.env.iter().cloned().collect(),
+            no_exec: self.no_exec,
+            from: self.from.clone(),
+            root: self.root.clone(),
+        }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.into(), value.into()))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}

@@ -1,0 +1,63 @@
+//! The command line: data to stdout, everything else to stderr, and an exit status.
+
+mod args;
+mod manual;
+mod print;
+mod query;
+mod setup;
+mod stand_in;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use self::args::{Cli, Command};
+use self::query::Query;
+use crate::FailureKind;
+
+#[derive(Clone, Copy)]
+enum Status {
+    Success = 0,
+    /// No GPU answers, or a probe failed its test.
+    Negative = 1,
+    Misuse = 2,
+    CouldNotTell = 3,
+}
+
+impl From<FailureKind> for Status {
+    fn from(kind: FailureKind) -> Self {
+        match kind {
+            FailureKind::NoGpu => Self::Negative,
+            FailureKind::CouldNotTell => Self::CouldNotTell,
+        }
+    }
+}
+
+/// The whole `whichgpu` program. It is public only for `main`, and not part of the API.
+pub fn run() -> ExitCode {
+    crate::machine::stop_tools_with_this_process();
+    let status = stand_in::run().unwrap_or_else(|| dispatch(Cli::parse())).unwrap_or_else(|error| {
+        print::error(&format!("{error:#}"));
+        Status::Misuse
+    });
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(cli: Cli) -> Result<Status> {
+    let (options, json) = (cli.common.options(), cli.common.json);
+    let query = || Query::new(&options, json);
+    match cli.command {
+        None => query()?.table(),
+        Some(Command::Arch { all, default }) => query()?.arch(all, default.as_ref()),
+        Some(Command::Vendor) => query()?.vendor(),
+        Some(Command::Env { format, all }) => query()?.env(format, all),
+        Some(Command::Temp { watch }) => query()?.temperatures(watch),
+        Some(Command::Explain) => query()?.explain(),
+        Some(Command::Parse { probe, step, input }) => query()?.parse(probe, step, &input),
+        Some(Command::Capture) => query()?.capture(),
+        Some(Command::Policy(command)) => setup::policy(&command, &options, json),
+        Some(Command::Probe(command)) => setup::probe(command, &options, json),
+        Some(Command::Generate(command)) => manual::generate(&command),
+    }
+}

@@ -1,0 +1,166 @@
+//! The commands that ask about a machine.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use super::{Status, print};
+use crate::detect::{Chooser, Detector, Saved};
+use crate::output::build_variables::{self, Format};
+use crate::output::explain::Explanation;
+use crate::output::table;
+use crate::output::temperature::Sample;
+use crate::policy::ProbeRef;
+use crate::resolve::Resolution;
+use crate::{Arch, FailureKind, Gpu, Options, Report, capture, machine};
+
+pub struct Query {
+    detector: Detector,
+    json: bool,
+}
+
+impl Query {
+    pub fn new(options: &Options, json: bool) -> Result<Self> {
+        Ok(Self { detector: Detector::new(options)?, json })
+    }
+
+    fn detect(&self) -> Result<Resolution> {
+        self.detector.detect(&*machine::open(&self.detector.options)?)
+    }
+
+    /// Prints `text`, or under `--json` the report; then the warnings, and the failure if any.
+    fn conclude(&self, report: &Report, text: &str) -> Result<Status> {
+        if self.json { print::json(report) } else { print::data(text) }?;
+        Ok(complain(report))
+    }
+
+    /// Like `conclude`, for a command that has its answer although the report has no architecture.
+    fn succeed(&self, report: &Report, text: &str) -> Result<Status> {
+        if self.json { print::json(report) } else { print::data(text) }?;
+        print::warnings(&report.warnings);
+        Ok(Status::Success)
+    }
+
+    pub fn table(&self) -> Result<Status> {
+        let report = self.detect()?.report;
+        self.conclude(&report, &table::render(&report))
+    }
+
+    pub fn arch(&self, all: bool, default: Option<&Arch>) -> Result<Status> {
+        ensure!(!self.json || default.is_none(), "--default has no place in the report; leave out --json or --default");
+        let resolution = self.detect()?;
+        let report = &resolution.report;
+        match (report.arch(), default) {
+            (None, Some(default)) => self.succeed(report, &format!("{default}\n")),
+            (None, None) => self.conclude(report, ""),
+            (Some(arch), _) if !all => self.conclude(report, &format!("{arch}\n")),
+            (Some(_), _) => {
+                let gpus = report.answering_gpus();
+                warn_about_list(&gpus, &resolution);
+                self.conclude(
+                    report,
+                    &gpus.iter().filter_map(|gpu| Some(format!("{}\n", gpu.arch.as_ref()?))).collect::<String>(),
+                )
+            }
+        }
+    }
+
+    pub fn vendor(&self) -> Result<Status> {
+        let report = self.detect()?.report;
+        match report.primary_gpu() {
+            Some(gpu) => self.succeed(&report, &format!("{}\n", gpu.vendor)),
+            None => self.conclude(&report, ""),
+        }
+    }
+
+    pub fn env(&self, format: Format, all: bool) -> Result<Status> {
+        let resolution = self.detect()?;
+        let report = &resolution.report;
+        let gpus = build_variables::targets(report, all);
+        let assignments = match (&report.failure, report.primary_gpu()) {
+            (None, Some(primary)) if format != Format::Nfd => build_variables::variables(primary, &gpus),
+            (None, primary) => build_variables::labels(primary, &gpus),
+            (Some(failure), _) if format == Format::Nfd && failure.kind == FailureKind::NoGpu => {
+                build_variables::labels(None, &[])
+            }
+            (Some(_), _) => return self.conclude(report, ""),
+        };
+        if self.json {
+            print::json(&BTreeMap::from_iter(assignments))
+        } else {
+            print::data(&build_variables::render(&assignments, format))
+        }?;
+        print::warnings(&report.warnings);
+        warn_about_list(&gpus, &resolution);
+        Ok(Status::Success)
+    }
+
+    pub fn temperatures(&self, interval: Option<Duration>) -> Result<Status> {
+        let machine = machine::open(&self.detector.options)?;
+        let report = self.detector.detect(&*machine)?.report;
+        if report.gpus.is_empty() {
+            return self.conclude(&report, "");
+        }
+        let mut told = BTreeSet::new();
+        let mut warnings = report.warnings.clone();
+        loop {
+            let started = Instant::now();
+            let (readings, troubles) = self.detector.temperatures(&*machine, &report.gpus);
+            warnings.extend(self.detector.config.take_warnings().into_iter().chain(troubles));
+            print::warnings(warnings.drain(..).filter(|warning| told.insert(warning.clone())));
+            let sample = Sample::new(&report.gpus, readings);
+            let is_read =
+                print::data(&if self.json { serde_json::to_string(&sample)? + "\n" } else { sample.render() })?;
+            match interval {
+                Some(interval) if is_read => std::thread::sleep(interval.saturating_sub(started.elapsed())),
+                _ => return Ok(Status::Success),
+            }
+        }
+    }
+
+    pub fn explain(&self) -> Result<Status> {
+        let machine = machine::open(&self.detector.options)?;
+        let trace = self.detector.trace(&*machine);
+        let resolution = self.detector.resolve(&trace, &*machine)?;
+        let explanation = Explanation::new(&trace, &resolution, &self.detector.sandbox);
+        if self.json { print::json(&explanation) } else { print::data(&explanation.render()) }?;
+        let mut report = resolution.report.clone();
+        // It has just been printed in full.
+        report.failure.iter_mut().for_each(|failure| failure.tried.clear());
+        Ok(complain(&report))
+    }
+
+    pub fn parse(&self, probe: Option<String>, step: Option<String>, input: &Path) -> Result<Status> {
+        let chooser =
+            probe.map(|probe| Chooser::Probe(ProbeRef::parse(&probe, Path::new("")))).or(step.map(Chooser::Step));
+        let report = self.detector.parse(&Saved::open(input)?, &chooser.unwrap_or(Chooser::Any))?;
+        self.conclude(&report, &table::render(&report))
+    }
+
+    pub fn capture(&self) -> Result<Status> {
+        let (recording, warnings) = capture::capture(&self.detector, &*machine::open(&self.detector.options)?)?;
+        print::data(&recording)?;
+        print::warnings(self.detector.config.take_warnings().into_iter().chain(warnings));
+        Ok(Status::Success)
+    }
+}
+
+fn complain(report: &Report) -> Status {
+    print::warnings(&report.warnings);
+    report.failure.as_ref().map_or(Status::Success, |failure| {
+        print::error(&failure.to_string());
+        failure.kind.into()
+    })
+}
+
+/// A list takes in GPUs that the report's own warnings, which concern the primary GPU, pass over.
+pub fn warn_about_list(gpus: &[&Gpu], resolution: &Resolution) {
+    let listed = |vendor: &crate::Vendor| gpus.iter().any(|gpu| gpu.vendor == *vendor && gpu.arch.is_some());
+    print::warnings(resolution.cautions.iter().filter(|(vendor, _)| listed(vendor)).map(|(_, caution)| caution));
+    let unnamed: BTreeSet<_> = gpus.iter().filter(|gpu| gpu.arch.is_none()).map(|gpu| &gpu.vendor).collect();
+    print::warnings(
+        unnamed.iter().map(|vendor| format!("the list leaves out {vendor} GPUs whose architecture is unknown")),
+    );
+}

@@ -1,0 +1,112 @@
+//! The commands for those who write policies and probes.
+
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::args::{PolicyCommand, ProbeCommand};
+use super::{Status, print};
+use crate::config::Config;
+use crate::detect::Detector;
+use crate::kit::fuzz::{self, Budget};
+use crate::kit::{build, golden, scaffold};
+use crate::policy::ProbeRef;
+use crate::sandbox::{self, Sandbox};
+use crate::{Options, output, text};
+
+const DEFAULT_FUZZ_TIME: Duration = Duration::from_secs(10);
+
+pub fn policy(command: &PolicyCommand, options: &Options, json: bool) -> Result<Status> {
+    let detector = Detector::new(options)?;
+    let policy = &detector.policy;
+    if let PolicyCommand::Show = command {
+        if json { print::json(&output::policy::json(policy)) } else { print::data(&output::policy::toml(policy)?) }?;
+        print::warnings(detector.config.take_warnings());
+        return Ok(Status::Success);
+    }
+    let unloadable = policy.steps.iter().filter_map(|step| {
+        let error = detector.sandbox.load(&step.probe).and_then(|probe| Ok(probe.describe()?)).err()?;
+        Some(format!("{} `probe` of step `{}`: {error:#}", step.probe_place, step.name))
+    });
+    let mut faults: Vec<String> =
+        unloadable.chain(policy.redactions.iter().filter_map(|rule| Some(rule.regex().err()?.to_string()))).collect();
+    faults.extend(detector.config.take_warnings());
+    faults.iter().for_each(|fault| print::error(fault));
+    if json {
+        print::json(&json!({ "faults": faults }))?;
+    } else if faults.is_empty() {
+        print::data(&format!("the policy is sound: {}\n", text::count(policy.steps.len(), "step")))?;
+    }
+    Ok(if faults.is_empty() { Status::Success } else { Status::Misuse })
+}
+
+pub fn probe(command: ProbeCommand, options: &Options, json: bool) -> Result<Status> {
+    let config = Rc::new(Config::new(options));
+    let sandbox = Sandbox::new(config.clone());
+    let load = |probe: &str| sandbox.load(&ProbeRef::parse(probe, Path::new("")));
+    let passed = match command {
+        ProbeCommand::List => return list(&Detector::new(options)?, json),
+        ProbeCommand::New { name, like } => {
+            scaffold::create(&name, like.as_deref())?;
+            print::message(&format!("wrote {0}; `whichgpu probe build {0}` builds it", name.display()));
+            true
+        }
+        ProbeCommand::Build { source, output } => {
+            let path = build::build(&source, output.as_deref(), &sandbox)?;
+            print::data(&(text::clean(&path.to_string_lossy()) + "\n"))?;
+            true
+        }
+        ProbeCommand::Test { bless, subject } => {
+            let (printed, passed) = golden::test(&*load(&subject.probe)?, &subject.cases, bless)?;
+            print::data(&printed)?;
+            passed
+        }
+        ProbeCommand::Fuzz { seed, runs, seconds, subject } => {
+            let seed = seed.unwrap_or_else(|| fastrand::u32(..).into());
+            let budget = Budget { runs, time: seconds.or(runs.is_none().then_some(DEFAULT_FUZZ_TIME)) };
+            let campaign = fuzz::fuzz(&*load(&subject.probe)?, &subject.cases, seed, &budget)?;
+            let (runs, seconds) = (campaign.runs, campaign.elapsed.as_secs_f64());
+            let result = campaign.crash.as_ref().map_or("no crash".into(), |(crash, path)| {
+                text::clean(&format!("{crash}; saved as {}", path.display()))
+            });
+            print::data(&format!(
+                "seed {seed}: {runs} runs in {seconds:.1} s ({:.0} a second)\n{result}\n",
+                runs as f64 / seconds
+            ))?;
+            campaign.crash.is_none()
+        }
+    };
+    print::warnings(config.take_warnings());
+    Ok(if passed { Status::Success } else { Status::Negative })
+}
+
+fn list(detector: &Detector, json: bool) -> Result<Status> {
+    let mut probes: Vec<ProbeRef> =
+        sandbox::installed_names(&detector.config).into_iter().map(ProbeRef::Name).collect();
+    probes.extend(detector.policy.steps.iter().map(|step| step.probe.clone()));
+    probes.sort();
+    probes.dedup();
+    let entries = probes.iter().map(|reference| {
+        let name = text::clean(&reference.to_string());
+        match detector.sandbox.load(reference).and_then(|probe| Ok((probe.describe()?, probe))) {
+            Ok((about, probe)) => json!({ "name": name, "version": about.version, "origin": probe.origin, "sha256": probe.sha256, "summary": about.summary, "error": null }),
+            Err(error) => json!({ "name": name, "version": null, "origin": null, "sha256": null, "summary": null, "error": text::clean(&format!("{error:#}")) }),
+        }
+    });
+    let entries: Vec<serde_json::Value> = entries.collect();
+    let keys = ["name", "version", "origin", "sha256", "summary"];
+    let rows = entries.iter().map(|entry| {
+        keys.map(|key| entry[key].as_str().unwrap_or(if key == "summary" { "broken" } else { "-" }).to_owned())
+    });
+    if json {
+        print::json(&entries)
+    } else {
+        print::data(&output::columns([keys.map(str::to_uppercase)].into_iter().chain(rows)))
+    }?;
+    print::warnings(detector.config.take_warnings());
+    print::warnings(entries.iter().filter_map(|entry| entry["error"].as_str()));
+    Ok(Status::Success)
+}

@@ -1,0 +1,119 @@
+//! The caller's own configuration: where drop-ins are, and which of them to believe.
+
+pub mod toml_file;
+pub mod trust;
+
+use std::cell::RefCell;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+
+use self::toml_file::TomlFile;
+use crate::limits::{self, MiB};
+use crate::variables::{self, Variables};
+use crate::{Options, text};
+
+/// Always read from the running machine: `--root` and `--from` supply no policy and no plugin.
+pub struct Config {
+    /// Later ones win.
+    pub folders: Vec<PathBuf>,
+    pub cache: Option<PathBuf>,
+    pub policy: Option<PathBuf>,
+    pub no_jit: bool,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl Config {
+    pub fn new(options: &Options) -> Self {
+        let variables = Variables::of_this_process().with(&options.env);
+        let user = || etcetera::choose_base_strategy().ok();
+        let not_empty = |path: &PathBuf| !path.as_os_str().is_empty();
+        let folders = match variables.raw(variables::CONFIG_DIRS) {
+            Some(list) => std::env::split_paths(list).filter(not_empty).collect(),
+            None => standard_folders(user().map(|user| user.config_dir())),
+        };
+        let cache = variables
+            .raw(variables::CACHE_DIR)
+            .map(PathBuf::from)
+            .or_else(|| Some(user()?.cache_dir().join("whichgpu")).filter(|path| path.is_absolute()));
+        Self {
+            folders,
+            cache: cache.filter(not_empty),
+            policy: options.policy.clone().or(variables.raw(variables::POLICY).map(PathBuf::from).filter(not_empty)),
+            no_jit: variables.get(variables::NO_JIT).as_deref() == Some("1"),
+            warnings: RefCell::default(),
+        }
+    }
+
+    /// The files that end in `.extension` in each folder's `subfolder`, by folder and then by name.
+    pub fn list(&self, subfolder: &str, extension: &str) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for folder in self.folders.iter().map(|folder| folder.join(subfolder)) {
+            match std::fs::read_dir(&folder) {
+                Ok(entries) => {
+                    // Editors and archivers leave hidden files beside the real ones.
+                    let visible =
+                        entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+                    let mut paths: Vec<PathBuf> = visible
+                        .map(|entry| entry.path())
+                        .filter(|path| path.extension().is_some_and(|own| own == extension))
+                        .collect();
+                    paths.sort();
+                    found.extend(paths);
+                }
+                // Another user's home, as after `su`, is out of sight and none of our business.
+                Err(error) if error.kind() == ErrorKind::NotFound || !folder.exists() => {}
+                Err(error) => self.pass_over(&folder, &error),
+            }
+        }
+        found
+    }
+
+    pub fn toml_drop_ins(&self, subfolder: &str) -> Result<Vec<TomlFile>> {
+        let mut files = Vec::new();
+        for path in self.list(subfolder, "toml") {
+            let bytes = self
+                .read_trusted(&path, limits::CONFIG_FILE)
+                .with_context(|| format!("cannot read {}", path.display()))?;
+            files.extend(bytes.map(|bytes| TomlFile::new(&path, &bytes)));
+        }
+        Ok(files)
+    }
+
+    /// None, with a warning, for a file that someone else could have written or that we may not read.
+    pub fn read_trusted(&self, path: &Path, limit: MiB) -> std::io::Result<Option<Vec<u8>>> {
+        match trust::open(path) {
+            Ok(file) => limit.read(file).map(Some),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                self.pass_over(path, &error);
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn pass_over(&self, path: &Path, reason: &std::io::Error) {
+        let warning = text::clean(&format!("{} is passed over: {reason}", path.display()));
+        let mut warnings = self.warnings.borrow_mut();
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    /// The warnings since the last call.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take()
+    }
+}
+
+fn standard_folders(user_config: Option<PathBuf>) -> Vec<PathBuf> {
+    let system = |path: &str| cfg!(unix).then(|| PathBuf::from(path));
+    let beside_binary = std::env::current_exe().ok().and_then(|binary| Some(binary.ancestors().nth(2)?.join("share")));
+    let mut bases: Vec<PathBuf> =
+        [system("/usr/share"), beside_binary, system("/etc"), user_config].into_iter().flatten().collect();
+    // Installed under /usr, the first two are one folder.
+    bases.dedup();
+    bases.into_iter().filter(|base| base.is_absolute()).map(|base| base.join("whichgpu")).collect()
+}

@@ -1,0 +1,161 @@
+//! One probe on saved output: with the catalog, but with no masks and no device checks.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Detector, step};
+use crate::machine::Rooted;
+use crate::machine::files::Gatherer;
+use crate::model::evidence::{self, Evidence};
+use crate::model::findings::Trouble;
+use crate::model::trace::{Attempt, Outcome};
+use crate::policy::{Os, ProbeRef, Role, Step};
+use crate::resolve::Question;
+use crate::variables::Variables;
+use crate::{Report, limits, sandbox, text};
+
+pub enum Saved {
+    Output(String),
+    /// A folder that stands for `/`.
+    Root(Rooted),
+}
+
+pub enum Chooser {
+    Probe(ProbeRef),
+    Step(String),
+    /// Whichever probe recognises the input.
+    Any,
+}
+
+impl Saved {
+    pub fn open(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Ok(Self::Root(Rooted::open(path, Variables::default())?));
+        }
+        let output = text::normalize(&limits::TOOL_OUTPUT.read_named(path)?);
+        limits::TOOL_OUTPUT
+            .check(output.len())
+            .map_err(|error| anyhow::anyhow!("cannot read {}: once decoded, {error}", path.display()))?;
+        Ok(Self::Output(output))
+    }
+}
+
+impl Detector {
+    pub fn parse(&self, input: &Saved, chooser: &Chooser) -> Result<Report> {
+        let (step, outcome) = match chooser {
+            Chooser::Probe(probe) => self.try_step(self.step_for(probe), input)?,
+            Chooser::Step(name) => self.try_step(self.policy.step(name)?.clone(), input)?,
+            Chooser::Any => self.recognise(input),
+        };
+        let step = Step { role: Role::Detect, keep_override: false, ..step };
+        let variables = Variables::default();
+        let question = Question {
+            vendor: self.options.vendor.as_ref(),
+            usable_only: false,
+            os: Os::Linux,
+            variables: &variables,
+            in_input_order: true,
+        };
+        let trace = [Attempt::new(&step, outcome)];
+        let mut report = self.answer(&trace, question)?.report;
+        if let (Some(failure), Some(trouble)) = (&mut report.failure, trace[0].trouble()) {
+            failure.message.clone_from(&trouble.message);
+            failure.tried.clear();
+            report.warnings.retain(|warning| !warning.contains(&trouble.message));
+        }
+        Ok(report)
+    }
+
+    /// The first step that uses the probe says which files it reads and what its settings are.
+    fn step_for(&self, probe: &ProbeRef) -> Step {
+        let own_name = self
+            .sandbox
+            .load(probe)
+            .ok()
+            .and_then(|probe| probe.describe().ok())
+            .map(|about| ProbeRef::Name(about.name));
+        let uses = |wanted: &ProbeRef| self.policy.steps.iter().find(|step| step.probe == *wanted);
+        match uses(probe).or_else(|| uses(own_name.as_ref()?)) {
+            Some(step) => Step { probe: probe.clone(), ..step.clone() },
+            None => Step { name: text::clean(&probe.to_string()), probe: probe.clone(), ..Step::default() },
+        }
+    }
+
+    fn try_step(&self, step: Step, input: &Saved) -> Result<(Step, Outcome)> {
+        let probe = self.sandbox.load(&step.probe)?;
+        let gathered = match input {
+            Saved::Output(stdout) => Ok(Evidence { stdout: stdout.clone(), ..Evidence::default() }),
+            Saved::Root(root) if step.files.is_empty() => Gatherer::new(root).read_everything(),
+            Saved::Root(root) => Gatherer::new(root).read(&step),
+        };
+        let outcome = match gathered {
+            Err(message) => Outcome::Failed(Trouble::new(Trouble::UNREADABLE, message)),
+            Ok(evidence) if matches!(input, Saved::Root(_)) && evidence.files.is_empty() => {
+                Outcome::Failed(Trouble::new(
+                    Trouble::UNRECOGNIZED,
+                    format!("nothing in the folder matches {}", step.files.first().map_or("*", String::as_str)),
+                ))
+            }
+            Ok(evidence) => {
+                let env = Variables::of_this_process()
+                    .with(&self.options.env)
+                    .matching(|name| step.env.iter().any(|wanted| wanted == name));
+                step::judge(&probe, &Evidence { env, settings: evidence::settings(&step.settings), ..evidence })
+            }
+        };
+        Ok((step, outcome))
+    }
+
+    /// Prefers the probe that names most GPUs, then one that finds none, then one that can say what went wrong.
+    fn recognise(&self, input: &Saved) -> (Step, Outcome) {
+        let reads_such_input =
+            |step: &&Step| !step.files.is_empty() || (matches!(input, Saved::Output(_)) && !step.command.is_empty());
+        let mut steps: Vec<Step> = self
+            .policy
+            .steps
+            .iter()
+            .filter(reads_such_input)
+            .filter(|step| step.role != Role::Temperature)
+            .cloned()
+            .collect();
+        let in_policy: BTreeSet<&ProbeRef> = self.policy.steps.iter().map(|step| &step.probe).collect();
+        let unused = sandbox::installed_names(&self.config)
+            .into_iter()
+            .map(ProbeRef::Name)
+            .filter(|probe| !in_policy.contains(probe));
+        if let Saved::Output(_) = input {
+            steps.extend(unused.map(|probe| Step { name: text::clean(&probe.to_string()), probe, ..Step::default() }));
+        }
+        steps.dedup_by(|one, other| {
+            one.probe == other.probe && one.settings == other.settings && one.files == other.files
+        });
+
+        let merit = |outcome: &Outcome| match outcome {
+            Outcome::Found(findings) => {
+                Some((findings.gpus.iter().filter(|gpu| gpu.arch.is_some()).count(), findings.gpus.len(), true))
+            }
+            Outcome::Failed(trouble)
+                if [Trouble::UNRECOGNIZED, Trouble::CRASHED_PROBE, "bad-setting"].contains(&trouble.kind.as_str()) =>
+            {
+                None
+            }
+            _ => Some((0, 0, false)),
+        };
+        let tried = steps.into_iter().filter_map(|step| self.try_step(step, input).ok());
+        let best = tried
+            .filter(|(_, outcome)| merit(outcome).is_some())
+            .min_by_key(|(_, outcome)| std::cmp::Reverse(merit(outcome)));
+        best.unwrap_or_else(|| {
+            let hint = Some("`--probe NAME` gives one probe's reason; `whichgpu probe list` shows them".into());
+            (
+                Step::default(),
+                Outcome::Failed(Trouble {
+                    hint,
+                    ..Trouble::new(Trouble::UNRECOGNIZED, "no probe recognises this input")
+                }),
+            )
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! Every limit on outside input. `docs/security.md` lists them for users.
+
+use std::fmt;
+use std::io::{self, Read};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+pub const TOOL_TIME: Duration = Duration::from_secs(10);
+pub const ALL_TOOLS_TIME: Duration = Duration::from_secs(30);
+pub const TOOL_OUTPUT: MiB = MiB(16);
+
+pub const STEP_FILE: MiB = MiB(1);
+pub const STEP_FILES_TOGETHER: MiB = MiB(16);
+pub const STEP_FILE_COUNT: usize = 16_384;
+
+pub const PROBE_FILE: MiB = MiB(16);
+pub const ANSWER: MiB = MiB(4);
+pub const ANSWER_GPUS: usize = 4096;
+/// A unit of fuel is about one instruction.
+pub const BASE_FUEL: u64 = 100_000_000;
+pub const FUEL_PER_BYTE: u64 = 2000;
+
+pub const CONFIG_FILE: MiB = MiB(1);
+pub const RECORDING: MiB = MiB(64);
+
+#[derive(Clone, Copy)]
+pub struct MiB(pub usize);
+
+impl MiB {
+    pub const fn bytes(self) -> usize {
+        self.0 << 20
+    }
+
+    pub fn check(self, size: usize) -> io::Result<()> {
+        if size > self.bytes() {
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {self}")));
+        }
+        Ok(())
+    }
+
+    /// Reads to the end, because the size that sysfs or a pipe states means nothing.
+    pub fn read(self, source: impl Read) -> io::Result<Vec<u8>> {
+        // A page takes any sysfs file in one call.
+        let mut bytes = Vec::with_capacity(4096);
+        source.take(self.bytes() as u64 + 1).read_to_end(&mut bytes)?;
+        self.check(bytes.len()).map(|()| bytes)
+    }
+
+    /// Reads a file that the user named; `-` is standard input.
+    pub fn read_named(self, path: &Path) -> Result<Vec<u8>> {
+        let bytes = if path == "-" {
+            self.read(io::stdin())
+        } else {
+            std::fs::File::open(path).and_then(|file| self.read(file))
+        };
+        bytes.with_context(|| format!("cannot read {}", path.display()))
+    }
+}
+
+impl fmt::Display for MiB {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} MiB", self.0)
+    }
+}

@@ -1,0 +1,54 @@
+//! A tool has its own process group, which the terminal's Ctrl-C does not reach. So while one runs,
+//! a fatal signal waits until the tool has been killed.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, LazyLock};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::{flag, low_level};
+
+static WANTED: AtomicBool = AtomicBool::new(false);
+
+struct Handlers {
+    no_tool_runs: Arc<AtomicBool>,
+    signal: Arc<AtomicUsize>,
+}
+
+static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
+    let handlers = Handlers { no_tool_runs: Arc::new(true.into()), signal: Arc::default() };
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+        // Where a sandbox refuses handlers, detection is still worth more than the clean-up.
+        let _ = flag::register_conditional_default(signal, handlers.no_tool_runs.clone())
+            .and_then(|_| flag::register_usize(signal, handlers.signal.clone(), signal as usize));
+    }
+    handlers
+});
+
+/// For the command line only: a library must leave its program's signals alone.
+pub fn stop_tools_with_this_process() {
+    WANTED.store(true, SeqCst);
+}
+
+/// Holds signals back until it is dropped.
+pub struct Deferred(Option<&'static Handlers>);
+
+impl Deferred {
+    pub fn begin() -> Self {
+        Self(WANTED.load(SeqCst).then(|| &*HANDLERS).inspect(|handlers| handlers.no_tool_runs.store(false, SeqCst)))
+    }
+
+    pub fn arrived(&self) -> bool {
+        self.0.is_some_and(|handlers| handlers.signal.load(SeqCst) != 0)
+    }
+}
+
+impl Drop for Deferred {
+    fn drop(&mut self) {
+        let Some(handlers) = self.0 else { return };
+        handlers.no_tool_runs.store(true, SeqCst);
+        if self.arrived() {
+            let _ = low_level::emulate_default_handler(handlers.signal.load(SeqCst) as i32);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! What a probe is shown.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default)]
+pub struct Evidence {
+    pub files: BTreeMap<String, Result<String, ReadError>>,
+    pub links: BTreeMap<String, String>,
+    pub devices: BTreeMap<String, Access>,
+    pub stdout: String,
+    pub stderr: String,
+    pub status: Option<i32>,
+    pub env: BTreeMap<String, String>,
+    pub settings: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReadError {
+    pub error: String,
+    pub denied: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    Present,
+    Missing,
+    Denied,
+}
+
+impl Evidence {
+    /// In bytes, which is what fuel is measured out by.
+    pub fn size(&self) -> usize {
+        let files = self.files.iter().map(|(path, text)| path.len() + text.as_ref().map_or(0, String::len));
+        let pairs =
+            self.links.iter().chain(&self.env).chain(&self.settings).map(|(key, value)| key.len() + value.len());
+        files.chain(pairs).chain(self.devices.keys().map(String::len)).sum::<usize>()
+            + self.stdout.len()
+            + self.stderr.len()
+    }
+}
+
+/// A step's or a case's `settings`, as a probe gets them.
+pub fn settings(table: &toml::Table) -> BTreeMap<String, String> {
+    table
+        .iter()
+        .map(|(key, value)| (key.clone(), value.as_str().map_or_else(|| value.to_string(), String::from)))
+        .collect()
+}
+
+impl From<&std::io::Error> for ReadError {
+    fn from(error: &std::io::Error) -> Self {
+        Self { error: error.to_string(), denied: error.kind() == std::io::ErrorKind::PermissionDenied }
+    }
+}

@@ -1,0 +1,51 @@
+//! One sample of every GPU's sensors.
+
+use std::time::SystemTime;
+
+use serde::Serialize;
+
+use super::{cell, columns};
+use crate::detect::temperature::Readings;
+use crate::model::report::SCHEMA;
+use crate::{Gpu, PciAddress, Vendor};
+
+#[derive(Serialize)]
+pub struct Sample<'a> {
+    schema: u32,
+    /// Seconds since 1970.
+    time: f64,
+    gpus: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    index: Option<usize>,
+    vendor: &'a Vendor,
+    name: Option<&'a str>,
+    pci: Option<PciAddress>,
+    temperatures: Readings,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(gpus: &'a [Gpu], readings: Vec<Readings>) -> Self {
+        let entry = |(gpu, temperatures): (&'a Gpu, Readings)| Entry {
+            index: gpu.index,
+            vendor: &gpu.vendor,
+            name: gpu.name.as_deref(),
+            pci: gpu.pci,
+            temperatures,
+        };
+        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64 / 1000.0;
+        Self { schema: SCHEMA, time, gpus: gpus.iter().zip(readings).map(entry).collect() }
+    }
+
+    pub fn render(&self) -> String {
+        let rows = self.gpus.iter().map(|gpu| {
+            let sensors: Vec<String> =
+                gpu.temperatures.iter().map(|(sensor, celsius)| format!("{sensor} {celsius:.1} °C")).collect();
+            let sensors = if sensors.is_empty() { "not available".into() } else { sensors.join(", ") };
+            [cell(gpu.index), gpu.vendor.to_string(), cell(gpu.pci), sensors]
+        });
+        columns([["INDEX", "VENDOR", "PCI", "TEMPERATURE"].map(String::from)].into_iter().chain(rows))
+    }
+}

@@ -1,0 +1,84 @@
+//! What to try, and in which order.
+
+mod patch;
+mod redaction;
+mod step;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+use toml::Spanned;
+
+use self::patch::Patch;
+pub use self::redaction::{Disguise, Redaction};
+pub use self::step::{Os, ProbeRef, Role, Step, When};
+use crate::config::Config;
+use crate::config::toml_file::{TomlFile, Version};
+
+const BUILT_IN: &str = include_str!("../../data/policy.toml");
+
+#[derive(Default, Clone)]
+pub struct Policy {
+    pub steps: Vec<Step>,
+    pub redactions: Vec<Redaction>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PolicyFile {
+    #[serde(default, rename = "version")]
+    _version: Version,
+    #[serde(default)]
+    step: Vec<Spanned<Patch>>,
+    #[serde(default)]
+    redact: Vec<Redaction>,
+}
+
+impl Policy {
+    pub fn built_in() -> Result<Self> {
+        let mut policy = Self::default();
+        policy.apply(&TomlFile::built_in(BUILT_IN), false)?;
+        Ok(policy)
+    }
+
+    pub fn load(config: &Config) -> Result<Self> {
+        let mut policy = Self::default();
+        if let Some(path) = &config.policy {
+            policy.apply(&TomlFile::read(path)?, false)?;
+        } else {
+            policy = Self::built_in()?;
+            for file in config.toml_drop_ins("policy.d")? {
+                policy.apply(&file, true)?;
+            }
+        }
+        // Only now, so that a drop-in can still be placed beside a step that another one removed.
+        policy.steps.retain(|step| step.enabled);
+        Ok(policy)
+    }
+
+    fn apply(&mut self, file: &TomlFile, is_drop_in: bool) -> Result<()> {
+        let contents: PolicyFile = file.parse()?;
+        let mut names = std::collections::BTreeSet::new();
+        for patch in contents.step {
+            let patch = patch.into_inner();
+            if !names.insert(patch.name.get_ref().clone()) {
+                return Err(
+                    file.fault(patch.name.span().start, format!("this file has two steps named `{}`", patch.name))
+                );
+            }
+            patch.apply(&mut self.steps, file, is_drop_in)?;
+        }
+        self.redactions.extend(contents.redact.into_iter().map(|redaction| redaction.locate(file)));
+        Ok(())
+    }
+
+    pub fn step(&self, name: &str) -> Result<&Step> {
+        let Some(step) = self.steps.iter().find(|step| step.name == name) else {
+            bail!("the policy has no step `{name}`; it has {}", step_names(&self.steps));
+        };
+        Ok(step)
+    }
+}
+
+fn step_names(steps: &[Step]) -> String {
+    steps.iter().map(|step| step.name.as_str()).collect::<Vec<_>>().join(", ")
+}

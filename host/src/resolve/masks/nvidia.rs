@@ -1,0 +1,54 @@
+//! `CUDA_VISIBLE_DEVICES`, as NVIDIA documents it and, where it is silent, as PyTorch models it.
+
+use super::{Device, Mask, Question, Selection, only_match};
+use crate::variables::{CUDA_MASK, CUDA_ORDER};
+
+pub fn masks(question: Question) -> Vec<Mask> {
+    Mask::from_variable(CUDA_MASK, question, cuda).into_iter().collect()
+}
+
+/// Otherwise the fastest comes first, by a rule that is not published.
+pub fn counts_in_bus_order(question: Question) -> bool {
+    question.variables.get(CUDA_ORDER).as_deref() == Some("PCI_BUS_ID")
+}
+
+pub fn cuda(value: &str, devices: &[Device]) -> Selection {
+    fn prefix(token: &str) -> Option<&'static str> {
+        ["GPU-", "MIG-"].into_iter().find(|prefix| token.starts_with(prefix))
+    }
+
+    let tokens: Vec<&str> = value.split(',').map(str::trim).collect();
+    let mut chosen = Vec::new();
+    // The first entry fixes the kind, and another kind ends the list.
+    for (number, token) in tokens.iter().take_while(|token| prefix(token) == prefix(tokens[0])).enumerate() {
+        let is_slice = prefix(token) == Some("MIG-");
+        // The older name of a slice holds its GPU's UUID.
+        let gpu_uuid = token.strip_prefix("MIG-GPU-").map_or(token.strip_prefix("GPU-"), |rest| rest.split('/').next());
+        let position = match gpu_uuid {
+            Some(_) if devices.iter().any(|device| device.uuid.is_none()) => return Selection::Undecidable,
+            // A Jetson's UUID has no prefix.
+            Some(start) => only_match(devices, |device| {
+                device.uuid.is_some_and(|uuid| uuid.trim_start_matches("GPU-").starts_with(start))
+            }),
+            None if !is_slice => leading_number(token).filter(|&position| position < devices.len()),
+            None if devices.iter().any(|device| !device.mig_slices.is_empty()) => {
+                only_match(devices, |device| device.mig_slices.iter().any(|slice| slice.starts_with(token)))
+            }
+            None if devices.len() > 1 => return Selection::Undecidable,
+            None => devices.first().map(|_| 0),
+        };
+        match position {
+            None => break,
+            Some(position) if !chosen.contains(&position) => chosen.push(position),
+            // Two slices of one GPU.
+            Some(_) if is_slice && !tokens[..number].contains(token) => {}
+            Some(_) => return Selection::Chosen(Vec::new()),
+        }
+    }
+    Selection::Chosen(chosen)
+}
+
+/// `1gpu2` is 1.
+fn leading_number(token: &str) -> Option<usize> {
+    token.strip_prefix('+').unwrap_or(token).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}

@@ -1,0 +1,59 @@
+//! Engine settings. The build script shares this file, because code compiled under other settings
+//! does not load.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use sha2::{Digest, Sha256};
+use wasmtime::{Config, Engine};
+
+/// For all of a probe's memories and tables together.
+pub const MEMORY_MIB: usize = 128;
+
+/// Naming the target, even our own, compiles for its baseline CPU.
+pub fn engine(target: &str) -> anyhow::Result<Engine> {
+    let mut config = Config::new();
+    config
+        .target(target)?
+        .consume_fuel(true)
+        // The default reserves 4 GiB and fails under `ulimit -v`. Never moving also keeps a
+        // growing memory from being resident twice.
+        .memory_reservation((MEMORY_MIB as u64) << 20)
+        .memory_reservation_for_growth(0)
+        .memory_may_move(false)
+        .memory_guard_size(0)
+        // Explicit checks, so that a program that embeds us keeps its own signal handlers.
+        .signals_based_traps(false)
+        // Copying a few kilobytes beats a memfd, which some sandboxes refuse.
+        .memory_init_cow(false)
+        .max_wasm_stack(256 << 10)
+        // The same answer on every CPU.
+        .wasm_relaxed_simd(false)
+        .wasm_backtrace_max_frames(None)
+        .generate_address_map(false)
+        .debug_symbols(false);
+    // Windows requires it.
+    if !target.contains("windows") && !target.starts_with("pulley") {
+        config.native_unwind_info(false);
+    }
+    Ok(Engine::new(&config)?)
+}
+
+pub fn pulley_target(is_64_bit: bool, is_big_endian: bool) -> &'static str {
+    match (is_64_bit, is_big_endian) {
+        (true, false) => "pulley64",
+        (true, true) => "pulley64be",
+        (false, false) => "pulley32",
+        (false, true) => "pulley32be",
+    }
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// A file name for what `engine` makes of the component with this digest.
+pub fn artifact_key(engine: &Engine, sha256: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut hasher);
+    format!("{sha256}-{:016x}", hasher.finish())
+}
