@@ -34,6 +34,9 @@ struct Details {
     env: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "toml::Table::is_empty")]
     settings: toml::Table,
+    /// Files by their paths, for those that `root/` cannot hold: Windows allows no `:` in a name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    files: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     links: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -78,6 +81,7 @@ pub fn read(case: &Path) -> Result<Evidence> {
             .into_iter()
             .map(|path| (path, Err(ReadError { error: "permission denied".into(), denied: true }))),
     );
+    evidence.files.extend(details.files.into_iter().map(|(path, text)| (path, Ok(text::normalize(text.as_bytes())))));
     evidence.links.extend(details.links);
     Ok(Evidence {
         stderr: text::normalize(details.stderr.as_bytes()),
@@ -95,18 +99,22 @@ pub fn write(case: &Path, evidence: &Evidence) -> Result<()> {
     if evidence.files.is_empty() || !evidence.stdout.is_empty() {
         fs::write(case.join(INPUT), &evidence.stdout)?;
     }
-    let mut denied = Vec::new();
+    let (mut denied, mut files) = (Vec::new(), BTreeMap::new());
     for (path, text) in &evidence.files {
-        let Ok(text) = text else {
-            denied.push(path.clone());
-            continue;
-        };
-        let file = case.join(ROOT).join(path.trim_start_matches('/'));
-        fs::create_dir_all(file.parent().unwrap_or(case))?;
-        fs::write(file, text)?;
+        // A path from `case.toml` could also lead out of the folder.
+        let fits_in_root = !path.contains([':', '\\']) && !path.contains("..") && path.starts_with('/');
+        match text {
+            Err(_) => denied.push(path.clone()),
+            Ok(text) if !fits_in_root => drop(files.insert(path.clone(), text.clone())),
+            Ok(text) => {
+                let file = case.join(ROOT).join(path.trim_start_matches('/'));
+                fs::create_dir_all(file.parent().unwrap_or(case))?;
+                fs::write(file, text)?;
+            }
+        }
     }
     let Evidence { stderr, status, env, settings, links, devices, .. } = evidence.clone();
     let settings = settings.into_iter().map(|(key, value)| (key, value.into())).collect();
-    let details = Details { version: Version::default(), stderr, status, denied, env, settings, links, devices };
+    let details = Details { version: Version::default(), stderr, status, denied, env, settings, files, links, devices };
     Ok(fs::write(case.join(DETAILS), toml::to_string(&details)?)?)
 }

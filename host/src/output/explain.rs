@@ -27,11 +27,12 @@ struct StepEntry<'a> {
 }
 
 #[derive(Serialize)]
-pub struct ProbeEntry {
-    pub name: String,
-    pub version: Option<String>,
-    pub origin: String,
-    pub sha256: String,
+struct ProbeEntry {
+    name: String,
+    version: Option<String>,
+    origin: String,
+    sha256: String,
+    engine: &'static str,
 }
 
 impl<'a> Explanation<'a> {
@@ -55,6 +56,7 @@ impl<'a> Explanation<'a> {
                     version: probe.describe().ok().map(|about| about.version),
                     origin: probe.origin.clone(),
                     sha256: probe.sha256.clone(),
+                    engine: probe.engine(),
                 }),
         };
         Self { report: &resolution.report, steps: trace.iter().map(entry).collect(), reasoning: &resolution.reasoning }
@@ -65,8 +67,11 @@ impl<'a> Explanation<'a> {
         for step in &self.steps {
             lines.push(format!("{}: {}", step.name, step.message));
             lines.extend(step.input.map(|input| format!("    {input}")));
-            if let Some(ProbeEntry { name, version, origin, sha256 }) = &step.probe {
-                lines.push(format!("    probe: {name} {} ({origin}), sha256 {sha256}", super::cell(version.as_ref())));
+            if let Some(ProbeEntry { name, version, origin, sha256, engine }) = &step.probe {
+                lines.push(format!(
+                    "    probe: {name} {} ({origin}, {engine}), sha256 {sha256}",
+                    super::cell(version.as_ref())
+                ));
             }
             if matches!(step.outcome, "found" | "failed") {
                 lines.push(format!("    took {:.1} ms", step.milliseconds));

@@ -44,6 +44,11 @@ impl Probe {
         Ok(Self { prepared, origin: source.origin(), sha256: source.sha256().into() })
     }
 
+    /// `native`, or `pulley` where it is interpreted.
+    pub fn engine(&self) -> &'static str {
+        if self.prepared.engine().is_pulley() { "pulley" } else { "native" }
+    }
+
     pub fn describe(&self) -> Result<About, Crash> {
         self.call(0, |parser, store| parser.call_describe(store)).map(About::from)
     }

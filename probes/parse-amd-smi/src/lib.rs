@@ -1,6 +1,6 @@
 //! `amd-smi`: one record for each GPU, with the same labels in text, CSV and JSON.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Temperature, amd, json, number, pci, sections};
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Temperature, amd, csv, json, number, pci, sections};
 
 whichgpu_probe::export!(parse);
 
@@ -12,8 +12,12 @@ const TELLING_LABELS: [&str; 5] = ["market_name", "device_id", "target_graphics_
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let documents = json::documents(&evidence.stdout)?;
     let mut records = json_records(&documents);
+    let mut cut_short = false;
     if records.is_empty() {
-        records = Fields::from_csv(&evidence.stdout, "gpu").unwrap_or_else(|| text_records(&evidence.stdout));
+        (records, cut_short) = match csv::table(&evidence.stdout, "gpu", |index| index.parse::<u32>().is_ok()) {
+            Some(table) => (table.rows, table.cut_short),
+            None => (text_records(&evidence.stdout), false),
+        };
     }
     records.retain(|record| record.number::<u32>("gpu").is_some() || record.raw("asic").is_some());
 
@@ -22,8 +26,8 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if counts.iter().all(|&count| count == 0) {
         return Err(evidence.refusal("amd-smi", &COMPLAINTS));
     }
-    // Text and CSV have no end mark, but every GPU gets the same labels.
-    let cut_short = documents.is_empty() && counts.last() < counts.first();
+    // Text has no end mark, but every GPU gets the same labels.
+    cut_short |= documents.is_empty() && counts.last() < counts.first();
     Findings::collect(records.iter().map(gpu))?.cut_short_if(cut_short)
 }
 

@@ -34,7 +34,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
 
 /// The column names without their units, if `line` is a header.
 fn header(line: &str) -> Option<Vec<&str>> {
-    let columns: Vec<&str> = line.split(',').map(|cell| cell.split('[').next().unwrap_or(cell).trim()).collect();
+    let columns: Vec<&str> = line.split(',').map(|cell| cell.split(" [").next().unwrap_or(cell).trim()).collect();
     let has = |name| columns.contains(&name);
     // A column of names alone could not be told from a prompt below it.
     let telling = has("compute_cap")
@@ -42,7 +42,7 @@ fn header(line: &str) -> Option<Vec<&str>> {
         || has("pci.device_id")
         || has("uuid")
         || (has("name") && columns.len() > 1);
-    (telling && columns.iter().all(|name| !name.contains([' ', '=']))).then_some(columns)
+    (telling && columns.iter().all(|name| !name.is_empty() && !name.contains([' ', '=']))).then_some(columns)
 }
 
 /// The GPUs, and whether a row was cut short.
@@ -55,18 +55,22 @@ fn table<'a>(columns: &[&str], lines: impl Iterator<Item = &'a str>) -> (Vec<Gpu
         let stated = |cell: &&str| !cell.starts_with('[') || !cell.ends_with(']');
         let row: Fields = columns.iter().copied().zip(cells.iter().copied()).filter(|(_, cell)| stated(cell)).collect();
         let gpu = gpu(&row);
+        let starts_with_digit =
+            |column| row.get(column).is_some_and(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
         let checks = [
             ("index", row.number::<u32>("index").is_some()),
             ("compute_cap", gpu.arch.is_some()),
             ("pci.bus_id", gpu.pci.is_some()),
             ("pci.device_id", gpu.device_id.is_some()),
             ("uuid", gpu.uuid.is_some()),
+            ("memory.total", gpu.memory_bytes.is_some()),
+            ("driver_version", starts_with_digit("driver_version")),
         ];
         let sound = checks.iter().all(|(column, parsed)| *parsed || row.raw(column).is_none_or(|cell| cell == "N/A"));
         if sound && cells.len() == columns.len() {
             gpus.push(gpu);
         } else {
-            cut_short |= checks.iter().any(|(_, parsed)| *parsed);
+            cut_short |= starts_with_digit("compute_cap") || checks.iter().any(|(_, parsed)| *parsed);
         }
     }
     (gpus, cut_short)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Temperature, amd, hex, json, pci};
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Temperature, amd, csv, hex, json, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -16,13 +16,18 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let text = &evidence.stdout;
     let documents = json::documents(text)?;
     let mut cards = json_cards(&documents);
+    let mut cut_short = text.contains("ROCm System Management Interface") && !text.contains("End of ROCm SMI Log");
+    if let Some(table) = csv::table(text, "device", |name| card_index(name).is_some()) {
+        cards.extend(table.rows.into_iter().filter_map(|row| Some((card_index(row.get("device")?)?, row))));
+        cut_short |= table.cut_short;
+    }
     if cards.is_empty() {
-        cards = csv_cards(text).unwrap_or_else(|| text_cards(text));
+        cards = text_cards(text);
     }
     if cards.is_empty() && !text.contains(NO_GPU) && !evidence.stderr.contains(NO_GPU) {
         return Err(evidence.refusal("rocm-smi --showproductname", &COMPLAINTS));
     }
-    let cut_short = text.contains("ROCm System Management Interface") && !text.contains("End of ROCm SMI Log");
+
     Findings::collect(cards.values().map(gpu))?.cut_short_if(cut_short)
 }
 
@@ -33,11 +38,6 @@ fn card_index(name: &str) -> Option<u32> {
 fn json_cards(documents: &[json::Value]) -> Cards<'_> {
     let members = documents.iter().filter_map(json::Value::as_object).flatten();
     members.filter_map(|(name, card)| Some((card_index(name)?, json::fields(card)))).collect()
-}
-
-fn csv_cards(text: &str) -> Option<Cards<'static>> {
-    let rows = Fields::from_csv(text, "device")?.into_iter();
-    Some(rows.filter_map(|row| Some((card_index(row.get("device")?)?, row))).collect())
 }
 
 /// `GPU[0] : Card Series: Navi 31`, grouped by topic rather than by card.

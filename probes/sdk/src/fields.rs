@@ -41,25 +41,6 @@ impl<'a> Fields<'a> {
         pairs.map(|(label, value)| (label.trim_ascii(), value.trim_ascii())).collect()
     }
 
-    /// The rows below the first line that starts with the column `first_column`, or None if there
-    /// is no such header. A row that was cut short has fewer fields than the others.
-    #[cfg(feature = "csv")]
-    pub fn from_csv(text: &str, first_column: &str) -> Option<Vec<Fields<'static>>> {
-        let is_header =
-            |line: &str| line.split_once(',').is_some_and(|(first, _)| first.trim_matches('"') == first_column);
-        let tables: Vec<&str> = sections(text, is_header).collect();
-        let mut rows = Vec::new();
-        for table in &tables {
-            let mut reader =
-                csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(table.as_bytes());
-            let header = reader.headers().ok()?.clone();
-            for row in reader.records().flatten() {
-                rows.push(header.iter().zip(&row).map(|(label, value)| (label.to_owned(), value.to_owned())).collect());
-            }
-        }
-        (!tables.is_empty()).then_some(rows)
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(label, value)| (label.as_ref(), value.as_ref()))
     }

@@ -19,6 +19,8 @@
 
 pub mod amd;
 mod answer;
+#[cfg(feature = "csv")]
+pub mod csv;
 mod evidence;
 mod fields;
 #[cfg(feature = "json")]

@@ -1,0 +1,92 @@
+PREFIX ?= /usr/local
+DESTDIR ?=
+CARGO ?= cargo
+TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
+DEBUG := $(TARGET_DIR)/debug/whichgpu
+RELEASE := $(TARGET_DIR)/release/whichgpu
+WASM := wasm32-unknown-unknown
+PYTHON_TOOLS := $(TARGET_DIR)/python-tools
+SHARE := $(DESTDIR)$(PREFIX)/share
+STAND_INS := offload-arch amdgpu-arch nvptx-arch rocm_agent_enumerator
+FUZZ_SECONDS ?= 300
+
+# A test named …_with_PROGRAM needs that program, and is left out where it is missing.
+missing = $(if $(shell command -v $(2)),,$(1))
+MISSING = $(strip $(foreach program,bwrap cmake strace,$(call missing,$(program),$(program))) $(call missing,clang,clang-22))
+
+.PHONY: demo test lint bench fuzz release install deb wheel check-install wasm-target
+
+demo: wasm-target
+	$(CARGO) build --locked
+	@echo; echo "This machine:"
+	@$(DEBUG) || case $$? in 1|3) ;; *) exit 1;; esac
+	@echo; echo "A recorded machine with eight GPUs:"
+	@$(DEBUG) --from tests/machines/eight-mi300x.json
+
+test: wasm-target
+	$(CARGO) test --locked -- $(addprefix --skip with_,$(MISSING))
+	$(CARGO) test --locked -p whichgpu-probe --target-dir $(TARGET_DIR)/probes
+	$(if $(shell command -v python3),WHICHGPU_BINARY=$(DEBUG) python3 -m unittest discover -s tests/python,@echo "Left out: the tests that need python3")
+	@$(if $(MISSING),echo "Left out: the tests that need $(MISSING)")
+
+# The probes are checked apart from the host, whose features would otherwise change and rebuild wasmtime.
+lint: wasm-target $(PYTHON_TOOLS)/installed
+	$(CARGO) fmt --all --check
+	$(CARGO) fmt --check --manifest-path examples/vulkaninfo/Cargo.toml
+	rustfmt --check --edition 2024 host/data/template/lib.rs fuzz/fuzz_targets/*.rs
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --all-targets --workspace --exclude whichgpu --target $(WASM) --target-dir $(TARGET_DIR)/probes -- -D warnings
+	$(CARGO) clippy --locked --manifest-path examples/vulkaninfo/Cargo.toml --target $(WASM) --target-dir $(TARGET_DIR)/probes -- -D warnings
+	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --target-dir $(TARGET_DIR)/probes -- -D warnings
+	$(PYTHON_TOOLS)/bin/ruff format --check
+	$(PYTHON_TOOLS)/bin/ruff check
+	$(PYTHON_TOOLS)/bin/mypy
+
+bench: release
+	$(CARGO) build --locked --release --example write-hostile-plugins
+	python3 tests/bench/bench.py $(TARGET_DIR)/release
+
+fuzz:
+	mkdir -p fuzz/corpus/parsers
+	for input in probes/*/cases/*/input.txt $$(find probes/kfd-topology/cases -name properties); do \
+	  cp $$input fuzz/corpus/parsers/$$(echo $$input | tr / -); done
+	$(CARGO) fuzz run --sanitizer none --debug-assertions parsers -- -max_total_time=$(FUZZ_SECONDS) -timeout=5
+
+release: wasm-target
+	$(CARGO) build --locked --release
+
+# By its sources, so that `sudo make install` after `make release` needs no cargo.
+$(RELEASE): Cargo.toml Cargo.lock $(shell find host probes wit -type f)
+	$(MAKE) release
+	touch $@
+
+install: $(RELEASE)
+	install -d $(DESTDIR)$(PREFIX)/bin $(DESTDIR)$(PREFIX)/libexec/whichgpu \
+	  $(addprefix $(SHARE)/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d doc/whichgpu) \
+	  $(addprefix $(SHARE)/whichgpu/,wit policy.d probes catalog.d) \
+	  $(if $(filter /usr,$(PREFIX)),$(addprefix $(DESTDIR)/etc/whichgpu/,policy.d probes catalog.d))
+	install -m 755 $(RELEASE) $(DESTDIR)$(PREFIX)/bin/whichgpu
+	for name in $(STAND_INS); do ln -sf ../../bin/whichgpu $(DESTDIR)$(PREFIX)/libexec/whichgpu/$$name; done
+	install -m 644 wit/probe.wit $(SHARE)/whichgpu/wit
+	install -m 644 README.md LICENSE-APACHE LICENSE-MIT docs/*.md $(SHARE)/doc/whichgpu
+	umask 022 && $(RELEASE) generate man > $(SHARE)/man/man1/whichgpu.1
+	umask 022 && $(RELEASE) generate completions bash > $(SHARE)/bash-completion/completions/whichgpu
+	umask 022 && $(RELEASE) generate completions zsh > $(SHARE)/zsh/site-functions/_whichgpu
+	umask 022 && $(RELEASE) generate completions fish > $(SHARE)/fish/vendor_completions.d/whichgpu.fish
+
+deb: $(RELEASE)
+	packaging/build-deb $(TARGET_DIR)
+
+wheel: wasm-target $(PYTHON_TOOLS)/installed
+	$(PYTHON_TOOLS)/bin/maturin build --release --out $(TARGET_DIR)/wheels
+
+check-install: deb wheel
+	packaging/check-install $(TARGET_DIR)
+
+wasm-target:
+	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
+
+$(PYTHON_TOOLS)/installed: packaging/python-tools.txt
+	python3 -m venv $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/pip install --quiet --requirement $<
+	touch $@

@@ -1,0 +1,3 @@
+__global__ void nothing() {}
+
+int main() {}

@@ -1,0 +1,69 @@
+"""Which GPUs does this machine have, and what do I compile for?
+
+>>> import whichgpu
+>>> whichgpu.arch()  # doctest: +SKIP
+'gfx942'
+"""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Mapping
+
+from . import _binary, _torch
+from ._errors import DetectionError, DetectionWarning, Error
+from ._report import Failure, Gpu, Report
+
+__all__ = ["DetectionError", "DetectionWarning", "Error", "Failure", "Gpu", "Report", "arch", "detect"]
+
+
+def detect(
+    *,
+    vendor: str | None = None,
+    usable: bool = False,
+    only: str | None = None,
+    policy: str | os.PathLike[str] | None = None,
+    fallback_env: str | None = None,
+    env: Mapping[str, str] | None = None,
+    no_exec: bool = False,
+    from_: str | os.PathLike[str] | None = None,
+    root: str | os.PathLike[str] | None = None,
+) -> Report:
+    """Return every GPU, and which one to build for. Each argument is the flag of the same name.
+
+    Finding no GPU is no error: `Report.failure` then says why. A wrong argument, policy or file
+    raises `Error`.
+    """
+    values = {"vendor": vendor, "only": only, "policy": policy, "fallback-env": fallback_env, "from": from_, "root": root}
+    flags = [f"--{name}={os.fspath(value)}" for name, value in values.items() if value is not None]
+    flags += [f"--{name}" for name, given in {"usable": usable, "no-exec": no_exec}.items() if given]
+    flags += [f"--env={name}={value}" for name, value in (env or {}).items()]
+    return Report._from_json(_binary.report(flags))
+
+
+def arch(
+    *,
+    vendor: str | None = None,
+    default: str | None = None,
+    fallback_env: str | None = None,
+    policy: str | os.PathLike[str] | None = None,
+) -> str:
+    """Return the architecture to compile for, such as "gfx942" or "sm_90".
+
+    Without an answer, return `default` or else raise `DetectionError`. Reasons to doubt the answer
+    are issued as `DetectionWarning`. If a ROCm build of torch is already using a GPU, that GPU is
+    the answer and no process starts.
+    """
+    if vendor is None or vendor.lower() == "amd":
+        in_use = _torch.current_amd_arch()
+        if in_use is not None:
+            return in_use
+    report = detect(vendor=vendor, fallback_env=fallback_env, policy=policy)
+    for message in report.warnings:
+        warnings.warn(message, DetectionWarning, stacklevel=2)
+    if report.arch is not None:
+        return report.arch
+    if default is not None:
+        return default
+    raise DetectionError(report)

@@ -1,0 +1,81 @@
+"""The JSON report as dataclasses. docs/report.md explains each field."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """One GPU, or one partition of one. Whatever is unknown is None."""
+
+    vendor: str
+    arch: str | None
+    chip: str | None
+    features: dict[str, bool]
+    name: str | None
+    pci: str | None
+    kind: str | None
+    state: str
+    reason: str | None
+    answers: bool
+    index: int | None
+    source: str
+    inferred: bool
+    device_id: str | None
+    uuid: str | None
+    revision: int | None
+    family: str | None
+    generic: str | None
+    compute_units: int | None
+    wavefront: int | None
+    memory_bytes: int | None
+    driver: str | None
+    extra: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a report names no architecture. `kind` is "no-gpu" or "could-not-tell"."""
+
+    kind: str
+    message: str
+    tried: list[str]
+    hints: list[str]
+
+    def __str__(self) -> str:
+        return "\n".join([self.message, *(f"  {line}" for line in self.tried), *(f"hint: {h}" for h in self.hints)])
+
+
+@dataclass(frozen=True)
+class Report:
+    """Every GPU that was found. `primary` is the position in `gpus` of the one to build for."""
+
+    schema: int
+    primary: int | None
+    warnings: list[str]
+    notes: list[str]
+    failure: Failure | None
+    gpus: list[Gpu]
+
+    @property
+    def primary_gpu(self) -> Gpu | None:
+        """The GPU to build for."""
+        return None if self.primary is None else self.gpus[self.primary]
+
+    @property
+    def arch(self) -> str | None:
+        """What to compile for; None exactly when there is a `failure`."""
+        return None if self.primary_gpu is None else self.primary_gpu.arch
+
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> Report:
+        failure = None if data["failure"] is None else Failure(**_known(Failure, data["failure"]))
+        gpus = [Gpu(**_known(Gpu, gpu)) for gpu in data["gpus"]]
+        return cls(**{**_known(cls, data), "failure": failure, "gpus": gpus})
+
+
+def _known(kind: type[Gpu | Failure | Report], data: dict[str, Any]) -> dict[str, Any]:
+    """A newer binary may add keys."""
+    return {field.name: data[field.name] for field in fields(kind)}

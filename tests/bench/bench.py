@@ -1,0 +1,156 @@
+"""bench.py RELEASE_FOLDER: times whole processes side by side, and prints each figure beside its target.
+
+Needs hyperfine, bwrap, GNU time, LLVM's offload-arch and ROCm's rocm_agent_enumerator.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import machines
+from machines import Machine
+
+Command = list[str]
+Row = tuple[str, str, str, bool]
+"""What was measured, the figure, the target, and whether it was met."""
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+ROUNDS = 10
+
+
+def need(*names: str) -> str:
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or sys.exit(f"{names[0]} is missing; Debian has all that is needed in: {PACKAGES}")
+
+
+PACKAGES = "hyperfine bubblewrap time clang-tools-22 rocminfo"
+
+
+class Bench:
+    def __init__(self, release: Path, work: Path) -> None:
+        self.release, self.work = release, work
+        self.whichgpu = str(release / "whichgpu")
+        self.eight = machines.mi300x(work / "eight", gpus=8, functions=8)
+        self.bare = machines.without_sysfs(work / "bare")
+        (work / "bin").mkdir()
+        homes = {"HOME": str(work), "PATH": f"{work}/bin:/usr/bin:/bin"}
+        self.env = {**homes, "LC_ALL": "C"}
+
+    def run(self, machine: Machine, command: Command) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([*machine.enter(), *command], env=self.env, capture_output=True, text=True, check=False)
+
+    def times(self, machine: Machine, commands: list[Command], runs: int = 50) -> list[float]:
+        """Median milliseconds. The commands take turns, so that drift in the machine's speed hits all alike."""
+        results = self.work / "results.json"
+        options = ["-N", "-i", f"--warmup={min(runs, 3)}", f"--runs={runs}", f"--export-json={results}"]
+        names = [f"--command-name={number}" for number in range(len(commands))]
+        samples: list[list[float]] = [[] for _ in commands]
+        for _ in range(ROUNDS if runs > 1 else 3):
+            self.run(machine, [need("hyperfine"), *options, *names, *map(shlex.join, commands)]).check_returncode()
+            for own, result in zip(samples, json.loads(results.read_text())["results"]):
+                own.extend(result["times"])
+        return [statistics.median(own) * 1000 for own in samples]
+
+    def megabytes(self, machine: Machine, command: Command) -> float:
+        return int(self.run(machine, [need("time"), "-f", "%M", *command]).stderr.split()[-1]) * 1024 / 1e6
+
+    def check(self, machine: Machine, command: Command, gpus: int) -> None:
+        """A fast wrong answer is no result."""
+        ran = self.run(machine, command)
+        if ran.stdout.split().count("gfx942") != gpus:
+            sys.exit(f"{shlex.join(command)} did not name {gpus} GPUs:\n{ran.stdout}{ran.stderr}")
+
+    def eight_gpus(self) -> Iterator[Row]:
+        ours = [self.whichgpu, "arch"]
+        rivals = [[need("offload-arch-22", "offload-arch")], [need("rocm_agent_enumerator")]]
+        for command in [[*ours, "--all"], *rivals]:
+            self.check(self.eight, command, 8)
+        own, llvm, rocm, cat = self.times(self.eight, [ours, *rivals, ["cat", *self.eight.files]], runs=20)
+        yield "8 GPUs, against offload-arch", f"{own:.2f} ms, {llvm:.1f} ms: {llvm / own:.1f}x faster", "7x", llvm / own >= 7
+        yield "against rocm_agent_enumerator", f"{rocm:.1f} ms: {rocm / own:.1f}x faster", "15x", rocm / own >= 15
+        yield f"against cat of {len(self.eight.files)} files", f"{cat:.2f} ms: {own / cat:.2f}x", "2x", own / cat <= 2
+        memory = self.megabytes(self.eight, ours)
+        yield "peak memory", f"{memory:.1f} MB", "12 MB", memory <= 12
+
+    def many_gpus(self) -> Iterator[Row]:
+        large = machines.mi300x(self.work / "large", gpus=64, functions=400)
+        huge = machines.mi300x(self.work / "huge", gpus=640, functions=4000)
+        ours = [self.whichgpu, "arch"]
+        self.check(large, [*ours, "--all"], 64)
+        self.check(huge, [*ours, "--all"], 640)
+        own, cat = self.times(large, [ours, ["cat", *large.files]], runs=10)
+        figure = f"{own:.1f} ms, {cat:.1f} ms: {own / cat:.2f}x"
+        yield f"64 GPUs in 400 functions, against cat of {len(large.files)} files", figure, "2x", own / cat <= 2
+        (tenfold,) = self.times(huge, [ours], runs=3)
+        yield "640 GPUs in 4,000 functions", f"{tenfold:.0f} ms: {tenfold / own:.1f}x", "12x", tenfold / own <= 12
+
+    def plugin(self) -> Iterator[Row]:
+        probes = self.work / "plugins/probes"
+        probes.mkdir(parents=True)
+        shutil.copy(self.release.parent / "probes/components/kfd-topology.wasm", probes)
+        built_in, plugin = ([self.whichgpu, "arch", f"--env=WHICHGPU_CONFIG_DIRS={self.work}/{name}"] for name in ("none", "plugins"))
+        if str(probes) not in self.run(self.eight, [self.whichgpu, "explain", plugin[-1]]).stdout:
+            sys.exit("the plugin was not used")
+        own, other = self.times(self.eight, [built_in, plugin])
+        yield "a cached plugin, against built in", f"{other:.2f} ms, {own:.2f} ms: {other / own:.2f}x", "1.3x", other / own <= 1.3
+
+    def tool(self) -> Iterator[Row]:
+        tool = self.work / "bin/nvidia-smi"
+        tool.write_text("#!/bin/sh\nprintf 'pci.bus_id, compute_cap\\n00000000:00:00.0, 9.0\\n'\n")
+        tool.chmod(0o755)
+        machine = machines.without_sysfs(self.work / "nvidia")
+        machine.add_function(0, 0x030200, 0x10DE, 0xFFF0, "nvidia")
+        self.run(machine, [self.whichgpu, "arch"]).check_returncode()
+        own, alone = self.times(machine, [[self.whichgpu, "arch"], [str(tool)]])
+        yield "on top of a vendor tool", f"{own:.2f} ms, {alone:.2f} ms: {own - alone:.2f} ms", "5 ms", own - alone <= 5
+
+    def long_output(self) -> Iterator[Row]:
+        commands = []
+        for size in (1_000_000, 10_000_000):
+            output = machines.rocminfo_output(size)
+            (self.work / str(size)).write_text(output)
+            commands.append([self.whichgpu, "parse", "--probe=parse-rocminfo", f"{self.work}/{size}"])
+            self.check(self.bare, commands[-1], output.count("gfx942"))
+        small, large = self.times(self.bare, commands, runs=3)
+        yield "10 MB of rocminfo, against 1 MB", f"{large:.0f} ms, {small:.1f} ms: {large / small:.1f}x", "12x", large / small <= 12
+
+    def hostile(self) -> Iterator[Row]:
+        folder = self.work / "hostile"
+        folder.mkdir()
+        subprocess.run([self.release / "examples/write-hostile-plugins", folder], check=True)
+        (self.work / "input").write_text("x" * 65536)
+        for plugin in sorted(folder.iterdir()):
+            command = [self.whichgpu, "parse", f"--probe={plugin}", f"{self.work}/input"]
+            (time,), memory = self.times(self.bare, [command], runs=1), self.megabytes(self.bare, command)
+            yield f"hostile: {plugin.stem}", f"{time:.0f} ms, {memory:.0f} MB", "1 s, 200 MB", time < 1000 and memory < 200
+
+    def fuzzing(self) -> Iterator[Row]:
+        cases = shutil.copytree(REPOSITORY / "probes/kfd-topology/cases/numeric-order", self.work / "cases/one")
+        ran = self.run(self.bare, [self.whichgpu, "probe", "fuzz", "kfd-topology", str(cases), "--seed=1", "--seconds=3"])
+        ran.check_returncode()
+        rate = int(ran.stdout.split("(")[1].split()[0])
+        yield "fuzzing a KFD case", f"{rate} runs a second", "2000", rate >= 2000
+
+
+def main() -> None:
+    need("bwrap")
+    os.umask(0o022)
+    with tempfile.TemporaryDirectory() as work:
+        bench = Bench(Path(sys.argv[1]).resolve(), Path(work))
+        parts = [bench.eight_gpus, bench.many_gpus, bench.plugin, bench.tool, bench.long_output, bench.hostile, bench.fuzzing]
+        for part in parts:
+            for work_done, figure, target, met in part():
+                print(f"{work_done:<54} {figure:<34} target {target:<12} {'met' if met else 'MISSED'}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,172 @@
+//! `whichgpu env` and `examples/`, each read by its real consumer.
+
+use crate::support::*;
+
+/// A recording of two unlike AMD cards, an AMD iGPU and three NVIDIA cards of two kinds.
+fn mixed_machine(scratch: &Scratch) -> String {
+    let amd = sample("parse-amd-smi", "json-array-after-cpu-records")
+        + &sample("parse-amd-smi", "json-gpu-data-after-advice");
+    scratch.tool("amd-smi", &amd);
+    scratch.tool("nvidia-smi", "compute_cap, name\n8.6, A10\n12.0, RTX 5090\n8.6, A10\n");
+    scratch.write("mixed.json", scratch.whichgpu(&["capture"]).run().succeeds().stdout)
+}
+
+fn env(scratch: &Scratch, recording: &str, args: &[&str]) -> Ran {
+    scratch.whichgpu(&["env", "--from", recording]).args(args).run()
+}
+
+const NAMES: [&str; 8] = [
+    "GPU_VENDOR",
+    "GPU_ARCH",
+    "GPU_COUNT",
+    "GPU_TARGETS",
+    "CMAKE_HIP_ARCHITECTURES",
+    "PYTORCH_ROCM_ARCH",
+    "CMAKE_CUDA_ARCHITECTURES",
+    "TORCH_CUDA_ARCH_LIST",
+];
+const MIXED: &str = "amd|gfx90a|5|gfx90a;gfx950|gfx90a;gfx950|gfx90a;gfx950|86;120|8.6;12.0\n";
+
+fn all_variables(reference: fn(&str) -> String) -> String {
+    NAMES.map(reference).join("|")
+}
+
+#[test]
+fn sh_and_make_read_the_variables() {
+    let scratch = Scratch::without_sysfs();
+    let recording = mixed_machine(&scratch);
+    scratch.write("gpu.sh", env(&scratch, &recording, &[]).stdout);
+    scratch
+        .system("sh", &["-c", &format!(". ./gpu.sh; echo \"{}\"", all_variables(|name| format!("${name}")))])
+        .run()
+        .prints(MIXED);
+    scratch.write("gpu.mk", env(&scratch, &recording, &["--format", "make"]).stdout);
+    scratch
+        .write("Makefile", format!("include gpu.mk\nall:\n\t@echo '{}'\n", all_variables(|name| format!("$({name})"))));
+    scratch.system("make", &[]).run().prints(MIXED);
+}
+
+#[test]
+fn the_variables_are_read_with_cmake() {
+    let scratch = Scratch::without_sysfs();
+    let settings = env(&scratch, &mixed_machine(&scratch), &["--format", "cmake"]).stdout;
+    scratch.write("show.cmake", format!("{settings}message(\"{}\")\n", all_variables(|name| format!("${{{name}}}"))));
+    assert_eq!(scratch.system("cmake", &["-P", "show.cmake"]).run().succeeds().stderr, MIXED);
+}
+
+#[test]
+fn an_integrated_gpu_beside_a_card_is_left_out_unless_asked_for() {
+    let scratch = Scratch::new();
+    let recording = machine("amd-igpu-beside-nvidia");
+    let nvidia = "$env:GPU_VENDOR = 'nvidia'\n$env:GPU_ARCH = 'sm_89'\n$env:GPU_COUNT = '1'\n$env:CMAKE_CUDA_ARCHITECTURES = '89'\n$env:TORCH_CUDA_ARCH_LIST = '8.9'\n";
+    env(&scratch, &recording, &["--format", "powershell"]).prints(nvidia);
+    assert_in_order(
+        &env(&scratch, &recording, &["--all"]).stdout,
+        &["GPU_COUNT=2", "GPU_TARGETS=gfx1036", "ARCHITECTURES=89"],
+    );
+    assert_eq!(env(&scratch, &recording, &["--vendor", "amd", "--json"]).json()["GPU_TARGETS"], "gfx1036");
+    assert_in_order(&env(&scratch, &machine("image-build"), &[]).stdout, &["GPU_COUNT=0", "GPU_TARGETS=gfx942\n"]);
+    env(&scratch, &machine("npu-only"), &[]).fails(1, &["found no GPU"]);
+}
+
+#[test]
+fn a_node_gets_labels_even_without_a_gpu() {
+    let labels = |name| env(&Scratch::new(), &machine(name), &["--format", "nfd"]);
+    labels("eight-mi300x").prints("whichgpu.present=true\nwhichgpu.count=8\nwhichgpu.vendor=amd\nwhichgpu.arch=gfx942\nwhichgpu.arch.gfx942=true\n");
+    labels("npu-only").prints("whichgpu.present=false\nwhichgpu.count=0\n");
+    labels("wsl2-without-tools").fails(3, &["could not tell"]);
+}
+
+#[test]
+fn the_example_makefile_picks_its_compiler() {
+    let scratch = Scratch::new();
+    for compiler in ["hipcc", "nvcc"] {
+        scratch.script(&format!("bin/{compiler}"), &format!("echo {compiler} \"$@\""));
+    }
+    scratch.write("kernel.cu", "");
+    let makefile = repository("examples/makefile/Makefile").display().to_string();
+    let make = |name, args: &[&str]| {
+        scratch
+            .system("make", &["-s", "-f", &makefile, &format!("WHICHGPU={BINARY} --from {}", machine(name))])
+            .args(args)
+            .run()
+    };
+    make("ryzen-igpu-before-radeon", &[]).prints("hipcc --offload-arch=gfx1100 -o kernel kernel.cu\n");
+    make("b200", &[]).prints("nvcc -gencode=arch=compute_100,code=sm_100 -o kernel kernel.cu\n");
+    make("amd-igpu-beside-nvidia", &[]).prints("nvcc -gencode=arch=compute_89,code=sm_89 -o kernel kernel.cu\n");
+    make("amd-igpu-beside-nvidia", &["TARGET=AMD"]).prints("hipcc --offload-arch=gfx1036 -o kernel kernel.cu\n");
+    make("npu-only", &[]).prints("nvcc -o kernel kernel.cu\n");
+    make("npu-only", &["TARGET=AMD"]).prints("hipcc -o kernel kernel.cu\n");
+}
+
+#[test]
+fn the_example_module_sets_the_architectures_with_cmake() {
+    let configure = |name, args: &[&str]| {
+        let source = repository("examples/cmake").display().to_string();
+        let [binary, options] =
+            [format!("-DWHICHGPU_EXECUTABLE={BINARY}"), format!("-DWHICHGPU_OPTIONS=--from;{}", machine(name))];
+        Scratch::new().system("cmake", &["-S", &source, "-B", "build", &binary, &options]).args(args).run().succeeds()
+    };
+    assert_in_order(
+        &configure("unlike-amd-cards-through-amd-smi", &[]).stdout,
+        &["vendor amd, HIP [gfx1100;gfx90a], CUDA []"],
+    );
+    assert_in_order(&configure("b200", &[]).stdout, &["vendor nvidia, HIP [], CUDA [100]"]);
+    assert_in_order(&configure("b200", &["-DCMAKE_CUDA_ARCHITECTURES=80"]).stdout, &["CUDA [80]"]);
+    assert_in_order(&configure("npu-only", &[]).stderr, &["found no GPU"]);
+}
+
+fn with_example_drop_in(name: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write(
+        "config/policy.d/example.toml",
+        std::fs::read(repository(&format!("examples/policy.d/{name}.toml"))).unwrap(),
+    );
+    scratch
+}
+
+#[test]
+fn the_example_drop_in_puts_amd_smi_first() {
+    let scratch = with_example_drop_in("amd-smi-first");
+    for (name, source) in [("eight-mi300x", "amd-smi"), ("renoir-reported-as-90002", "kfd"), ("b200", "nvidia-smi")] {
+        assert_eq!(
+            scratch.whichgpu(&["--json", "--from", &machine(name)]).run().succeeds().json()["gpus"][0]["source"],
+            source
+        );
+    }
+}
+
+#[test]
+fn the_example_drop_in_makes_a_hard_override() {
+    let scratch = with_example_drop_in("hard-override");
+    for (name, detected) in [("eight-mi300x", "gfx942\n"), ("b200", "sm_100\n")] {
+        let ask = |value: &str| {
+            scratch.whichgpu(&["arch", "--from", &machine(name), "--env", &format!("FORCE_GPU_ARCH={value}")]).run()
+        };
+        ask("").prints(detected);
+        ask("gfx1151").prints("gfx1151\n");
+        ask("sm_75").prints("sm_75\n");
+        ask("942").prints_and_warns(detected, &["FORCE_GPU_ARCH"]);
+    }
+}
+
+#[test]
+fn the_manual_and_completions_cover_the_commands() {
+    let scratch = Scratch::new();
+    let page = scratch.whichgpu(&["generate", "man"]).run().succeeds().stdout;
+    assert_in_order(
+        &page,
+        &[
+            ".TH whichgpu",
+            "fallback\\-env",
+            ".SS \"whichgpu arch\"",
+            "default",
+            ".SS \"whichgpu probe fuzz\"",
+            "could not tell",
+        ],
+    );
+    scratch.write("whichgpu.bash", scratch.whichgpu(&["generate", "completions", "bash"]).run().stdout);
+    let complete =
+        ". ./whichgpu.bash; COMP_WORDS=(whichgpu exp); COMP_CWORD=1; _whichgpu whichgpu exp whichgpu; echo $COMPREPLY";
+    scratch.system("bash", &["-c", complete]).run().prints("explain\n");
+}

@@ -1,0 +1,117 @@
+//! `capture` and `--from`.
+
+use crate::support::*;
+
+const AMD_UUID: &str = "0123456789abcdef";
+
+fn capture(scratch: &Scratch, command: &mut std::process::Command) -> String {
+    let recording = command.run().succeeds().stdout;
+    scratch.write("recording.json", &recording);
+    recording
+}
+
+#[test]
+fn replay_gives_the_live_answer_and_starts_nothing() {
+    let scratch = Scratch::without_sysfs();
+    scratch.tool("rocminfo", &sample("parse-rocminfo", "card-apu-and-npu").replace(AMD_UUID, "XX"));
+    scratch.tool("amd-smi", &sample("parse-amd-smi", "json-array-after-cpu-records"));
+    scratch.script("bin/nvidia-smi", "echo >> started; echo 'No devices were found'; exit 6");
+    let variables = [("HIP_VISIBLE_DEVICES", "0"), ("SECRET_TOKEN", "hunter2")];
+    let live = scratch.whichgpu(&["--json"]).envs(variables).run();
+    let recording = capture(&scratch, scratch.whichgpu(&["capture"]).envs(variables));
+    assert!(!recording.contains("hunter2") && !recording.contains(&scratch.path("")), "{recording}");
+
+    let starts = scratch.read("started");
+    // The caller's own mask is not the recorded machine's.
+    let replay =
+        |args: &[&str]| scratch.whichgpu(args).args(["--from", "recording.json"]).env("HIP_VISIBLE_DEVICES", "").run();
+    let replayed = replay(&["--json"]);
+    assert_eq!((replayed.stdout, replayed.stderr), (live.stdout, live.stderr));
+    // The live run never needed rocminfo, and another policy can read it all the same.
+    scratch.write("other.toml", "[[step]]\nname = 'other'\nprobe = 'parse-rocminfo'\ncommand = ['rocminfo']\n");
+    replay(&["arch", "--policy", "other.toml", "--env", "HIP_VISIBLE_DEVICES=1"]).prints("gfx1150\n");
+    assert_eq!(scratch.read("started"), starts);
+}
+
+#[test]
+fn every_recorded_machine_survives_being_captured_again() {
+    let scratch = Scratch::new();
+    for path in glob::glob(&machine("*")).unwrap().map(|path| path.unwrap().display().to_string()) {
+        capture(&scratch, &mut scratch.whichgpu(&["capture", "--from", &path]));
+        let [before, after] = [&path, "recording.json"].map(|file| scratch.whichgpu(&["--from", file]).run());
+        assert_eq!((before.status, before.stdout, before.stderr), (after.status, after.stdout, after.stderr), "{path}");
+    }
+}
+
+#[test]
+fn one_id_gets_one_disguise_in_every_spelling_and_a_uuid_mask_still_works_with_bwrap() {
+    let scratch = Scratch::new();
+    scratch.unpack("eight-mi300x");
+    let (digits, decimal) = ("0606060606060606", 0x0606060606060606_u64.to_string());
+    let node = format!("root/{NODES}/3/properties");
+    scratch.write(&node, scratch.read(&node).replace(&0x4646464646464646_u64.to_string(), &decimal));
+    scratch.tool("rocminfo", &sample("parse-rocminfo", "card-apu-and-npu").replace(AMD_UUID, digits));
+    scratch.tool("rocm-smi", &sample("parse-rocm-smi", "json-numeric-order").replace("abcdef", &digits[1..]));
+    scratch.tool("amd-smi", &format!("GPU: 0\n  ASIC_SERIAL: 0x{digits}\n  PRODUCT_SERIAL: PCB9876-01\n"));
+    let recording =
+        capture(&scratch, scratch.on_unpacked(&[], &[BINARY, "capture"]).env("ROCR_VISIBLE_DEVICES", "GPU-0606060606"));
+    for secret in [&digits[1..10], &decimal, "PCB9876"] {
+        assert!(!recording.contains(secret), "{secret} is in {recording}");
+    }
+    let primary = |step: &str| {
+        let report = scratch.whichgpu(&["--json", "--from", "recording.json", "--only", step]).run().succeeds().json();
+        report["gpus"][report["primary"].as_u64().unwrap() as usize].clone()
+    };
+    assert_eq!(primary("kfd")["pci"], "0000:46:00.0");
+    assert_eq!([&primary("rocminfo")["uuid"], &primary("rocm-smi")["uuid"]], [&primary("kfd")["uuid"]; 2]);
+}
+
+#[test]
+fn an_nvidia_uuid_mask_still_works() {
+    let scratch = Scratch::without_sysfs();
+    scratch.tool("nvidia-smi", &sample("parse-nvidia-smi", "csv"));
+    let recording = capture(&scratch, scratch.whichgpu(&["capture"]).env("CUDA_VISIBLE_DEVICES", "GPU-2a2b3c4d-00"));
+    assert!(!recording.contains("a2b3c4d"), "{recording}");
+    scratch.whichgpu(&["arch", "--all", "--from", "recording.json"]).run().prints("sm_121\n");
+}
+
+#[test]
+fn user_and_host_names_are_replaced_under_any_policy() {
+    let scratch = Scratch::new();
+    scratch.tool("rocminfo", "Unable to open /dev/kfd read-write\nalice is member of video group\nsee /home/bob/log on node17, says carol\nticket T-4711\n");
+    scratch.write("own.toml", "[[step]]\nname = 'a'\nprobe = 'parse-rocminfo'\ncommand = ['rocminfo']\n[[redact]]\nregex = 'ticket (\\S+)'\nas = 'serial'\n");
+    let recording = capture(
+        &scratch,
+        scratch
+            .whichgpu(&["capture", "--policy", "own.toml"])
+            .envs([("USER", "carol"), ("HOSTNAME", "node17.example.org")]),
+    );
+    assert_in_order(&recording, &["user1 is member", "/home/user2/log on host1, says user3", "ticket serial1"]);
+}
+
+#[test]
+fn a_name_that_is_also_part_of_the_answer_stays_with_a_warning() {
+    let scratch = Scratch::without_sysfs();
+    scratch.tool("rocminfo", &sample("parse-rocminfo", "card-apu-and-npu"));
+    let ran = scratch.whichgpu(&["capture"]).env("HOSTNAME", "Agent").run().succeeds();
+    assert_in_order(&ran.stderr, &["warning", "`Agent` stays"]);
+    scratch.write("recording.json", ran.stdout);
+    scratch.whichgpu(&["arch", "--from", "recording.json"]).run().prints("gfx90a\n");
+}
+
+#[test]
+fn a_damaged_or_newer_recording_gets_a_clear_error() {
+    let scratch = Scratch::new();
+    let sound = std::fs::read_to_string(machine("b200")).unwrap();
+    let faults = [
+        (sound[..sound.len() / 2].to_owned(), "damaged"),
+        (String::new(), "damaged"),
+        ("{\"schema\": 1}".into(), "not a recording"),
+        (sound.replace("\"commands\"", "\"comands\""), "comands"),
+        (sound.replace("\"format\": 1", "\"format\": 2, \"novelty\": 0"), "format 2, which needs a newer whichgpu"),
+    ];
+    for (text, cause) in faults {
+        scratch.write("r.json", text);
+        scratch.whichgpu(&["arch", "--from", "r.json"]).run().fails(2, &["r.json", cause]);
+    }
+}

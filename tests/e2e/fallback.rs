@@ -1,0 +1,40 @@
+use crate::support::*;
+
+const VARIABLE: &str = "WHICHGPU_FALLBACK_ARCH";
+
+#[test]
+fn it_answers_only_after_detection_has_failed() {
+    let scratch = Scratch::without_sysfs();
+    let ask = || scratch.whichgpu(&["arch"]).env(VARIABLE, "gfx942").run();
+    ask().prints("gfx942\n");
+    scratch.tool("rocminfo", &sample("parse-rocminfo", "card-apu-and-npu"));
+    ask().prints("gfx90a\n");
+}
+
+#[test]
+fn a_malformed_value_is_refused_with_the_expected_form() {
+    let scratch = Scratch::without_sysfs();
+    for value in ["942", "mi300x", "native", "gfx942; rm x", "gfx", "sm_", "amd/$(x)", "gfx942\ngfx90a"] {
+        scratch
+            .whichgpu(&["arch"])
+            .env(VARIABLE, value)
+            .run()
+            .fails(3, &["warning", VARIABLE, "expected gfx942, sm_90"]);
+    }
+}
+
+#[test]
+fn the_real_cure_comes_before_the_variable() {
+    let ran = Scratch::without_sysfs().whichgpu(&["arch"]).env(VARIABLE, "").run();
+    ran.fails(3, &["could not tell", "rocminfo was not found", "install rocminfo", VARIABLE]);
+    assert_eq!(ran.stderr.matches(VARIABLE).count(), 1);
+}
+
+#[test]
+fn a_project_can_give_it_its_own_name() {
+    let scratch = Scratch::without_sysfs();
+    let ask = |name, value| scratch.whichgpu(&["arch", "--fallback-env", "BNB_ROCM_GPU_ARCH"]).env(name, value).run();
+    ask("BNB_ROCM_GPU_ARCH", "gfx90a").prints("gfx90a\n");
+    ask("BNB_ROCM_GPU_ARCH", "942").fails(3, &["warning", "BNB_ROCM_GPU_ARCH", "expected gfx942"]);
+    ask(VARIABLE, "gfx90a").fails(3, &["install rocminfo", "set BNB_ROCM_GPU_ARCH"]);
+}

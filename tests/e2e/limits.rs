@@ -1,0 +1,53 @@
+//! Input past each limit is refused by name, under a cap on memory and processor time.
+
+use crate::support::*;
+
+fn capped(scratch: &Scratch, args: &[&str]) -> Ran {
+    scratch
+        .command("/bin/sh", &["-c", "ulimit -v 262144 && ulimit -t 60 && exec \"$0\" \"$@\"", BINARY])
+        .args(args)
+        .run()
+}
+
+#[test]
+fn endless_files_are_refused() {
+    let scratch = Scratch::new();
+    let zeros = scratch.link("zeros.wasm", "/dev/zero");
+    capped(&scratch, &["--policy", &zeros]).fails(2, &["limit of 1 MiB"]);
+    capped(&scratch, &["--from", &zeros]).fails(2, &["limit of 64 MiB"]);
+    capped(&scratch, &["parse", &zeros]).fails(2, &["limit of 16 MiB"]);
+    capped(&scratch, &["parse", "--probe", &zeros, "/dev/null"]).fails(2, &["limit of 16 MiB"]);
+}
+
+#[test]
+fn a_tool_may_print_only_so_much_before_and_after_decoding() {
+    // Each invalid byte decodes to three.
+    for script in ["yes", "yes >&2", "head -c 6000000 /dev/zero | tr '\\0' '\\200'"] {
+        let scratch = Scratch::without_sysfs();
+        scratch.script("bin/rocminfo", script);
+        capped(&scratch, &["arch"]).fails(3, &["rocminfo printed more than the limit of 16 MiB"]);
+    }
+}
+
+#[test]
+fn a_step_may_read_only_so_much() {
+    for (count, size, limit) in
+        [(1, (1 << 20) + 1, "limit of 1 MiB"), (17, 1 << 20, "limit of 16 MiB"), (16_385, 0, "limit of 16384 files")]
+    {
+        let scratch = Scratch::new();
+        let first = scratch.write("root/data/0", "x".repeat(size));
+        (1..count).for_each(|number| std::fs::hard_link(&first, scratch.path(&format!("root/data/{number}"))).unwrap());
+        scratch.write("p.toml", "[[step]]\nname = 'data'\nprobe = 'kfd-topology'\nfiles = ['/data/*']\n");
+        capped(&scratch, &["arch", "--policy", "p.toml", "--root", "root"]).fails(3, &["data: failed", limit]);
+    }
+}
+
+#[test]
+fn once_the_tools_time_is_spent_commands_are_skipped_and_the_rest_still_runs() {
+    let scratch = Scratch::without_sysfs();
+    scratch.write("config/policy.d/patient.toml", "[[step]]\nname = 'amd-smi'\ntimeout = 1e9\n");
+    scratch.script("bin/amd-smi", "sleep 600");
+    scratch.tool("rocminfo", &sample("parse-rocminfo", "card-apu-and-npu"));
+    let ran = capped(&scratch, &["arch", "--env", "WHICHGPU_FALLBACK_ARCH=gfx906"]);
+    ran.prints_and_warns("gfx906\n", &["amd-smi", "limit of 30 s", "rocminfo", "limit of 30 s"]);
+}

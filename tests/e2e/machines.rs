@@ -1,0 +1,107 @@
+//! Replays each `tests/machines/NAME.json` as `NAME.toml` says.
+
+use serde::Deserialize;
+
+use crate::support::*;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Expectations {
+    run: Vec<Expectation>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(deny_unknown_fields, default)]
+struct Expectation {
+    args: Vec<String>,
+    status: i32,
+    /// Its exact lines.
+    stdout: Option<Vec<String>>,
+    /// Words on stdout, in order.
+    prints: Vec<String>,
+    /// Words of the failure, in order.
+    stderr: Vec<String>,
+    /// A part of each warning; there are no others.
+    warnings: Vec<String>,
+    /// `vendor arch[/chip] state address` for each GPU of the report.
+    gpus: Option<Vec<String>>,
+}
+
+fn words(list: &[String]) -> Vec<&str> {
+    list.iter().map(String::as_str).collect()
+}
+
+fn summary(gpu: &serde_json::Value) -> String {
+    let [vendor, arch, chip, state, pci] =
+        ["vendor", "arch", "chip", "state", "pci"].map(|key| gpu[key].as_str().unwrap_or("-"));
+    format!("{vendor} {arch}{} {state} {pci}", if chip == arch { String::new() } else { format!("/{chip}") })
+}
+
+#[test]
+fn every_recorded_machine_gets_its_right_answer() {
+    let scratch = Scratch::new();
+    let recordings: Vec<_> = glob::glob(&machine("*")).unwrap().map(Result::unwrap).collect();
+    assert!(!recordings.is_empty());
+    for recording in recordings {
+        let expectations: Expectations =
+            toml::from_slice(&std::fs::read(recording.with_extension("toml")).unwrap()).unwrap();
+        for expected in expectations.run {
+            println!("{} {:?}", recording.display(), expected.args);
+            let replay =
+                |more: &[&str]| scratch.whichgpu(&words(&expected.args)).arg("--from").arg(&recording).args(more).run();
+            let ran = replay(&[]);
+            assert_eq!(ran.status, Some(expected.status), "{ran:?}");
+            assert!(expected.stdout.as_ref().is_none_or(|lines| ran.stdout.lines().eq(words(lines))), "{ran:?}");
+            assert_in_order(&ran.stdout, &words(&expected.prints));
+            assert_in_order(&ran.stderr, &words(&expected.stderr));
+            let (warnings, others): (Vec<&str>, Vec<&str>) =
+                ran.stderr.lines().partition(|line| line.starts_with("whichgpu: warning: "));
+            assert_eq!(warnings.len(), expected.warnings.len(), "{ran:?}");
+            assert_in_order(&ran.stderr, &words(&expected.warnings));
+            assert_eq!(others.is_empty(), expected.status == 0, "{ran:?}");
+            if let Some(gpus) = &expected.gpus {
+                assert_eq!(
+                    replay(&["--json"]).json()["gpus"].as_array().unwrap().iter().map(summary).collect::<Vec<_>>(),
+                    *gpus
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_report_has_exactly_the_documented_keys() {
+    let report =
+        Scratch::new().whichgpu(&["--json", "--from", &machine("rx7600-with-override")]).run().succeeds().json();
+    let expected = serde_json::json!({
+        "schema": 1, "primary": 0, "warnings": [], "failure": null,
+        "notes": ["HSA_OVERRIDE_GFX_VERSION=11.0.0 makes gfx1102 run code for gfx1100"],
+        "gpus": [{
+            "vendor": "amd", "arch": "gfx1100", "chip": "gfx1102", "features": {}, "name": report["gpus"][0]["name"],
+            "pci": "0000:03:00.0", "kind": "discrete", "state": "usable", "reason": null, "answers": true, "index": 0,
+            "source": "kfd", "inferred": false, "device_id": "0x7480", "uuid": null, "revision": 0, "family": "RDNA3",
+            "generic": "gfx11-generic", "compute_units": 32, "wavefront": 32, "memory_bytes": null, "driver": null,
+            "extra": {"kernel_driver": "amdgpu"}
+        }]
+    });
+    assert_eq!(report, expected);
+}
+
+#[test]
+fn the_library_gives_the_same_report() {
+    let mut options = whichgpu::Options::default();
+    options.from = Some(machine("amd-igpu-beside-nvidia").into());
+    options.env.insert("WHICHGPU_CONFIG_DIRS".into(), String::new());
+    let report = whichgpu::detect_with(&options).unwrap();
+    assert_eq!(report.arch().unwrap().as_str(), "sm_89");
+    let printed = Scratch::new().whichgpu(&["--json", "--from", &machine("amd-igpu-beside-nvidia")]).run().json();
+    assert_eq!(serde_json::to_value(&report).unwrap(), printed);
+}
+
+#[test]
+fn a_misspelt_vendor_is_not_an_absent_one() {
+    let ask = |vendor| Scratch::new().whichgpu(&["--vendor", vendor, "arch", "--from", &machine("b200")]).run();
+    ask("NVIDIA").prints("sm_100\n");
+    ask("amd").fails(1, &["found no GPU"]);
+    ask("nvida").fails(2, &["`nvida` is unknown"]);
+}

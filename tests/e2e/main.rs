@@ -1,0 +1,22 @@
+//! Tests of the real binary. One whose name has `with_PROGRAM` needs that program installed.
+
+#![cfg(target_os = "linux")]
+
+mod builds;
+mod capture;
+mod drop_ins;
+mod fallback;
+mod hostile;
+mod kfd;
+mod kit;
+mod limits;
+mod machines;
+#[path = "../hostile/plugins.rs"]
+mod plugins;
+mod policy;
+mod restricted;
+mod saved_output;
+mod stand_ins;
+mod support;
+mod temperature;
+mod tools;

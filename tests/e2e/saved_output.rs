@@ -1,0 +1,129 @@
+//! `parse`, on files as people really save and paste them.
+
+use crate::support::*;
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+fn by_line(text: &str, change: impl Fn(&str) -> String) -> Vec<u8> {
+    text.lines().map(|line| change(line) + "\n").collect::<String>().into()
+}
+
+/// What editors and Windows do to any file.
+fn as_saved(text: &str) -> Vec<(&'static str, Vec<u8>)> {
+    vec![
+        ("CRLF", text.replace('\n', "\r\n").into()),
+        ("byte-order mark", format!("\u{feff}{text}").into()),
+        ("PowerShell", utf16(&text.replace('\n', "\r\n"))),
+        ("no indentation", by_line(text, |line| line.trim().into())),
+        ("more indentation and trailing spaces", by_line(text, |line| format!("    {line}  "))),
+        ("no last line end", text.trim_end().into()),
+    ]
+}
+
+fn as_pasted(text: &str) -> Vec<(&'static str, Vec<u8>)> {
+    let mut forms = as_saved(text);
+    forms.extend([
+        ("colour", by_line(text, |line| format!("\x1b[1;37m{line}\x1b[0m"))),
+        ("prompts", format!("[me@box ~]$ tool --query=name,compute_cap\n{text}[me@box ~]$ \n").into()),
+        (
+            "warnings",
+            format!("WARNING: libfoo.so: no version information, continuing\n{text}Warning: 1 item, skipped\n").into(),
+        ),
+        ("code fence", format!("Here it is:\n```console\n{text}```\n").into()),
+    ]);
+    forms
+}
+
+fn golden_inputs() -> Vec<(String, String)> {
+    let inputs =
+        glob::glob(repository("probes/parse-*/cases/*/input.txt").to_str().unwrap()).unwrap().map(Result::unwrap);
+    let has_gpus = |input: &std::path::PathBuf| {
+        std::fs::read_to_string(input.with_file_name("expected.json")).unwrap().contains("\"vendor\"")
+    };
+    let probe =
+        |input: &std::path::Path| input.ancestors().nth(3).unwrap().file_name().unwrap().to_str().unwrap().to_owned();
+    let found: Vec<_> =
+        inputs.filter(has_gpus).map(|input| (probe(&input), std::fs::read_to_string(input).unwrap())).collect();
+    assert!(found.len() > 20);
+    found
+}
+
+#[test]
+fn pasted_output_gives_the_clean_answer() {
+    let scratch = Scratch::new();
+    for (probe, text) in golden_inputs() {
+        let parse = |bytes: &[u8]| {
+            scratch.whichgpu(&["parse", "--json", "--probe", &probe, &scratch.write("input", bytes)]).run().json()
+        };
+        let clean = parse(text.as_bytes());
+        for (form, bytes) in as_pasted(&text) {
+            assert_eq!(parse(&bytes), clean, "{probe}, {form}:\n{text}");
+        }
+    }
+}
+
+#[test]
+fn the_right_probe_recognises_each_input() {
+    let scratch = Scratch::new();
+    for (probe, text) in golden_inputs() {
+        let input = scratch.write("input", &text);
+        let named = scratch.whichgpu(&["parse", "--json", "--probe", &probe, &input]).run();
+        let recognised = scratch.whichgpu(&["parse", "--json", "-"]).stdin(std::fs::File::open(input).unwrap()).run();
+        assert_eq!(recognised.json(), named.json(), "{probe}");
+    }
+    let parse = |text: &str| scratch.whichgpu(&["parse", &scratch.write("input", text)]).run();
+    parse("Dear maintainers, my gfx1100 is slow.\n").fails(3, &["no probe recognises"]);
+    parse(&sample("parse-nvidia-smi", "version-mismatch")).fails(3, &["Driver/library version mismatch"]);
+    parse(&sample("parse-rocminfo", "cpu-only")).fails(1, &["found no GPU"]);
+    assert_in_order(
+        &scratch.whichgpu(&["parse", &scratch.unpack("eight-mi300x")]).run().succeeds().stdout,
+        &["gfx942", "kfd"],
+    );
+}
+
+#[test]
+fn output_that_was_cut_short_says_so() {
+    let cuts = [
+        ("parse-rocminfo", "card-apu-and-npu", "Agent 3"),
+        ("parse-rocminfo", "card-apu-and-npu", "Agent 2"),
+        ("parse-hipinfo", "igpu-then-card", "gfx1100"),
+        ("parse-amd-smi", "json-array-after-cpu-records", "gfx11003"),
+        ("parse-amd-smi", "csv", ",gfxfff"),
+        ("parse-rocm-smi", "text", "GPU[1]"),
+        ("parse-rocm-smi", "json-numeric-order", "\"card2\""),
+        ("parse-rocm-smi", "csv", ",gfx11002"),
+        ("parse-nvidia-smi", "csv", "2.1,"),
+        ("parse-clinfo", "text-three-vendors", "Device IP"),
+        ("parse-clinfo", "amd-program", "  Name:\t"),
+        ("parse-lspci", "nn-with-drivers", "1002:74a1"),
+        ("parse-windows-cim", "wmic-list", "PNPDeviceID=ROOT"),
+        ("parse-system-profiler", "text-intel-mac", "Vendor: AMD"),
+    ];
+    let scratch = Scratch::new();
+    for (probe, case, cut_at) in cuts {
+        let input = scratch.write("input", sample(probe, case).split_once(cut_at).unwrap().0);
+        let ran = scratch.whichgpu(&["parse", "--probe", probe, &input]).run();
+        assert!(ran.stderr.contains("cut short"), "{probe}/{case}: {ran:?}");
+    }
+}
+
+#[test]
+fn a_policy_and_a_recording_survive_any_editor() {
+    let scratch = Scratch::new();
+    let policy = std::fs::read_to_string(repository("host/data/policy.toml")).unwrap();
+    let recording = std::fs::read_to_string(machine("b200")).unwrap();
+    for ((_, policy), (_, recording)) in as_saved(&policy).into_iter().zip(as_saved(&recording)) {
+        scratch
+            .whichgpu(&[
+                "arch",
+                "--policy",
+                &scratch.write("p.toml", policy),
+                "--from",
+                &scratch.write("r.json", recording),
+            ])
+            .run()
+            .prints("sm_100\n");
+    }
+}

@@ -1,0 +1,234 @@
+//! A scratch folder with its own `PATH`, drop-ins and cache, so that no test sees the real machine.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_whichgpu");
+pub const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
+const NOBODY: u32 = 65534;
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+}
+
+pub fn machine(name: &str) -> String {
+    repository(&format!("tests/machines/{name}.json")).display().to_string()
+}
+
+/// The input of one of the built-in probes' golden cases.
+pub fn sample(probe: &str, case: &str) -> String {
+    fs::read_to_string(repository(&format!("probes/{probe}/cases/{case}/input.txt"))).unwrap()
+}
+
+pub fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
+}
+
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    /// For tests that give `--root` or `--from`: the policy is the built-in one.
+    pub fn new() -> Self {
+        let scratch = Self(tempfile::tempdir().unwrap());
+        scratch.chmod("", 0o755);
+        scratch
+    }
+
+    /// For tests that run stand-in tools: the real sysfs and `/opt/rocm` are out of the policy.
+    pub fn without_sysfs() -> Self {
+        let scratch = Self::new();
+        let removed = ["pci", "kfd", "hwmon"].map(|name| format!("[[step]]\nname = '{name}'\nenabled = false\n"));
+        let searching = "amd-smi rocm-smi rocminfo rocminfo-override nvidia-smi nvidia-smi-legacy clinfo amd-smi-temp rocm-smi-temp nvidia-smi-temp";
+        let confined = searching.split(' ').map(|name| format!("[[step]]\nname = '{name}'\nsearch = []\n"));
+        scratch.write("config/policy.d/00-isolate.toml", removed.into_iter().chain(confined).collect::<String>());
+        scratch
+    }
+
+    pub fn path(&self, relative: &str) -> String {
+        self.0.path().join(relative).display().to_string()
+    }
+
+    pub fn chmod(&self, relative: &str, mode: u32) {
+        fs::set_permissions(self.path(relative), Permissions::from_mode(mode)).unwrap();
+    }
+
+    /// With modes that the trust rule accepts, whatever the umask.
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> String {
+        let folder = Path::new(relative).parent().unwrap();
+        fs::create_dir_all(self.0.path().join(folder)).unwrap();
+        folder.ancestors().for_each(|folder| self.chmod(folder.to_str().unwrap(), 0o755));
+        fs::write(self.path(relative), contents).unwrap();
+        self.chmod(relative, 0o644);
+        self.path(relative)
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    pub fn link(&self, relative: &str, target: &str) -> String {
+        fs::create_dir_all(self.0.path().join(relative).parent().unwrap()).unwrap();
+        symlink(target, self.path(relative)).unwrap();
+        self.path(relative)
+    }
+
+    pub fn script(&self, relative: &str, body: &str) -> String {
+        let source = self.write(&format!("{relative}.source"), format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{body}\n"));
+        self.install(&source, relative)
+    }
+
+    /// By another process: a file that we have open for writing cannot be run while a test forks.
+    pub fn install(&self, source: &str, relative: &str) -> String {
+        Command::new("install").args(["-D", source, &self.path(relative)]).run().succeeds();
+        self.path(relative)
+    }
+
+    /// A tool on `PATH` that prints `output`.
+    pub fn tool(&self, name: &str, output: &str) {
+        let output = self.write(&format!("output/{name}"), output);
+        self.script(&format!("bin/{name}"), &format!("cat '{output}'"));
+    }
+
+    /// Lays a recording's files, links and devices out under `root/`.
+    pub fn unpack(&self, name: &str) -> String {
+        let recording: Value = serde_json::from_str(&fs::read_to_string(machine(name)).unwrap()).unwrap();
+        let entries = |key: &str| {
+            recording[key]
+                .as_object()
+                .unwrap()
+                .iter()
+                .map(|(path, value)| (format!("root{path}"), value.as_str().unwrap()))
+        };
+        entries("files").for_each(|(path, text)| drop(self.write(&path, text)));
+        entries("links").for_each(|(path, target)| drop(self.link(&path, target)));
+        for (path, _) in entries("devices") {
+            self.write(&path, "");
+            self.chmod(&path, 0o666);
+        }
+        self.path("root")
+    }
+
+    pub fn command(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(args).current_dir(self.path("")).env_clear();
+        command.envs(
+            [("PATH", "bin"), ("WHICHGPU_CONFIG_DIRS", "config"), ("WHICHGPU_CACHE_DIR", "cache")]
+                .map(|(name, folder)| (name, self.path(folder))),
+        );
+        command
+    }
+
+    pub fn whichgpu(&self, args: &[&str]) -> Command {
+        self.command(BINARY, args)
+    }
+
+    /// Like `command`, with the system's programs on `PATH` after the scratch folder's.
+    pub fn system(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = self.command(program, args);
+        command.env("PATH", format!("{}:{}", self.path("bin"), std::env::var("PATH").unwrap()));
+        command
+    }
+
+    /// As a user to whom file modes apply.
+    pub fn unprivileged(&self, args: &[&str]) -> Command {
+        let mut command = self.command(&self.install(BINARY, "installed/whichgpu"), args);
+        if is_root() {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command
+    }
+
+    /// Runs `command` on a read-only system whose `/sys` and `/dev` are those that `unpack` laid out.
+    pub fn on_unpacked(&self, bwrap_options: &[&str], command: &[&str]) -> Command {
+        let (sys, dev) = (self.path("root/sys"), self.path("root/dev"));
+        let mounts = ["--ro-bind", "/", "/", "--ro-bind", &sys, "/sys", "--bind", &dev, "/dev"];
+        self.system("bwrap", &[&mounts, bwrap_options, command].concat())
+    }
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub trait Run {
+    fn run(&mut self) -> Ran;
+}
+
+impl Run for Command {
+    fn run(&mut self) -> Ran {
+        self.output().unwrap_or_else(|error| panic!("cannot run {:?}: {error}", self.get_program())).into()
+    }
+}
+
+impl From<std::process::Output> for Ran {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        assert_eq!(self.status, Some(0), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Exactly this, and nothing on stderr.
+    #[track_caller]
+    pub fn prints(&self, stdout: &str) {
+        assert_eq!((self.status, self.stdout.as_str(), self.stderr.as_str()), (Some(0), stdout, ""));
+    }
+
+    #[track_caller]
+    pub fn prints_and_warns(&self, stdout: &str, words: &[&str]) {
+        assert_eq!((self.status, self.stdout.as_str()), (Some(0), stdout), "{}", self.stderr);
+        assert_in_order(&self.stderr, &[&["warning"], words].concat());
+    }
+
+    /// With nothing on stdout, and `words` in this order on stderr.
+    #[track_caller]
+    pub fn fails(&self, status: i32, words: &[&str]) {
+        assert_eq!((self.status, self.stdout.as_str()), (Some(status), ""), "{}", self.stderr);
+        assert_in_order(&self.stderr, words);
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+
+    /// One step of `explain --json`.
+    #[track_caller]
+    pub fn step(&self, name: &str) -> Value {
+        self.json()["steps"].as_array().unwrap().iter().find(|step| step["name"] == name).unwrap().clone()
+    }
+}
+
+#[track_caller]
+pub fn assert_in_order(text: &str, words: &[&str]) {
+    let mut rest = text;
+    for word in words {
+        rest = rest.split_once(word).unwrap_or_else(|| panic!("{word:?} is missing or out of order in:\n{text}")).1;
+    }
+}
+
+/// Polls until `holds`, however slow the machine; the bound only keeps a failure from hanging.
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(20));
+    assert!((0..3000).any(|_| holds() || (pause(), false).1), "the condition never came true");
+}
+
+/// A zombie has ended too.
+pub fn has_ended(pid: &str) -> bool {
+    fs::read_to_string(format!("/proc/{}/stat", pid.trim())).map_or(true, |stat| stat.contains(") Z "))
+}

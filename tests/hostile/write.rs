@@ -1,0 +1,11 @@
+//! Writes the hostile plugins into the given folder, for the benchmark.
+
+mod plugins;
+
+fn main() -> std::io::Result<()> {
+    let folder = std::path::PathBuf::from(std::env::args_os().nth(1).expect("usage: write-hostile-plugins FOLDER"));
+    for (name, _, bytes) in plugins::hostile() {
+        std::fs::write(folder.join(format!("{name}.wasm")), bytes)?;
+    }
+    std::fs::write(folder.join("escape-codes.wasm"), plugins::with_escape_codes())
+}

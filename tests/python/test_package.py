@@ -1,0 +1,127 @@
+"""Runs the package as the wheel lays it out, in a virtual environment that is not activated."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import textwrap
+import unittest
+import venv
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+BINARY = os.environ.get("WHICHGPU_BINARY", REPOSITORY / "target/debug/whichgpu")
+POLICY = """
+[[step]]
+name = "hipinfo"
+probe = "parse-hipinfo"
+vendors = ["amd"]
+command = ["hipInfo.exe"]
+hint = "install the HIP SDK"
+
+[[step]]
+name = "fallback"
+probe = "fallback"
+role = "fallback"
+env = ["WHICHGPU_FALLBACK_ARCH"]
+"""
+FAKE_TORCH = """
+import sys
+from types import SimpleNamespace as Stub
+devices = [Stub(gcnArchName="gfx1036"), Stub(gcnArchName="gfx942:sramecc+:xnack-")]
+cuda = Stub(is_initialized=lambda: True, current_device=lambda: 1, get_device_properties=devices.__getitem__)
+torch = sys.modules["torch"] = Stub(version=Stub(hip="6.4"), cuda=cuda)
+"""
+
+
+class Package(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        venv.create(self.folder / "venv", symlinks=True)
+        self.site = next(self.folder.glob("venv/lib/python*/site-packages"))
+        shutil.copytree(REPOSITORY / "python/whichgpu", self.site / "whichgpu")
+        shutil.copy(BINARY, self.folder / "venv/bin/whichgpu")
+        (self.folder / "policy.toml").write_text(POLICY)
+
+    def install_hipinfo(self):
+        tool = self.folder / "venv/bin/hipInfo.exe"
+        output = REPOSITORY / "probes/parse-hipinfo/cases/features-and-no-name/input.txt"
+        tool.write_text(f"#!/bin/sh\n{shutil.which('cat')} '{output}'\n")
+        tool.chmod(0o755)
+
+    def python(self, code, **variables):
+        """Return what the code prints, which must be all that anything prints."""
+        ran = subprocess.run(
+            [self.folder / "venv/bin/python", "-c", "import whichgpu\n" + textwrap.dedent(code)],
+            env={"PATH": "/nonexistent", "WHICHGPU_CONFIG_DIRS": "", **variables},
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+        )
+        self.assertEqual((ran.returncode, ran.stderr), (0, ""))
+        return ran.stdout.strip()
+
+    def test_importing_is_silent_and_nothing_imports_torch(self):
+        (self.site / "torch.py").write_text("print('imported')")
+        self.assertEqual(self.python(""), "")
+        self.assertEqual(self.python("print(whichgpu.arch(policy='policy.toml', default='gfx906'))"), "gfx906")
+
+    def test_the_binary_finds_tools_beside_it(self):
+        self.install_hipinfo()
+        self.assertEqual(self.python("print(whichgpu.arch(policy='policy.toml', default='gfx906'))"), "gfx90a")
+
+    def test_detect_returns_the_whole_report_as_dataclasses(self):
+        code = f"""
+        import dataclasses, json, subprocess
+        recording = '{REPOSITORY}/tests/machines/amd-igpu-beside-nvidia.json'
+        report = whichgpu.detect(from_=recording)
+        printed = subprocess.check_output(['venv/bin/whichgpu', '--json', '--from', recording])
+        print(dataclasses.asdict(report) == json.loads(printed), report.arch, report.gpus[0].kind)
+        print(whichgpu.detect(from_=recording, vendor='amd').primary_gpu.arch)
+        print(whichgpu.detect(from_=recording, env={{'CUDA_VISIBLE_DEVICES': ''}}).failure.kind)
+        """
+        self.assertEqual(self.python(code), "True sm_89 integrated\ngfx1036\nno-gpu")
+
+    def test_the_error_carries_the_hint(self):
+        code = """
+        import pickle
+        try:
+            whichgpu.arch(policy='policy.toml', fallback_env='BNB_ROCM_GPU_ARCH')
+        except whichgpu.DetectionError as error:
+            print(pickle.loads(pickle.dumps(error)).hint, '|', error)
+        """
+        hint, text = self.python(code).split("|")
+        self.assertRegex(hint, "^install the HIP SDK\n.*BNB_ROCM_GPU_ARCH")
+        self.assertRegex(text, "(?s)could not tell.*hipInfo.exe was not found.*hint: install the HIP SDK")
+
+    def test_the_fallback_answers_or_warns(self):
+        code = """
+        import warnings
+        with warnings.catch_warnings(record=True) as caught:
+            print(whichgpu.arch(policy='policy.toml', fallback_env='MINE', default='none'), end=' ')
+        print([warning.category.__name__ for warning in caught])
+        """
+        self.assertEqual(self.python(code, MINE="gfx942"), "gfx942 []")
+        self.assertEqual(self.python(code, MINE="942"), "none ['DetectionWarning']")
+
+    def test_a_default_does_not_hide_a_broken_policy(self):
+        code = """
+        try:
+            whichgpu.arch(policy='missing.toml', default='gfx906')
+        except whichgpu.Error as error:
+            print(type(error).__name__, error)
+        """
+        self.assertRegex(self.python(code), "^Error .*missing.toml")
+
+    def test_a_running_rocm_torch_answers_without_a_process(self):
+        (self.folder / "venv/bin/whichgpu").unlink()
+        self.assertEqual(self.python(FAKE_TORCH + "print(whichgpu.arch())"), "gfx942")
+
+    def test_any_other_torch_is_passed_over(self):
+        self.install_hipinfo()
+        changes = ["torch.version.hip = None", "cuda.is_initialized = lambda: False", "del devices[1].gcnArchName"]
+        for change in changes:
+            self.assertEqual(self.python(f"{FAKE_TORCH}{change}\nprint(whichgpu.arch(policy='policy.toml'))"), "gfx90a")
+        other_vendor = "print(whichgpu.arch(policy='policy.toml', vendor='nvidia', default='sm_80'))"
+        self.assertEqual(self.python(FAKE_TORCH + other_vendor), "sm_80")
