@@ -9,11 +9,12 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use wasmtime::Engine;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 /// A folder of `NAME.wasm` components to embed instead of building them.
 const PREBUILT: &str = "WHICHGPU_PREBUILT_PROBES";
+/// If set, the binary is position-independent, as most distributions require.
+const KEEP_PIE: &str = "WHICHGPU_PIE";
 /// What `probe new` copies from.
 const SOURCES: [&str; 4] = ["Cargo.toml", "Cargo.lock", "probes", "wit"];
 
@@ -32,6 +33,8 @@ fn build() -> Result<()> {
     println!("cargo::rerun-if-env-changed={PREBUILT}");
     println!("cargo::rustc-env=WHICHGPU_TARGET={}", env::var("TARGET")?);
 
+    link_at_a_fixed_address();
+
     let names = probe_names(&workspace)?;
     let components: Vec<Vec<u8>> = match env::var_os(PREBUILT) {
         Some(folder) => {
@@ -41,18 +44,13 @@ fn build() -> Result<()> {
         None => build_components(&workspace, &shared, &names)?,
     };
 
-    let pulley = settings::pulley_target(
-        env::var("CARGO_CFG_TARGET_POINTER_WIDTH")? == "64",
-        env::var("CARGO_CFG_TARGET_ENDIAN")? == "big",
-    );
-    let pulley = settings::engine(pulley)?;
+    let target = env::var("TARGET")?;
+    let pulley = settings::pulley_target(env::var("CARGO_CFG_TARGET_POINTER_WIDTH")? == "64", env::var("CARGO_CFG_TARGET_ENDIAN")? == "big");
     // Cranelift may have no back end for the target; Pulley then serves alone.
-    let native = settings::engine(&env::var("TARGET")?).ok();
-    let precompile_all =
-        |engine: &Engine| components.iter().map(|wasm| precompile(engine, wasm, &shared)).collect::<Result<Vec<_>>>();
+    let has_back_end = settings::compiler(&target).is_ok();
     let (native, pulley) = thread::scope(|scope| {
-        let native = scope.spawn(|| native.as_ref().map(precompile_all).transpose());
-        let pulley = precompile_all(&pulley);
+        let native = scope.spawn(|| has_back_end.then(|| precompile(&target, &components, &shared)).transpose());
+        let pulley = precompile(pulley, &components, &shared);
         (native.join().expect("precompiling panicked"), pulley)
     });
     let (native, pulley) = (native?, pulley?);
@@ -60,13 +58,9 @@ fn build() -> Result<()> {
     let mut table = String::from("&[\n");
     for (position, name) in names.iter().enumerate() {
         let sha256 = settings::sha256(&components[position]);
-        let native =
-            native.as_ref().map_or("None".into(), |paths| format!("Some(include_bytes!({:?}))", paths[position]));
+        let native = native.as_ref().map_or("None".into(), |paths| format!("Some(native_code!({:?}))", paths[position]));
         let pulley = &pulley[position];
-        writeln!(
-            table,
-            "Builtin {{ name: {name:?}, sha256: {sha256:?}, native: {native}, pulley: include_bytes!({pulley:?}) }},"
-        )?;
+        writeln!(table, "Builtin {{ name: {name:?}, sha256: {sha256:?}, native: {native}, pulley: include_bytes!({pulley:?}) }},")?;
     }
     fs::write(out.join("builtins.rs"), table + "]")?;
     Ok(fs::write(out.join("sources.rs"), source_table(&workspace)?)?)
@@ -129,16 +123,29 @@ fn build_components(workspace: &Path, shared: &Path, names: &[String]) -> Result
 }
 
 /// Compiles only what has changed: an unoptimised Cranelift takes seconds for each probe.
-fn precompile(engine: &Engine, component: &[u8], shared: &Path) -> Result<PathBuf> {
+fn precompile(target: &str, components: &[Vec<u8>], shared: &Path) -> Result<Vec<PathBuf>> {
+    let engine = settings::compiler(target)?;
     let folder = shared.join("precompiled");
-    let path = folder.join(settings::artifact_key(engine, &settings::sha256(component)));
-    if !path.exists() {
-        fs::create_dir_all(&folder)?;
-        let draft = path.with_extension(std::process::id().to_string());
-        fs::write(&draft, engine.precompile_component(component)?)?;
-        fs::rename(draft, &path)?;
+    fs::create_dir_all(&folder)?;
+    let compile = |component: &Vec<u8>| {
+        let path = folder.join(settings::artifact_key(&engine, target, &settings::sha256(component)));
+        if !path.exists() {
+            let draft = path.with_extension(std::process::id().to_string());
+            fs::write(&draft, engine.precompile_component(component)?)?;
+            fs::rename(draft, &path)?;
+        }
+        Ok(path)
+    };
+    components.iter().map(compile).collect()
+}
+
+/// Relocating Cranelift's tables, which most runs never use, takes a fifth of a run's time.
+fn link_at_a_fixed_address() {
+    println!("cargo::rerun-if-env-changed={KEEP_PIE}");
+    let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) && !is_static && env::var_os(KEEP_PIE).is_none() {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
-    Ok(path)
 }
 
 fn source_table(workspace: &Path) -> Result<String> {

@@ -20,7 +20,7 @@ pub const ANSWER: MiB = MiB(4);
 pub const ANSWER_GPUS: usize = 4096;
 /// A unit of fuel is about one instruction.
 pub const BASE_FUEL: u64 = 100_000_000;
-pub const FUEL_PER_BYTE: u64 = 2000;
+pub const FUEL_PER_BYTE: u64 = 1000;
 
 pub const CONFIG_FILE: MiB = MiB(1);
 pub const RECORDING: MiB = MiB(64);

@@ -7,6 +7,7 @@ mod query;
 mod setup;
 mod stand_in;
 
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -46,7 +47,8 @@ pub fn run() -> ExitCode {
 
 fn dispatch(cli: Cli) -> Result<Status> {
     let (options, json) = (cli.common.options(), cli.common.json);
-    let query = || Query::new(&options, json);
+    // Freeing it piece by piece just before the process ends would only cost time.
+ let query = || Query::new(&options, json).map(ManuallyDrop::new);
     match cli.command {
         None => query()?.table(),
         Some(Command::Arch { all, default }) => query()?.arch(all, default.as_ref()),

@@ -1,80 +1,130 @@
 //! Turns a probe into code that can run: native where the system allows it, and otherwise Pulley's.
 
 use std::cell::{Cell, OnceCell};
+use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use wasmtime::Engine;
+use anyhow::{Context, Result, bail};
 use wasmtime::component::Component;
+use wasmtime::{CustomCodeMemory, Engine};
 
+use super::builtin::RUNS_IN_PLACE;
 use super::source::Source;
 use super::{cache, settings};
 use crate::config::Config;
 
+const NATIVE: &str = env!("WHICHGPU_TARGET");
+const PULLEY: &str = settings::pulley_target(cfg!(target_pointer_width = "64"), cfg!(target_endian = "big"));
+
+#[derive(Clone, Copy, PartialEq)]
+enum Backend {
+    /// Native code that is already executable, as part of this binary.
+    InPlace,
+    Native,
+    Pulley,
+}
+
+enum Code {
+    Embedded(&'static [u8]),
+    Compiled(Vec<u8>),
+}
+
 pub struct Loader {
     try_native: Cell<bool>,
-    native: OnceCell<Option<Engine>>,
-    pulley: OnceCell<Engine>,
+    /// By backend.
+    engines: [OnceCell<Engine>; 3],
 }
 
 impl Loader {
     pub fn new(no_jit: bool) -> Self {
-        Self { try_native: Cell::new(!no_jit), native: OnceCell::new(), pulley: OnceCell::new() }
+        Self { try_native: Cell::new(!no_jit), engines: Default::default() }
     }
 
     pub fn load(&self, source: &Source, config: &Config) -> Result<Component> {
-        let native =
-            self.try_native.get().then(|| self.native.get_or_init(|| settings::engine(env!("WHICHGPU_TARGET")).ok()));
-        if let Some(Some(engine)) = native {
-            let loaded = match source {
-                Source::Builtin(builtin) => builtin.native.map(|code| deserialize(engine, code)),
-                Source::File { wasm, sha256, .. } => Some(deserialize(engine, &compile(engine, wasm, sha256, config)?)),
+        if self.try_native.get() {
+            let native = match source {
+                Source::Builtin(builtin) => builtin.native.map(|code| (if RUNS_IN_PLACE { Backend::InPlace } else { Backend::Native }, Code::Embedded(code))),
+                Source::File { wasm, sha256, .. } => self.compile(Backend::Native, wasm, sha256, config)?.map(|code| (Backend::Native, code)),
             };
-            match loaded {
+            match native.map(|(backend, code)| self.deserialize(backend, code)) {
                 Some(Ok(component)) => return Ok(component),
                 // Sound code that does not load means that executable memory is denied.
                 _ => self.try_native.set(false),
             }
         }
-        let engine = match self.pulley.get() {
-            Some(engine) => engine,
-            None => {
-                let engine = settings::engine(settings::pulley_target(
-                    cfg!(target_pointer_width = "64"),
-                    cfg!(target_endian = "big"),
-                ))?;
-                self.pulley.get_or_init(|| engine)
+        let code = match source {
+            Source::Builtin(builtin) => Code::Embedded(builtin.pulley),
+            Source::File { wasm, sha256, .. } => self.compile(Backend::Pulley, wasm, sha256, config)?.context("there is no compiler for Pulley")?,
+        };
+        self.deserialize(Backend::Pulley, code)
+    }
+
+    /// It has no compiler, which costs time to set up and is rarely needed.
+    fn engine(&self, backend: Backend) -> Result<&Engine> {
+        let slot = &self.engines[backend as usize];
+        if let Some(engine) = slot.get() {
+            return Ok(engine);
+        }
+        let mut config = settings::config(backend.target())?;
+        if backend == Backend::InPlace {
+            config.with_custom_code_memory(Some(Arc::new(AlreadyExecutable)));
+        }
+        let engine = Engine::new(config.enable_compiler(false))?;
+        Ok(slot.get_or_init(|| engine))
+    }
+
+    /// None if Cranelift cannot compile for the backend.
+    fn compile(&self, backend: Backend, wasm: &[u8], sha256: &str, config: &Config) -> Result<Option<Code>> {
+        match wasm {
+            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => bail!("it is a core module, not a component; `whichgpu probe build FILE` wraps one"),
+            [0, b'a', b's', b'm', ..] => {}
+            _ => bail!("it is not a WebAssembly file"),
+        }
+        let Ok(engine) = self.engine(backend) else { return Ok(None) };
+        let key = settings::artifact_key(engine, backend.target(), sha256);
+        if let Some(code) = cache::get(config, &key) {
+            return Ok(Some(Code::Compiled(code)));
+        }
+        let Ok(compiler) = settings::compiler(backend.target()) else { return Ok(None) };
+        let code = compiler.precompile_component(wasm).map_err(anyhow::Error::from).context("it is truncated or is not a valid component")?;
+        cache::put(config, &key, &code);
+        Ok(Some(Code::Compiled(code)))
+    }
+
+    #[expect(unsafe_code)]
+    fn deserialize(&self, backend: Backend, code: Code) -> Result<Component> {
+        let engine = self.engine(backend)?;
+        // SAFETY: wasmtime runs these bytes unchecked, so they must be its own output. They are: from
+        // our build, from `compile` just now, or from a cache entry that only root or this user can
+        // have written and whose checksum holds. Embedded ones also never move or change.
+        let component = unsafe {
+            match code {
+                Code::Embedded(code) if backend == Backend::InPlace => Component::deserialize_raw(engine, code.into()),
+                Code::Embedded(code) => Component::deserialize(engine, code),
+                Code::Compiled(code) => Component::deserialize(engine, code),
             }
         };
-        match source {
-            Source::Builtin(builtin) => deserialize(engine, builtin.pulley),
-            Source::File { wasm, sha256, .. } => deserialize(engine, &compile(engine, wasm, sha256, config)?),
-        }
+        Ok(component?)
     }
 }
 
-fn compile(engine: &Engine, wasm: &[u8], sha256: &str, config: &Config) -> Result<Vec<u8>> {
-    match wasm {
-        [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
-            bail!("it is a core module, not a component; `whichgpu probe build FILE` wraps one")
-        }
-        [0, b'a', b's', b'm', ..] => {}
-        _ => bail!("it is not a WebAssembly file"),
+impl Backend {
+    fn target(self) -> &'static str {
+        if self == Self::Pulley { PULLEY } else { NATIVE }
     }
-    let key = settings::artifact_key(engine, sha256);
-    if let Some(code) = cache::get(config, &key) {
-        return Ok(code);
-    }
-    let code = engine
-        .precompile_component(wasm)
-        .map_err(|error| anyhow::Error::from(error).context("it is truncated or is not a valid component"))?;
-    cache::put(config, &key, &code);
-    Ok(code)
 }
 
-#[expect(unsafe_code)]
-fn deserialize(engine: &Engine, code: &[u8]) -> Result<Component> {
-    // SAFETY: wasmtime runs these bytes unchecked, so they must be its own output. They are: from
-    // our build, from `compile` just now, or from a cache entry that only root or this user can
-    // have written and whose checksum holds.
-    Ok(unsafe { Component::deserialize(engine, code) }?)
+struct AlreadyExecutable;
+
+impl CustomCodeMemory for AlreadyExecutable {
+    fn required_alignment(&self) -> usize {
+        1
+    }
+
+    fn publish_executable(&self, _: *const u8, _: usize) -> wasmtime::Result<()> {
+        Ok(())
+    }
+
+    fn unpublish_executable(&self, _: *const u8, _: usize) -> wasmtime::Result<()> {
+        Ok(())
+    }
 }

@@ -1,5 +1,6 @@
 //! Finds, loads and runs probes. No other module names wasmtime or a generated type.
 
+mod builtin;
 mod cache;
 pub mod componentize;
 mod contract;

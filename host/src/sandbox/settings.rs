@@ -4,17 +4,18 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use sha2::{Digest, Sha256};
-use wasmtime::{Config, Engine};
+use wasmtime::{Config, Engine, OperatorCost};
 
 /// For all of a probe's memories and tables together.
 pub const MEMORY_MIB: usize = 128;
 
 /// Naming the target, even our own, compiles for its baseline CPU.
-pub fn engine(target: &str) -> anyhow::Result<Engine> {
+pub fn config(target: &str) -> anyhow::Result<Config> {
     let mut config = Config::new();
     config
         .target(target)?
         .consume_fuel(true)
+.operator_cost(operator_cost())
         // The default reserves 4 GiB and fails under `ulimit -v`. Never moving also keeps a
         // growing memory from being resident twice.
         .memory_reservation((MEMORY_MIB as u64) << 20)
@@ -35,10 +36,23 @@ pub fn engine(target: &str) -> anyhow::Result<Engine> {
     if !target.contains("windows") && !target.starts_with("pulley") {
         config.native_unwind_info(false);
     }
-    Ok(Engine::new(&config)?)
+    Ok(config)
 }
 
-pub fn pulley_target(is_64_bit: bool, is_big_endian: bool) -> &'static str {
+pub fn compiler(target: &str) -> anyhow::Result<Engine> {
+    Ok(Engine::new(&config(target)?)?)
+}
+
+/// These call into the host, so a loop of them would take many times as long as its fuel suggests.
+fn operator_cost() -> OperatorCost {
+    let mut cost = OperatorCost::new();
+    (cost.MemoryGrow, cost.TableGrow, cost.RefFunc, cost.ElemDrop, cost.DataDrop) = (100, 100, 100, 100, 100);
+    (cost.MemoryInit, cost.TableInit, cost.TableCopy, cost.TableFill) = (100, 100, 100, 100);
+    (cost.MemoryCopy, cost.MemoryFill) = (20, 20);
+    cost
+}
+
+pub const fn pulley_target(is_64_bit: bool, is_big_endian: bool) -> &'static str {
     match (is_64_bit, is_big_endian) {
         (true, false) => "pulley64",
         (true, true) => "pulley64be",
@@ -51,9 +65,9 @@ pub fn sha256(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-/// A file name for what `engine` makes of the component with this digest.
-pub fn artifact_key(engine: &Engine, sha256: &str) -> String {
+/// A file name for the code that `engine`, made for `target`, runs for the component with this digest.
+pub fn artifact_key(engine: &Engine, target: &str, sha256: &str) -> String {
     let mut hasher = DefaultHasher::new();
-    engine.precompile_compatibility_hash().hash(&mut hasher);
+    (target, engine.precompile_compatibility_hash()).hash(&mut hasher);
     format!("{sha256}-{:016x}", hasher.finish())
 }

@@ -5,20 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::builtin::{BUILTINS, Builtin};
 use super::settings;
 use crate::config::Config;
 use crate::limits;
 use crate::policy::ProbeRef;
-
-pub struct Builtin {
-    name: &'static str,
-    sha256: &'static str,
-    /// None where the build could not compile for this target.
-    pub native: Option<&'static [u8]>,
-    pub pulley: &'static [u8],
-}
-
-static BUILTINS: &[Builtin] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
 
 pub enum Source {
     Builtin(&'static Builtin),

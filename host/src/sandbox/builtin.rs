@@ -1,0 +1,29 @@
+//! The probes that the build script compiled and embedded.
+
+pub struct Builtin {
+    pub name: &'static str,
+    pub sha256: &'static str,
+    /// None where the build could not compile for this target.
+    pub native: Option<&'static [u8]>,
+    pub pulley: &'static [u8],
+}
+
+/// Whether `native` lies among the binary's own code and can run from there. Copying it to fresh
+/// pages takes a third of a run's time. Other targets guard their code in ways that forbid this.
+pub const RUNS_IN_PLACE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
+
+#[repr(C, align(4096))]
+struct PageAligned<Bytes: ?Sized>(Bytes);
+
+#[allow(unused_macros, reason = "a target may have no native code")]
+macro_rules! native_code {
+    ($path:literal) => {{
+        // Only `loader` ever jumps into these bytes.
+        #[allow(unsafe_code)]
+        #[cfg_attr(all(target_os = "linux", target_arch = "x86_64"), unsafe(link_section = ".text.whichgpu_probes"))]
+        static CODE: PageAligned<[u8; include_bytes!($path).len()]> = PageAligned(*include_bytes!($path));
+        &CODE.0
+    }};
+}
+
+pub static BUILTINS: &[Builtin] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
