@@ -45,7 +45,10 @@ fn build() -> Result<()> {
     };
 
     let target = env::var("TARGET")?;
-    let pulley = settings::pulley_target(env::var("CARGO_CFG_TARGET_POINTER_WIDTH")? == "64", env::var("CARGO_CFG_TARGET_ENDIAN")? == "big");
+    let pulley = settings::pulley_target(
+        env::var("CARGO_CFG_TARGET_POINTER_WIDTH")? == "64",
+        env::var("CARGO_CFG_TARGET_ENDIAN")? == "big",
+    );
     // Cranelift may have no back end for the target; Pulley then serves alone.
     let has_back_end = settings::compiler(&target).is_ok();
     let (native, pulley) = thread::scope(|scope| {
@@ -58,9 +61,13 @@ fn build() -> Result<()> {
     let mut table = String::from("&[\n");
     for (position, name) in names.iter().enumerate() {
         let sha256 = settings::sha256(&components[position]);
-        let native = native.as_ref().map_or("None".into(), |paths| format!("Some(native_code!({:?}))", paths[position]));
+        let native =
+            native.as_ref().map_or("None".into(), |paths| format!("Some(native_code!({:?}))", paths[position]));
         let pulley = &pulley[position];
-        writeln!(table, "Builtin {{ name: {name:?}, sha256: {sha256:?}, native: {native}, pulley: include_bytes!({pulley:?}) }},")?;
+        writeln!(
+            table,
+            "Builtin {{ name: {name:?}, sha256: {sha256:?}, native: {native}, pulley: include_bytes!({pulley:?}) }},"
+        )?;
     }
     fs::write(out.join("builtins.rs"), table + "]")?;
     Ok(fs::write(out.join("sources.rs"), source_table(&workspace)?)?)
@@ -143,7 +150,10 @@ fn precompile(target: &str, components: &[Vec<u8>], shared: &Path) -> Result<Vec
 fn link_at_a_fixed_address() {
     println!("cargo::rerun-if-env-changed={KEEP_PIE}");
     let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
-    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) && !is_static && env::var_os(KEEP_PIE).is_none() {
+    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu"))
+        && !is_static
+        && env::var_os(KEEP_PIE).is_none()
+    {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
 }

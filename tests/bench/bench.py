@@ -39,7 +39,7 @@ class Bench:
     def __init__(self, release: Path, work: Path) -> None:
         self.release, self.work = release, work
         self.whichgpu = str(release / "whichgpu")
-        self.eight = machines.mi300x(work / "eight", gpus=8, functions=8)
+        self.eight = machines.mi300x(work / "eight", gpus=8, functions=0)
         self.bare = machines.without_sysfs(work / "bare")
         (work / "bin").mkdir()
         homes = {"HOME": str(work), "PATH": f"{work}/bin:/usr/bin:/bin"}
@@ -72,14 +72,16 @@ class Bench:
     def eight_gpus(self) -> Iterator[Row]:
         ours = [self.whichgpu, "arch"]
         rivals = [[need("offload-arch-22", "offload-arch")], [need("rocm_agent_enumerator")]]
-        for command in [[*ours, "--all"], *rivals]:
-            self.check(self.eight, command, 8)
-        own, llvm, rocm, cat = self.times(self.eight, [ours, *rivals, ["cat", *self.eight.files]], runs=20)
-        yield "8 GPUs, against offload-arch", f"{own:.2f} ms, {llvm:.1f} ms: {llvm / own:.1f}x faster", "7x", llvm / own >= 7
-        yield "against rocm_agent_enumerator", f"{rocm:.1f} ms: {rocm / own:.1f}x faster", "15x", rocm / own >= 15
-        yield f"against cat of {len(self.eight.files)} files", f"{cat:.2f} ms: {own / cat:.2f}x", "2x", own / cat <= 2
-        memory = self.megabytes(self.eight, ours)
-        yield "peak memory", f"{memory:.1f} MB", "12 MB", memory <= 12
+        on_bus = machines.mi300x(self.work / "on-bus", gpus=8, functions=8)
+        for title, machine in {"8 GPUs in KFD": self.eight, "8 GPUs in KFD and on the PCI bus": on_bus}.items():
+            for command in [[*ours, "--all"], *rivals]:
+                self.check(machine, command, 8)
+            own, llvm, rocm, cat = self.times(machine, [ours, *rivals, ["cat", *machine.files]], runs=20)
+            memory = self.megabytes(machine, ours)
+            yield title, f"{own:.2f} ms, {memory:.1f} MB", "12 MB", memory <= 12
+            yield "  against offload-arch", f"{llvm:.1f} ms: {llvm / own:.1f}x faster", "7x", llvm / own >= 7
+            yield "  against rocm_agent_enumerator", f"{rocm:.1f} ms: {rocm / own:.1f}x faster", "15x", rocm / own >= 15
+            yield f"  against cat of {len(machine.files)} files", f"{cat:.2f} ms: {own / cat:.2f}x", "2x", own / cat <= 2
 
     def many_gpus(self) -> Iterator[Row]:
         large = machines.mi300x(self.work / "large", gpus=64, functions=400)

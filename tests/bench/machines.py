@@ -48,9 +48,10 @@ class Machine:
 
 
 def mi300x(root: Path, gpus: int, functions: int) -> Machine:
-    """`gpus` MI300X cards among `functions` PCI functions, with two CPU nodes."""
+    """`gpus` MI300X cards among `functions` PCI functions, with two CPU nodes. 0 functions hide the bus."""
     machine = Machine(root)
     machine.write("dev/kfd")
+    (root / PCI).mkdir(parents=True)
     for cpu in range(2):
         machine.add_node(cpu, cpu_cores_count=96, simd_count=0, gfx_target_version=0)
     for gpu in range(gpus):
@@ -70,6 +71,7 @@ def mi300x(root: Path, gpus: int, functions: int) -> Machine:
             unique_id=0x0123456789ABCDEF + gpu,
         )
         machine.write(f"dev/dri/renderD{128 + gpu}")
+    for gpu in range(min(gpus, functions)):
         folder = machine.add_function(gpu, 0x120000, 0x1002, 0x74A1, "amdgpu")
         for name, value in {"major": 9, "minor": 4, "revision": 3}.items():
             machine.write(f"{folder}/ip_discovery/die/0/GC/0/{name}", f"{value}\n")

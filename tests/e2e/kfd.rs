@@ -78,3 +78,18 @@ fn no_process_starts_where_kfd_answers_with_bwrap_and_with_strace() {
         assert!(!ran.stderr.contains(sign), "{sign} in {}", ran.stderr);
     }
 }
+
+#[test]
+fn an_empty_bus_loads_no_probe_unless_it_decides_that_there_is_no_gpu() {
+    let scratch = Scratch::new();
+    scratch.write("root/dev/null", "");
+    let ask = || scratch.whichgpu(&["arch", "--root", "root"]).run();
+    ask().fails(3, &["could not tell"]);
+    std::fs::create_dir_all(scratch.path("root/sys/bus/pci/devices")).unwrap();
+    ask().fails(1, &["found no GPU"]);
+    scratch.write("root/dev/dxg", "");
+    ask().fails(3, &["/dev/dxg"]);
+    node(&scratch, 1, &gpu(90010, ""));
+    let explained = scratch.whichgpu(&["explain", "--json", "--root", "root"]).run().succeeds();
+    assert_eq!(explained.step("pci")["outcome"], "absent");
+}

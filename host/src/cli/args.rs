@@ -62,7 +62,9 @@ pub struct Common {
     root: Option<PathBuf>,
 }
 
+// Building only the chosen command's arguments shortens every start.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print the architecture to compile for, such as gfx942 or sm_90
     Arch {

@@ -28,7 +28,9 @@ fn man_page(page: &mut Vec<u8>) -> Result<()> {
     top.render_description_section(page)?;
     top.render_options_section(page)?;
     page.extend(b".SH COMMANDS\n");
-    for command in Cli::command().get_subcommands() {
+    let mut built = Cli::command().disable_help_subcommand(true);
+    built.build();
+    for command in built.get_subcommands() {
         describe(command, "whichgpu", page)?;
     }
     Ok(top.render_extra_section(page)?)
@@ -39,7 +41,11 @@ fn describe(command: &clap::Command, parents: &str, page: &mut Vec<u8>) -> Resul
     if command.has_subcommands() {
         return command.get_subcommands().try_for_each(|inner| describe(inner, &path, page));
     }
-    let man = Man::new(command.clone().bin_name(&path).disable_help_flag(true));
+    let hide_common = |argument: clap::Arg| {
+        let is_common = argument.is_global_set() || argument.get_id() == "help";
+        argument.hide(is_common)
+    };
+    let man = Man::new(command.clone().bin_name(&path).mut_args(hide_common));
     let mut section = Vec::new();
     man.render_synopsis_section(&mut section)?;
     man.render_description_section(&mut section)?;

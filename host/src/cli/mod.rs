@@ -48,7 +48,7 @@ pub fn run() -> ExitCode {
 fn dispatch(cli: Cli) -> Result<Status> {
     let (options, json) = (cli.common.options(), cli.common.json);
     // Freeing it piece by piece just before the process ends would only cost time.
- let query = || Query::new(&options, json).map(ManuallyDrop::new);
+    let query = || Query::new(&options, json).map(ManuallyDrop::new);
     match cli.command {
         None => query()?.table(),
         Some(Command::Arch { all, default }) => query()?.arch(all, default.as_ref()),

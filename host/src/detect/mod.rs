@@ -62,9 +62,17 @@ impl Detector {
             let unneeded = || if self.is_forced(step) { None } else { self.why_unneeded(step, &trace) };
             let attempt = match self.why_inapplicable(step, machine).or_else(unneeded) {
                 Some(reason) => Attempt::new(step, Outcome::Skipped(reason)),
-                None => step::attempt(step, machine, &mut tools, &self.sandbox),
+                None => step::attempt(step, machine, &mut tools, &self.sandbox, false),
             };
             trace.push(attempt);
+        }
+        // An empty bus is worth loading a probe for only now: it tells "no GPU" from "could not tell".
+        if trace.iter().filter_map(Attempt::findings).all(|findings| findings.gpus.is_empty()) {
+            for attempt in &mut trace {
+                if attempt.step.role == Role::Inventory && matches!(attempt.outcome, Outcome::Absent(_)) {
+                    *attempt = step::attempt(attempt.step, machine, &mut tools, &self.sandbox, true);
+                }
+            }
         }
         trace
     }

@@ -8,13 +8,20 @@ use crate::machine::tools::{Invocation, Run, Tools};
 use crate::model::evidence::{self, Evidence};
 use crate::model::findings::Trouble;
 use crate::model::trace::{Attempt, Outcome};
-use crate::policy::{Role, Step};
+use crate::policy::Step;
 use crate::sandbox::{Probe, Sandbox};
 use crate::text;
 
-pub fn attempt<'a>(step: &'a Step, machine: &dyn Machine, tools: &mut Tools, sandbox: &Sandbox) -> Attempt<'a> {
+/// With `even_if_empty`, a folder that exists but holds none of the step's files is input too.
+pub fn attempt<'a>(
+    step: &'a Step,
+    machine: &dyn Machine,
+    tools: &mut Tools,
+    sandbox: &Sandbox,
+    even_if_empty: bool,
+) -> Attempt<'a> {
     let started = Instant::now();
-    let gathered = gather(step, machine, tools);
+    let gathered = gather(step, machine, tools, even_if_empty);
     let input = describe_input(step, gathered.as_ref().ok());
     let outcome = gathered.map_or_else(
         |outcome| outcome,
@@ -41,7 +48,7 @@ pub fn judge(probe: &Probe, evidence: &Evidence) -> Outcome {
 }
 
 /// The evidence, or how the step ends without its probe.
-fn gather(step: &Step, machine: &dyn Machine, tools: &mut Tools) -> Result<Evidence, Outcome> {
+fn gather(step: &Step, machine: &dyn Machine, tools: &mut Tools, even_if_empty: bool) -> Result<Evidence, Outcome> {
     let mut gatherer = Gatherer::new(machine);
     let mut evidence =
         gatherer.read(step).map_err(|message| Outcome::Failed(Trouble::new(Trouble::UNREADABLE, message)))?;
@@ -61,9 +68,8 @@ fn gather(step: &Step, machine: &dyn Machine, tools: &mut Tools) -> Result<Evide
             Run::Failed(what) => return Err(failed(what)),
         }
     } else if let Some(pattern) = step.files.first().or(step.links.first()) {
-        // An empty bus is an answer; any other empty folder is just no input.
-        let is_empty_inventory = step.role == Role::Inventory && !gatherer.top_folders.is_empty();
-        if evidence.files.is_empty() && evidence.links.is_empty() && !is_empty_inventory {
+        let folder_is_enough = even_if_empty && !gatherer.top_folders.is_empty();
+        if evidence.files.is_empty() && evidence.links.is_empty() && !folder_is_enough {
             return Err(Outcome::Absent(text::clean(&format!("nothing matches {pattern}"))));
         }
     } else if evidence.env.values().all(|value| value.trim().is_empty()) {

@@ -25,7 +25,7 @@ impl Detector {
             if lacking.is_empty() || self.why_inapplicable(step, machine).is_some() {
                 continue;
             }
-            let attempt = step::attempt(step, machine, &mut tools, &self.sandbox);
+            let attempt = step::attempt(step, machine, &mut tools, &self.sandbox, false);
             for gpu in lacking {
                 let seen: Vec<&Sighting> = attempt.gpus_of(&gpus[gpu].vendor).collect();
                 readings[gpu] = sighting_of(gpu, gpus, &seen).map(|seen| seen.temperatures.clone()).unwrap_or_default();

@@ -42,8 +42,12 @@ impl Loader {
     pub fn load(&self, source: &Source, config: &Config) -> Result<Component> {
         if self.try_native.get() {
             let native = match source {
-                Source::Builtin(builtin) => builtin.native.map(|code| (if RUNS_IN_PLACE { Backend::InPlace } else { Backend::Native }, Code::Embedded(code))),
-                Source::File { wasm, sha256, .. } => self.compile(Backend::Native, wasm, sha256, config)?.map(|code| (Backend::Native, code)),
+                Source::Builtin(builtin) => builtin
+                    .native
+                    .map(|code| (if RUNS_IN_PLACE { Backend::InPlace } else { Backend::Native }, Code::Embedded(code))),
+                Source::File { wasm, sha256, .. } => {
+                    self.compile(Backend::Native, wasm, sha256, config)?.map(|code| (Backend::Native, code))
+                }
             };
             match native.map(|(backend, code)| self.deserialize(backend, code)) {
                 Some(Ok(component)) => return Ok(component),
@@ -53,7 +57,9 @@ impl Loader {
         }
         let code = match source {
             Source::Builtin(builtin) => Code::Embedded(builtin.pulley),
-            Source::File { wasm, sha256, .. } => self.compile(Backend::Pulley, wasm, sha256, config)?.context("there is no compiler for Pulley")?,
+            Source::File { wasm, sha256, .. } => {
+                self.compile(Backend::Pulley, wasm, sha256, config)?.context("there is no compiler for Pulley")?
+            }
         };
         self.deserialize(Backend::Pulley, code)
     }
@@ -75,7 +81,9 @@ impl Loader {
     /// None if Cranelift cannot compile for the backend.
     fn compile(&self, backend: Backend, wasm: &[u8], sha256: &str, config: &Config) -> Result<Option<Code>> {
         match wasm {
-            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => bail!("it is a core module, not a component; `whichgpu probe build FILE` wraps one"),
+            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
+                bail!("it is a core module, not a component; `whichgpu probe build FILE` wraps one")
+            }
             [0, b'a', b's', b'm', ..] => {}
             _ => bail!("it is not a WebAssembly file"),
         }
@@ -85,7 +93,10 @@ impl Loader {
             return Ok(Some(Code::Compiled(code)));
         }
         let Ok(compiler) = settings::compiler(backend.target()) else { return Ok(None) };
-        let code = compiler.precompile_component(wasm).map_err(anyhow::Error::from).context("it is truncated or is not a valid component")?;
+        let code = compiler
+            .precompile_component(wasm)
+            .map_err(anyhow::Error::from)
+            .context("it is truncated or is not a valid component")?;
         cache::put(config, &key, &code);
         Ok(Some(Code::Compiled(code)))
     }

@@ -15,7 +15,7 @@ pub fn config(target: &str) -> anyhow::Result<Config> {
     config
         .target(target)?
         .consume_fuel(true)
-.operator_cost(operator_cost())
+        .operator_cost(operator_cost())
         // The default reserves 4 GiB and fails under `ulimit -v`. Never moving also keeps a
         // growing memory from being resident twice.
         .memory_reservation((MEMORY_MIB as u64) << 20)
