@@ -10,6 +10,10 @@ SHARE := $(DESTDIR)$(PREFIX)/share
 STAND_INS := offload-arch amdgpu-arch nvptx-arch rocm_agent_enumerator
 FUZZ_SECONDS ?= 300
 
+# The dynamic loader takes a quarter of a run's time, so do without it where glibc allows.
+HAS_STATIC_GLIBC = $(and $(findstring -linux-gnu,$(shell rustc --print host-tuple)),$(filter /%,$(shell $(CC) -print-file-name=libc.a)))
+STATIC = $(if $(WHICHGPU_PIE),,$(if $(HAS_STATIC_GLIBC),-C target-feature=+crt-static -C relocation-model=static))
+
 # A test named …_with_PROGRAM needs that program, and is left out where it is missing.
 missing = $(if $(shell command -v $(2)),,$(1))
 MISSING = $(strip $(foreach program,bwrap cmake strace,$(call missing,$(program),$(program))) $(call missing,clang,clang-22))
@@ -26,7 +30,7 @@ demo: wasm-target
 test: wasm-target
 	$(CARGO) test --locked -- $(addprefix --skip with_,$(MISSING))
 	$(CARGO) test --locked -p whichgpu-probe --target-dir $(TARGET_DIR)/probes
-	$(if $(shell command -v python3),WHICHGPU_BINARY=$(DEBUG) python3 -m unittest discover -s tests/python,@echo "Left out: the tests that need python3")
+	$(if $(shell command -v python3),WHICHGPU_BINARY=$(or $(WHICHGPU_BINARY),$(DEBUG)) python3 -m unittest discover -s tests/python,@echo "Left out: the tests that need python3")
 	@$(if $(MISSING),echo "Left out: the tests that need $(MISSING)")
 
 # The probes are checked apart from the host, whose features would otherwise change and rebuild wasmtime.
@@ -53,7 +57,7 @@ fuzz:
 	$(CARGO) fuzz run --sanitizer none --debug-assertions parsers -- -max_total_time=$(FUZZ_SECONDS) -timeout=5
 
 release: wasm-target
-	$(CARGO) build --locked --release
+	$(CARGO) rustc --locked --release -p whichgpu --bin whichgpu -- $(STATIC)
 
 # By its sources, so that `sudo make install` after `make release` needs no cargo.
 $(RELEASE): Cargo.toml Cargo.lock $(shell find host probes wit -type f)
@@ -78,7 +82,7 @@ deb: $(RELEASE)
 	packaging/build-deb $(TARGET_DIR)
 
 wheel: wasm-target $(PYTHON_TOOLS)/installed
-	$(PYTHON_TOOLS)/bin/maturin build --release --out $(TARGET_DIR)/wheels
+	$(PYTHON_TOOLS)/bin/maturin build --release --out $(TARGET_DIR)/wheels -- $(STATIC)
 
 check-install: deb wheel
 	packaging/check-install $(TARGET_DIR)

@@ -34,7 +34,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let output = Evidence::from_stdout(text);
     OF_OUTPUT.iter().for_each(|parse| check(parse(&output)));
 
-    let file = |(name, line): (&&str, &str)| File { path: format!("/sys/bus/pci/devices/0000:03:00.0/{name}"), text: Ok(line.into()) };
+    let file = |(name, line): (&&str, &str)| File {
+        path: format!("/sys/bus/pci/devices/0000:03:00.0/{name}"),
+        text: Ok(line.into()),
+    };
     let files = PCI_FILES.iter().zip(text.lines()).map(file).collect();
     let other = Evidence { files, env: vec![Pair::new("ARCH", text)], ..Evidence::from_stdout("") };
     [pci_sysfs::parse as Parser, hwmon::parse, fallback::parse].iter().for_each(|parse| check(parse(&other)));
@@ -46,7 +49,10 @@ fn check(answer: Result<Findings, Failure>) {
         let features = gpu.features.iter().map(|feature| &feature.name);
         for name in features.chain(&gpu.arch).chain([&gpu.vendor]) {
             let allowed = |c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '.' | '-');
-            assert!(name.len() <= 64 && name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(allowed), "{name:?}");
+            assert!(
+                name.len() <= 64 && name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(allowed),
+                "{name:?}"
+            );
         }
         assert_eq!(gpu.pci.as_deref().and_then(whichgpu_probe::pci::parse_address), gpu.pci);
     }

@@ -12,6 +12,13 @@ pub const CACHE_DIR: &str = "WHICHGPU_CACHE_DIR";
 /// `1` goes straight to the interpreter, for sandboxes that kill a process for asking for executable memory.
 pub const NO_JIT: &str = "WHICHGPU_NO_JIT";
 
+/// The user's own drop-ins are in `whichgpu` below this.
+pub const USER_CONFIG: &str = if cfg!(windows) { "APPDATA" } else { "XDG_CONFIG_HOME" };
+/// Compiled plugins are in `whichgpu` below this.
+pub const USER_CACHE: &str = if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" };
+/// Holds the two above where they are unset.
+pub const HOME: &str = "HOME";
+
 /// Where tools are looked for first.
 pub const PATH: &str = "PATH";
 /// The roots of the active Python environments, where tools are looked for next.

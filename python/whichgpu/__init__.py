@@ -35,7 +35,14 @@ def detect(
     Finding no GPU is no error: `Report.failure` then says why. A wrong argument, policy or file
     raises `Error`.
     """
-    values = {"vendor": vendor, "only": only, "policy": policy, "fallback-env": fallback_env, "from": from_, "root": root}
+    values = {
+        "vendor": vendor,
+        "only": only,
+        "policy": policy,
+        "fallback-env": fallback_env,
+        "from": from_,
+        "root": root,
+    }
     flags = [f"--{name}={os.fspath(value)}" for name, value in values.items() if value is not None]
     flags += [f"--{name}" for name, given in {"usable": usable, "no-exec": no_exec}.items() if given]
     flags += [f"--env={name}={value}" for name, value in (env or {}).items()]

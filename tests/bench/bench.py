@@ -81,7 +81,12 @@ class Bench:
             yield title, f"{own:.2f} ms, {memory:.1f} MB", "12 MB", memory <= 12
             yield "  against offload-arch", f"{llvm:.1f} ms: {llvm / own:.1f}x faster", "7x", llvm / own >= 7
             yield "  against rocm_agent_enumerator", f"{rocm:.1f} ms: {rocm / own:.1f}x faster", "15x", rocm / own >= 15
-            yield f"  against cat of {len(machine.files)} files", f"{cat:.2f} ms: {own / cat:.2f}x", "2x", own / cat <= 2
+            yield (
+                f"  against cat of {len(machine.files)} files",
+                f"{cat:.2f} ms: {own / cat:.2f}x",
+                "2x",
+                own / cat <= 2,
+            )
 
     def many_gpus(self) -> Iterator[Row]:
         large = machines.mi300x(self.work / "large", gpus=64, functions=400)
@@ -99,11 +104,18 @@ class Bench:
         probes = self.work / "plugins/probes"
         probes.mkdir(parents=True)
         shutil.copy(self.release.parent / "probes/components/kfd-topology.wasm", probes)
-        built_in, plugin = ([self.whichgpu, "arch", f"--env=WHICHGPU_CONFIG_DIRS={self.work}/{name}"] for name in ("none", "plugins"))
+        built_in, plugin = (
+            [self.whichgpu, "arch", f"--env=WHICHGPU_CONFIG_DIRS={self.work}/{name}"] for name in ("none", "plugins")
+        )
         if str(probes) not in self.run(self.eight, [self.whichgpu, "explain", plugin[-1]]).stdout:
             sys.exit("the plugin was not used")
         own, other = self.times(self.eight, [built_in, plugin])
-        yield "a cached plugin, against built in", f"{other:.2f} ms, {own:.2f} ms: {other / own:.2f}x", "1.3x", other / own <= 1.3
+        yield (
+            "a cached plugin, against built in",
+            f"{other:.2f} ms, {own:.2f} ms: {other / own:.2f}x",
+            "1.3x",
+            other / own <= 1.3,
+        )
 
     def tool(self) -> Iterator[Row]:
         tool = self.work / "bin/nvidia-smi"
@@ -123,7 +135,12 @@ class Bench:
             commands.append([self.whichgpu, "parse", "--probe=parse-rocminfo", f"{self.work}/{size}"])
             self.check(self.bare, commands[-1], output.count("gfx942"))
         small, large = self.times(self.bare, commands, runs=3)
-        yield "10 MB of rocminfo, against 1 MB", f"{large:.0f} ms, {small:.1f} ms: {large / small:.1f}x", "12x", large / small <= 12
+        yield (
+            "10 MB of rocminfo, against 1 MB",
+            f"{large:.0f} ms, {small:.1f} ms: {large / small:.1f}x",
+            "12x",
+            large / small <= 12,
+        )
 
     def hostile(self) -> Iterator[Row]:
         folder = self.work / "hostile"
@@ -133,11 +150,18 @@ class Bench:
         for plugin in sorted(folder.iterdir()):
             command = [self.whichgpu, "parse", f"--probe={plugin}", f"{self.work}/input"]
             (time,), memory = self.times(self.bare, [command], runs=1), self.megabytes(self.bare, command)
-            yield f"hostile: {plugin.stem}", f"{time:.0f} ms, {memory:.0f} MB", "1 s, 200 MB", time < 1000 and memory < 200
+            yield (
+                f"hostile: {plugin.stem}",
+                f"{time:.0f} ms, {memory:.0f} MB",
+                "1 s, 200 MB",
+                time < 1000 and memory < 200,
+            )
 
     def fuzzing(self) -> Iterator[Row]:
         cases = shutil.copytree(REPOSITORY / "probes/kfd-topology/cases/numeric-order", self.work / "cases/one")
-        ran = self.run(self.bare, [self.whichgpu, "probe", "fuzz", "kfd-topology", str(cases), "--seed=1", "--seconds=3"])
+        ran = self.run(
+            self.bare, [self.whichgpu, "probe", "fuzz", "kfd-topology", str(cases), "--seed=1", "--seconds=3"]
+        )
         ran.check_returncode()
         rate = int(ran.stdout.split("(")[1].split()[0])
         yield "fuzzing a KFD case", f"{rate} runs a second", "2000", rate >= 2000
@@ -148,7 +172,15 @@ def main() -> None:
     os.umask(0o022)
     with tempfile.TemporaryDirectory() as work:
         bench = Bench(Path(sys.argv[1]).resolve(), Path(work))
-        parts = [bench.eight_gpus, bench.many_gpus, bench.plugin, bench.tool, bench.long_output, bench.hostile, bench.fuzzing]
+        parts = [
+            bench.eight_gpus,
+            bench.many_gpus,
+            bench.plugin,
+            bench.tool,
+            bench.long_output,
+            bench.hostile,
+            bench.fuzzing,
+        ]
         for part in parts:
             for work_done, figure, target, met in part():
                 print(f"{work_done:<54} {figure:<34} target {target:<12} {'met' if met else 'MISSED'}", flush=True)

@@ -105,3 +105,10 @@ fn a_misspelt_vendor_is_not_an_absent_one() {
     ask("amd").fails(1, &["found no GPU"]);
     ask("nvida").fails(2, &["`nvida` is unknown"]);
 }
+
+#[test]
+fn variables_count_on_both_sides_of_the_command() {
+    let before = ["--env", "ROCR_VISIBLE_DEVICES=1,0", "--env=HIP_VISIBLE_DEVICES=0"];
+    let after = ["arch", "--all", "--env", "HIP_VISIBLE_DEVICES=1", "--from", &machine("ryzen-igpu-before-radeon")];
+    Scratch::new().whichgpu(&before).args(after).run().prints("gfx1036\n");
+}

@@ -39,6 +39,12 @@ fn a_fault_is_given_by_file_line_and_key() {
 }
 
 #[test]
+fn a_policy_without_steps_is_a_fault() {
+    let scratch = Scratch::new();
+    scratch.whichgpu(&["arch", "--policy", &scratch.write("empty.toml", "")]).run().fails(2, &["empty.toml has no"]);
+}
+
+#[test]
 fn a_newer_policy_says_so_rather_than_naming_its_new_keys() {
     let scratch = Scratch::new();
     scratch.write("new.toml", STEP.replace("version = 1", "version = 2") + "novelty = true\n");

@@ -66,7 +66,11 @@ fn a_read_only_system_an_empty_environment_and_no_proc_with_bwrap() {
     scratch.on_unpacked(&["--clearenv", "--tmpfs", "/proc"], &[BINARY, "arch"]).run().prints("gfx1100\n");
     let scratch = with_a_plugin();
     scratch.unpack(MACHINE);
-    scratch.on_unpacked(&["--tmpfs", "/proc"], &[BINARY, "arch", "--all"]).run().prints("gfx90a\nsm_86\n");
+    let ask = || scratch.on_unpacked(&["--tmpfs", "/proc"], &[BINARY, "arch", "--all"]).run().prints("gfx90a\nsm_86\n");
+    ask();
+    // Now with the plugin in the cache.
+    scratch.whichgpu(&["arch"]).run().succeeds();
+    ask();
 }
 
 #[test]
@@ -104,10 +108,13 @@ fn the_interpreter_takes_over_where_executable_memory_is_denied() {
         let ran = command.run();
         ["rocminfo", "nvidia-smi"].map(|step| ran.step(step)["probe"]["engine"].clone())
     };
+    // A built-in probe may be part of the binary's own code, which needs no permission.
     assert_eq!(
-        engines(forbid(&mut scratch.whichgpu(&["explain", "--json"]), &calls, Some(libc::PROT_EXEC))),
-        ["pulley"; 2]
+        engines(forbid(&mut scratch.whichgpu(&["explain", "--json"]), &calls, Some(libc::PROT_EXEC)))[0],
+        "pulley"
     );
+    let mut interpreted = scratch.whichgpu(&["explain", "--json"]);
+    assert_eq!(engines(forbid(interpreted.env("WHICHGPU_NO_JIT", "1"), &calls, Some(libc::PROT_EXEC))), ["pulley"; 2]);
     assert_eq!(engines(&mut scratch.whichgpu(&["explain", "--json"])), ["native"; 2]);
 }
 

@@ -74,6 +74,7 @@ fn the_right_probe_recognises_each_input() {
         assert_eq!(recognised.json(), named.json(), "{probe}");
     }
     let parse = |text: &str| scratch.whichgpu(&["parse", &scratch.write("input", text)]).run();
+    parse(" \n").fails(3, &["the input is empty"]);
     parse("Dear maintainers, my gfx1100 is slow.\n").fails(3, &["no probe recognises"]);
     parse(&sample("parse-nvidia-smi", "version-mismatch")).fails(3, &["Driver/library version mismatch"]);
     parse(&sample("parse-rocminfo", "cpu-only")).fails(1, &["found no GPU"]);
@@ -89,6 +90,7 @@ fn output_that_was_cut_short_says_so() {
         ("parse-rocminfo", "card-apu-and-npu", "Agent 3"),
         ("parse-rocminfo", "card-apu-and-npu", "Agent 2"),
         ("parse-hipinfo", "igpu-then-card", "gfx1100"),
+        ("parse-hipinfo", "igpu-then-card", "device#                           1"),
         ("parse-amd-smi", "json-array-after-cpu-records", "gfx11003"),
         ("parse-amd-smi", "csv", ",gfxfff"),
         ("parse-rocm-smi", "text", "GPU[1]"),
@@ -126,4 +128,14 @@ fn a_policy_and_a_recording_survive_any_editor() {
             .run()
             .prints("sm_100\n");
     }
+}
+
+#[test]
+fn amd_smi_text_is_known_to_be_cut_where_the_last_gpu_lacks_the_labels_of_the_first() {
+    let scratch = Scratch::new();
+    let gpu = |index| format!("GPU: {index}\n  ASIC:\n    TARGET_GRAPHICS_VERSION: gfx942\n  VRAM:\n    SIZE: 1 MB\n");
+    let parse = |text: &str| scratch.whichgpu(&["parse", &scratch.write("input", text)]).run().succeeds().stderr;
+    let whole = gpu(0) + &gpu(1);
+    assert_eq!(parse(&whole), "");
+    assert_in_order(&parse(whole.rsplit_once("VRAM").unwrap().0), &["cut short"]);
 }

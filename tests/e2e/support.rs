@@ -8,7 +8,11 @@ use std::process::Command;
 
 use serde_json::Value;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_whichgpu");
+/// Set the variable to test a release or installed binary.
+pub const BINARY: &str = match option_env!("WHICHGPU_BINARY") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_whichgpu"),
+};
 pub const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
 const NOBODY: u32 = 65534;
 

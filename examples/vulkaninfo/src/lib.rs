@@ -28,14 +28,24 @@ fn gpu(device: &Fields) -> Result<Gpu, Failure> {
     let vendor = device.number("vendorID").and_then(pci::vendor_name);
     let vendor = vendor.ok_or_else(|| Failure::new("unsupported", format!("`{name}` is of an unknown vendor")))?;
     // Only the full output has an address.
-    let address = || Some(pci::address(device.number("pciDomain"), device.number("pciBus")?, device.number("pciDevice")?, device.number("pciFunction")?));
+    let address = || {
+        Some(pci::address(
+            device.number("pciDomain"),
+            device.number("pciBus")?,
+            device.number("pciDevice")?,
+            device.number("pciFunction")?,
+        ))
+    };
     let kind = device.get("deviceType").unwrap_or_default();
     Ok(Gpu {
         name: device.text("deviceName"),
         pci: address(),
         // Apple's is not a PCI id.
         device_id: device.number("deviceID").filter(|_| vendor != "apple"),
-        kind: [("INTEGRATED_GPU", true), ("DISCRETE_GPU", false)].iter().find(|(word, _)| kind.ends_with(word)).map(|(_, integrated)| Gpu::kind(*integrated)),
+        kind: [("INTEGRATED_GPU", true), ("DISCRETE_GPU", false)]
+            .iter()
+            .find(|(word, _)| kind.ends_with(word))
+            .map(|(_, integrated)| Gpu::kind(*integrated)),
         ..Gpu::new(vendor)
     })
 }

@@ -199,12 +199,22 @@ impl Common {
             only: self.only.clone(),
             policy: self.policy.clone(),
             fallback_env: self.fallback_env.clone(),
-            env: self.env.iter().cloned().collect(),
+            env: if self.env.is_empty() { Default::default() } else { all_assignments().collect() },
             no_exec: self.no_exec,
             from: self.from.clone(),
             root: self.root.clone(),
         }
     }
+}
+
+/// Clap checks every `--env`, but forgets those before the command if one also follows it.
+fn all_assignments() -> impl Iterator<Item = (String, String)> {
+    let mut words = std::env::args_os().filter_map(|word| word.into_string().ok()).take_while(|word| word != "--");
+    let values = std::iter::from_fn(move || match words.next()? {
+        flag if flag == "--env" => Some(words.next()),
+        word => Some(word.strip_prefix("--env=").map(String::from)),
+    });
+    values.flatten().filter_map(|text| assignment(&text).ok())
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

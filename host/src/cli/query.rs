@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::{Status, print};
 use crate::detect::{Chooser, Detector, Saved};
@@ -49,7 +49,6 @@ impl Query {
     }
 
     pub fn arch(&self, all: bool, default: Option<&Arch>) -> Result<Status> {
-        ensure!(!self.json || default.is_none(), "--default has no place in the report; leave out --json or --default");
         let resolution = self.detect()?;
         let report = &resolution.report;
         match (report.arch(), default) {

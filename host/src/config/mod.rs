@@ -4,11 +4,11 @@ pub mod toml_file;
 pub mod trust;
 
 use std::cell::RefCell;
+use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
 
 use self::toml_file::TomlFile;
 use crate::limits::{self, MiB};
@@ -28,20 +28,24 @@ pub struct Config {
 impl Config {
     pub fn new(options: &Options) -> Self {
         let variables = Variables::of_this_process().with(&options.env);
-        let user = || etcetera::choose_base_strategy().ok();
+        let path = |name| variables.raw(name).map(PathBuf::from);
         let not_empty = |path: &PathBuf| !path.as_os_str().is_empty();
+        // By variables alone: asking the user database for a home can block on the network.
+        let user_folder = |(name, below_home)| {
+            let candidates =
+                [path(name), path(variables::HOME).filter(|_| cfg!(unix)).map(|home| home.join(below_home))];
+            candidates.into_iter().flatten().find(|folder| folder.is_absolute())
+        };
         let folders = match variables.raw(variables::CONFIG_DIRS) {
             Some(list) => std::env::split_paths(list).filter(not_empty).collect(),
-            None => standard_folders(user().map(|user| user.config_dir())),
+            None => standard_folders(user_folder((variables::USER_CONFIG, ".config"))),
         };
-        let cache = variables
-            .raw(variables::CACHE_DIR)
-            .map(PathBuf::from)
-            .or_else(|| Some(user()?.cache_dir().join("whichgpu")).filter(|path| path.is_absolute()));
+        let cache = path(variables::CACHE_DIR)
+            .or_else(|| Some(user_folder((variables::USER_CACHE, ".cache"))?.join("whichgpu")));
         Self {
             folders,
             cache: cache.filter(not_empty),
-            policy: options.policy.clone().or(variables.raw(variables::POLICY).map(PathBuf::from).filter(not_empty)),
+            policy: options.policy.clone().or(path(variables::POLICY).filter(not_empty)),
             no_jit: variables.get(variables::NO_JIT).as_deref() == Some("1"),
             warnings: RefCell::default(),
         }
@@ -74,24 +78,26 @@ impl Config {
     pub fn toml_drop_ins(&self, subfolder: &str) -> Result<Vec<TomlFile>> {
         let mut files = Vec::new();
         for path in self.list(subfolder, "toml") {
-            let bytes = self
-                .read_trusted(&path, limits::CONFIG_FILE)
-                .with_context(|| format!("cannot read {}", path.display()))?;
+            let bytes = self.read_trusted(&path, limits::CONFIG_FILE)?;
             files.extend(bytes.map(|bytes| TomlFile::new(&path, &bytes)));
         }
         Ok(files)
     }
 
     /// None, with a warning, for a file that someone else could have written or that we may not read.
-    pub fn read_trusted(&self, path: &Path, limit: MiB) -> std::io::Result<Option<Vec<u8>>> {
+    pub fn open_trusted(&self, path: &Path) -> std::io::Result<Option<File>> {
         match trust::open(path) {
-            Ok(file) => limit.read(file).map(Some),
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                 self.pass_over(path, &error);
                 Ok(None)
             }
-            Err(error) => Err(error),
+            other => other.map(Some),
         }
+    }
+
+    pub fn read_trusted(&self, path: &Path, limit: MiB) -> Result<Option<Vec<u8>>> {
+        let bytes = self.open_trusted(path).and_then(|file| file.map(|file| limit.read(file)).transpose());
+        bytes.with_context(|| format!("cannot read {}", path.display()))
     }
 
     fn pass_over(&self, path: &Path, reason: &std::io::Error) {
@@ -115,5 +121,5 @@ fn standard_folders(user_config: Option<PathBuf>) -> Vec<PathBuf> {
         [system("/usr/share"), beside_binary, system("/etc"), user_config].into_iter().flatten().collect();
     // Installed under /usr, the first two are one folder.
     bases.dedup();
-    bases.into_iter().filter(|base| base.is_absolute()).map(|base| base.join("whichgpu")).collect()
+    bases.into_iter().map(|base| base.join("whichgpu")).collect()
 }

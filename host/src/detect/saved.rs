@@ -68,7 +68,7 @@ impl Detector {
         Ok(report)
     }
 
-    /// The first step that uses the probe says which files it reads and what its settings are.
+    /// The first step that uses the probe, special cases aside, says which files it reads and what its settings are.
     fn step_for(&self, probe: &ProbeRef) -> Step {
         let own_name = self
             .sandbox
@@ -76,7 +76,9 @@ impl Detector {
             .ok()
             .and_then(|probe| probe.describe().ok())
             .map(|about| ProbeRef::Name(about.name));
-        let uses = |wanted: &ProbeRef| self.policy.steps.iter().find(|step| step.probe == *wanted);
+        let uses = |wanted: &ProbeRef| {
+            self.policy.steps.iter().filter(|step| step.probe == *wanted).min_by_key(|step| !step.if_env.is_empty())
+        };
         match uses(probe).or_else(|| uses(own_name.as_ref()?)) {
             Some(step) => Step { probe: probe.clone(), ..step.clone() },
             None => Step { name: text::clean(&probe.to_string()), probe: probe.clone(), ..Step::default() },
@@ -86,6 +88,7 @@ impl Detector {
     fn try_step(&self, step: Step, input: &Saved) -> Result<(Step, Outcome)> {
         let probe = self.sandbox.load(&step.probe)?;
         let gathered = match input {
+            Saved::Output(stdout) if stdout.trim().is_empty() => Err("the input is empty".into()),
             Saved::Output(stdout) => Ok(Evidence { stdout: stdout.clone(), ..Evidence::default() }),
             Saved::Root(root) if step.files.is_empty() => Gatherer::new(root).read_everything(),
             Saved::Root(root) => Gatherer::new(root).read(&step),
@@ -120,6 +123,7 @@ impl Detector {
             .filter(|step| step.role != Role::Temperature)
             .cloned()
             .collect();
+        steps.sort_by_key(|step| !step.if_env.is_empty());
         let in_policy: BTreeSet<&ProbeRef> = self.policy.steps.iter().map(|step| &step.probe).collect();
         let unused = sandbox::installed_names(&self.config)
             .into_iter()

@@ -44,6 +44,7 @@ impl Policy {
         let mut policy = Self::default();
         if let Some(path) = &config.policy {
             policy.apply(&TomlFile::read(path)?, false)?;
+            anyhow::ensure!(!policy.steps.is_empty(), "{} has no [[step]]", path.display());
         } else {
             policy = Self::built_in()?;
             for file in config.toml_drop_ins("policy.d")? {

@@ -1,28 +1,34 @@
 //! Compiled plugins, one file each: the code, then a checksum. Whatever goes wrong is a miss.
 
-use std::fs::DirBuilder;
-use std::io::{self, Write};
+use std::fs::{DirBuilder, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
 
 use crate::config::{Config, trust};
-use crate::limits::MiB;
 
-/// Machine code is several times the size of its WebAssembly.
-const LARGEST_ENTRY: MiB = MiB(128);
+const CHECKSUM_SIZE: u64 = 4;
 
 /// Covers the key too, so that an entry under another's name is a miss.
-fn checksum(key: &str, code: &[u8]) -> [u8; 4] {
+fn checksum(key: &str, code: impl Read) -> io::Result<[u8; CHECKSUM_SIZE as usize]> {
     let mut hasher = crc32fast::Hasher::new();
-    hasher.update(key.as_bytes());
-    hasher.update(code);
-    hasher.finalize().to_le_bytes()
+    let mut covered = BufReader::with_capacity(32 << 10, key.as_bytes().chain(code));
+    while let chunk @ [_, ..] = covered.fill_buf()? {
+        hasher.update(chunk);
+        let size = chunk.len();
+        covered.consume(size);
+    }
+    Ok(hasher.finalize().to_le_bytes())
 }
 
-pub fn get(config: &Config, key: &str) -> Option<Vec<u8>> {
+/// The entry, checked and open at its start. Wasmtime ignores the checksum behind the code.
+pub fn get(config: &Config, key: &str) -> Option<File> {
     let path = Some(config.cache.as_ref()?.join(key)).filter(|path| path.exists())?;
-    let mut entry = config.read_trusted(&path, LARGEST_ENTRY).ok()??;
-    let stored = entry.split_off(entry.len().checked_sub(4)?);
-    (stored == checksum(key, &entry)).then_some(entry)
+    let mut entry = config.open_trusted(&path).ok()??;
+    let code_size = entry.metadata().ok()?.len().checked_sub(CHECKSUM_SIZE)?;
+    let computed = checksum(key, (&entry).take(code_size)).ok()?;
+    let mut stored = [0; CHECKSUM_SIZE as usize];
+    entry.read_exact(&mut stored).and_then(|()| entry.rewind()).ok()?;
+    (stored == computed).then_some(entry)
 }
 
 pub fn put(config: &Config, key: &str, code: &[u8]) {
@@ -40,7 +46,7 @@ fn write(folder: &Path, key: &str, code: &[u8]) -> io::Result<()> {
     trust::check_folder(folder)?;
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
     draft.write_all(code)?;
-    draft.write_all(&checksum(key, code))?;
+    draft.write_all(&checksum(key, code)?)?;
     draft.persist(folder.join(key))?;
     Ok(())
 }

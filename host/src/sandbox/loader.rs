@@ -1,6 +1,8 @@
 //! Turns a probe into code that can run: native where the system allows it, and otherwise Pulley's.
 
 use std::cell::{Cell, OnceCell};
+use std::fs::File;
+use std::io::Read;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
@@ -26,6 +28,7 @@ enum Backend {
 enum Code {
     Embedded(&'static [u8]),
     Compiled(Vec<u8>),
+    Cached(File),
 }
 
 pub struct Loader {
@@ -89,8 +92,8 @@ impl Loader {
         }
         let Ok(engine) = self.engine(backend) else { return Ok(None) };
         let key = settings::artifact_key(engine, backend.target(), sha256);
-        if let Some(code) = cache::get(config, &key) {
-            return Ok(Some(Code::Compiled(code)));
+        if let Some(entry) = cache::get(config, &key) {
+            return Ok(Some(Code::Cached(entry)));
         }
         let Ok(compiler) = settings::compiler(backend.target()) else { return Ok(None) };
         let code = compiler
@@ -106,16 +109,39 @@ impl Loader {
         let engine = self.engine(backend)?;
         // SAFETY: wasmtime runs these bytes unchecked, so they must be its own output. They are: from
         // our build, from `compile` just now, or from a cache entry that only root or this user can
-        // have written and whose checksum holds. Embedded ones also never move or change.
+        // have written and whose checksum holds. Those used in place never change: we only ever
+        // replace an entry by renaming another over it.
         let component = unsafe {
             match code {
                 Code::Embedded(code) if backend == Backend::InPlace => Component::deserialize_raw(engine, code.into()),
                 Code::Embedded(code) => Component::deserialize(engine, code),
                 Code::Compiled(code) => Component::deserialize(engine, code),
+                Code::Cached(mut entry) => {
+                    match path_of_open_file(&entry).map(|path| Component::deserialize_file(engine, path)) {
+                        Some(Ok(mapped)) => Ok(mapped),
+                        // Mapping is faster than copying, but needs /proc and a mount that allows code.
+                        _ => {
+                            let mut code = Vec::new();
+                            entry.read_to_end(&mut code)?;
+                            Component::deserialize(engine, code)
+                        }
+                    }
+                }
             }
         };
         Ok(component?)
     }
+}
+
+/// Leads to the very file that was checked, which its own path might no longer do.
+#[cfg(target_os = "linux")]
+fn path_of_open_file(file: &File) -> Option<String> {
+    Some(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn path_of_open_file(_: &File) -> Option<String> {
+    None
 }
 
 impl Backend {

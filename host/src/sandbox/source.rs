@@ -55,9 +55,7 @@ pub fn installed_names(config: &Config) -> BTreeSet<String> {
 }
 
 pub fn locate(reference: &ProbeRef, config: &Config) -> Result<Source> {
-    let read_trusted = |path: &Path| {
-        config.read_trusted(path, limits::PROBE_FILE).with_context(|| format!("cannot read {}", path.display()))
-    };
+    let read_trusted = |path: &Path| config.read_trusted(path, limits::PROBE_FILE);
     match reference {
         ProbeRef::Path(path) => Ok(Source::file(path, limits::PROBE_FILE.read_named(path)?)),
         ProbeRef::DropInPath(path) => {

@@ -21,13 +21,14 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     }
     records.retain(|record| record.number::<u32>("gpu").is_some() || record.raw("asic").is_some());
 
-    let telling = |record: &Fields| TELLING_LABELS.iter().filter(|label| record.raw(label).is_some()).count();
-    let counts: Vec<usize> = records.iter().map(telling).collect();
-    if counts.iter().all(|&count| count == 0) {
+    if !records.iter().any(|record| TELLING_LABELS.iter().any(|label| record.raw(label).is_some())) {
         return Err(evidence.refusal("amd-smi", &COMPLAINTS));
     }
     // Text has no end mark, but every GPU gets the same labels.
-    cut_short |= documents.is_empty() && counts.last() < counts.first();
+    if let (true, [first, .., last]) = (documents.is_empty(), records.as_slice()) {
+        let labels = |record: &Fields| record.iter().map(|(label, _)| label.to_owned()).collect::<Vec<_>>();
+        cut_short |= labels(first).strip_prefix(labels(last).as_slice()).is_some_and(|rest| !rest.is_empty());
+    }
     Findings::collect(records.iter().map(gpu))?.cut_short_if(cut_short)
 }
 

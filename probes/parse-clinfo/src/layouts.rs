@@ -84,9 +84,10 @@ fn from_text(text: &str) -> Option<Listing> {
     }
     // Only the distributions' text has an end mark; the other layouts end with a device's last field.
     let last_is_whole = |label| devices.last().is_some_and(|(_, device)| device.get(label).is_some());
+    let lists_every_platform = body.matches("Number of devices").count() >= platform_count.unwrap_or(1) as usize;
     let whole = has_end
         || platform_count == Some(0)
-        || (amd_program && (last_is_whole("name") || (devices.is_empty() && body.contains("Number of devices:"))))
+        || (amd_program && lists_every_platform && (devices.is_empty() || last_is_whole("name")))
         || (body.contains("#DEVICES") && (devices.is_empty() || last_is_whole("memory")));
     Some(Listing { devices, cut_short: !whole })
 }

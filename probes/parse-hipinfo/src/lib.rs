@@ -18,7 +18,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         return Err(evidence.refusal("hipInfo", &["HIP API error", "error: "]));
     };
     // It can also stop with an error after a sound device, and then omits the later ones.
-    let cut_short = !last.contains("memInfo.");
+    let last_number = last.lines().next().and_then(device_number);
+    let names_a_later_peer =
+        last.split("device#").filter_map(|peer| number(peer.lines().next()?)).any(|peer| Some(peer) > last_number);
+    let cut_short = !last.contains("memInfo.") || names_a_later_peer;
     Findings::new(devices.into_iter().map(gpu).collect()).cut_short_if(cut_short)
 }
 
