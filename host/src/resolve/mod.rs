@@ -80,7 +80,8 @@ pub fn resolve(trace: &[Attempt], catalog: &Catalog, question: Question) -> Reso
     let failure = verdict::failure(winner.map(|position| &gpus[position]), &gpus, trace);
     let primary = winner.filter(|&position| gpus[position].answers);
     let mut cautions = warnings::add_from_trace(trace, &gpus, failure.is_some(), &mut remarks);
-    remarks.warnings.extend(primary.and_then(|position| cautions.remove(&gpus[position].seen.vendor)));
+    let own_caution = primary.and_then(|position| cautions.remove(&gpus[position].seen.vendor));
+    remarks.warnings.extend(own_caution.filter(|_| failure.is_none()));
     let gpus = gpus.into_iter().map(|gpu| gpu.into_report(catalog)).collect();
     let report = Report { schema: SCHEMA, primary, warnings: remarks.warnings, notes: remarks.notes, failure, gpus };
     Resolution { report, reasoning, cautions }

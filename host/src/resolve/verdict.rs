@@ -20,14 +20,7 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], trace: &[Attempt]
         });
     };
     if winner.answers {
-        let unnamed = || {
-            undetected(
-                FailureKind::CouldNotTell,
-                format!("could not tell the architecture of the {}", winner.label()),
-                trace,
-            )
-        };
-        return winner.seen.arch.is_none().then(unnamed);
+        return winner.seen.arch.is_none().then(|| unnamed(winner, trace));
     }
     let vendor = &winner.seen.vendor;
     let mut masks: Vec<&str> =
@@ -42,6 +35,16 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], trace: &[Attempt]
             Some("unset the variable, or let it name a GPU that exists".into()),
         )
     })
+}
+
+fn unnamed(gpu: &Candidate, trace: &[Attempt]) -> Failure {
+    let message = format!("could not tell the architecture of the {}", gpu.label());
+    let mut failure = undetected(FailureKind::CouldNotTell, message, trace);
+    if let Some(trouble) = &gpu.seen.unreachable {
+        failure.message += &format!(" ({})", trouble.message);
+        failure.hints.splice(..0, trouble.hint.clone());
+    }
+    failure
 }
 
 fn cannot_be_used(gpu: &Candidate) -> String {

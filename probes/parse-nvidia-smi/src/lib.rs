@@ -84,7 +84,9 @@ fn gpu(row: &Fields) -> Gpu {
         pci: row.get("pci.bus_id").and_then(pci::parse_address),
         // The vendor's id follows the device's.
         device_id: row.get("pci.device_id").and_then(hex::<u32>).map(|ids| (ids >> 16) as u16),
-        uuid: row.text("uuid").filter(|uuid| uuid.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')),
+        uuid: row
+            .text("uuid")
+            .filter(|uuid| uuid.contains('-') && uuid.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')),
         memory_bytes: row.number::<u64>("memory.total").and_then(|mebibytes| mebibytes.checked_mul(1 << 20)),
         driver: row.text("driver_version"),
         temperatures: sensors
