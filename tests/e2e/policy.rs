@@ -72,6 +72,7 @@ fn what_show_prints_is_the_same_policy() {
     let scratch = Scratch::new();
     let shown = scratch.whichgpu(&["policy", "show"]).run().succeeds().stdout;
     let copy = scratch.write("copy.toml", &shown);
+    assert_in_order(&shown, &["[[step]]", "[[redact]]"]);
     scratch
         .whichgpu(&["policy", "show", "--policy", &copy])
         .run()

@@ -12,14 +12,12 @@ use crate::machine::files::Gatherer;
 use crate::machine::recording::{self, Content, RecordedCommand, Recording};
 use crate::machine::tools::{Invocation, Run, Tools};
 use crate::machine::{Machine, Recorded};
-use crate::policy::{Policy, Step};
+use crate::policy::Step;
 use crate::{limits, variables};
 
 /// The recording as JSON, and warnings about what it lacks or still reveals.
 pub fn capture(detector: &Detector, machine: &dyn Machine) -> Result<(String, Vec<String>)> {
-    let built_in = Policy::built_in()?;
-    // A policy that replaces the built-in one must not lose its protection unawares.
-    let rules = [built_in.redactions.as_slice(), &detector.policy.redactions].concat();
+    let rules = detector.policy.redactions()?;
     let mut redactor = Redactor::new(&rules)?;
     let steps: Vec<&Step> = detector.policy.steps.iter().filter(|step| step.runs_on(machine.os())).collect();
     let mut warnings = Vec::new();

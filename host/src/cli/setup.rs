@@ -23,7 +23,7 @@ pub fn policy(command: &PolicyCommand, options: &Options, json: bool) -> Result<
     let detector = Detector::new(options)?;
     let policy = &detector.policy;
     if let PolicyCommand::Show = command {
-        if json { print::json(&output::policy::json(policy)) } else { print::data(&output::policy::toml(policy)?) }?;
+        if json { print::json(&output::policy::json(policy)?) } else { print::data(&output::policy::toml(policy)?) }?;
         print::warnings(detector.config.take_warnings());
         return Ok(Status::Success);
     }
@@ -31,8 +31,9 @@ pub fn policy(command: &PolicyCommand, options: &Options, json: bool) -> Result<
         let error = detector.sandbox.load(&step.probe).and_then(|probe| Ok(probe.describe()?)).err()?;
         Some(format!("{} `probe` of step `{}`: {error:#}", step.probe_place, step.name))
     });
-    let mut faults: Vec<String> =
-        unloadable.chain(policy.redactions.iter().filter_map(|rule| Some(rule.regex().err()?.to_string()))).collect();
+    let mut faults: Vec<String> = unloadable
+        .chain(policy.redactions()?.iter().filter_map(|rule| Some(rule.regex().err()?.to_string())))
+        .collect();
     faults.extend(detector.config.take_warnings());
     faults.iter().for_each(|fault| print::error(fault));
     if json {

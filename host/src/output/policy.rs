@@ -10,7 +10,7 @@ pub fn toml(policy: &Policy) -> Result<String> {
     for step in &policy.steps {
         text += &format!("\n# from {}\n{}", step.origins.join(", then "), table("step", step)?);
     }
-    for rule in &policy.redactions {
+    for rule in &policy.redactions()? {
         text += &format!("\n{}", table("redact", rule)?);
     }
     Ok(text)
@@ -27,12 +27,12 @@ pub fn table(heading: &str, contents: &impl Serialize) -> Result<String> {
     Ok(format!("[[{heading}]]\n") + &keys.iter().map(|(key, value)| format!("{key} = {value}\n")).collect::<String>())
 }
 
-pub fn json(policy: &Policy) -> impl Serialize {
+pub fn json(policy: &Policy) -> Result<impl Serialize> {
     #[derive(Serialize)]
     struct Shown<'a> {
         version: u32,
         step: Vec<WithOrigins<'a>>,
-        redact: &'a [Redaction],
+        redact: Vec<Redaction>,
     }
 
     #[derive(Serialize)]
@@ -42,9 +42,6 @@ pub fn json(policy: &Policy) -> impl Serialize {
         origins: &'a [String],
     }
 
-    Shown {
-        version: 1,
-        step: policy.steps.iter().map(|step| WithOrigins { step, origins: &step.origins }).collect(),
-        redact: &policy.redactions,
-    }
+    let step = policy.steps.iter().map(|step| WithOrigins { step, origins: &step.origins }).collect();
+    Ok(Shown { version: 1, step, redact: policy.redactions()? })
 }

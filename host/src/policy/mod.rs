@@ -15,11 +15,12 @@ use crate::config::Config;
 use crate::config::toml_file::{TomlFile, Version};
 
 const BUILT_IN: &str = include_str!("../../data/policy.toml");
+const BUILT_IN_REDACTIONS: &str = include_str!("../../data/redactions.toml");
 
 #[derive(Default, Clone)]
 pub struct Policy {
     pub steps: Vec<Step>,
-    pub redactions: Vec<Redaction>,
+    added_redactions: Vec<Redaction>,
 }
 
 #[derive(Deserialize)]
@@ -68,8 +69,18 @@ impl Policy {
             }
             patch.apply(&mut self.steps, file, is_drop_in)?;
         }
-        self.redactions.extend(contents.redact.into_iter().map(|redaction| redaction.locate(file)));
+        self.added_redactions.extend(contents.redact.into_iter().map(|redaction| redaction.locate(file)));
         Ok(())
+    }
+
+    /// The built-in rules hold under any policy, so that none loses their protection unawares. They
+    /// are parsed only here, because detection has no use for them.
+    pub fn redactions(&self) -> Result<Vec<Redaction>> {
+        let mut rules = TomlFile::built_in(BUILT_IN_REDACTIONS).parse::<PolicyFile>()?.redact;
+        let added: Vec<Redaction> =
+            self.added_redactions.iter().filter(|rule| !rules.contains(rule)).cloned().collect();
+        rules.extend(added);
+        Ok(rules)
     }
 
     pub fn step(&self, name: &str) -> Result<&Step> {

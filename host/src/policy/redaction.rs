@@ -51,3 +51,11 @@ impl Redaction {
         Ok(regex)
     }
 }
+
+/// Wherever each was written.
+impl PartialEq for Redaction {
+    fn eq(&self, other: &Self) -> bool {
+        (self.regex.get_ref(), self.disguise, &self.env, &self.files)
+            == (other.regex.get_ref(), other.disguise, &other.env, &other.files)
+    }
+}
