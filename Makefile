@@ -18,7 +18,7 @@ STATIC = $(if $(WHICHGPU_PIE),,$(if $(HAS_STATIC_GLIBC),-C target-feature=+crt-s
 missing = $(if $(shell command -v $(2)),,$(1))
 MISSING = $(strip $(foreach program,bwrap cmake strace,$(call missing,$(program),$(program))) $(call missing,clang,clang-22))
 
-.PHONY: demo test lint bench fuzz release install deb wheel check-install wasm-target
+.PHONY: demo test lint lint-windows bench fuzz release install deb wheel check-install wasm-target
 
 demo: wasm-target
 	$(CARGO) build --locked
@@ -45,6 +45,10 @@ lint: wasm-target $(PYTHON_TOOLS)/installed
 	$(PYTHON_TOOLS)/bin/ruff format --check
 	$(PYTHON_TOOLS)/bin/ruff check
 	$(PYTHON_TOOLS)/bin/mypy
+
+# Needs MinGW's gcc for wasmtime's C helpers.
+lint-windows: wasm-target
+	$(CARGO) clippy --locked --target x86_64-pc-windows-gnu -- -D warnings
 
 bench: release
 	$(CARGO) build --locked --release --example write-hostile-plugins

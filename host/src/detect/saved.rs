@@ -49,7 +49,7 @@ impl Detector {
             Chooser::Step(name) => self.try_step(self.policy.step(name)?.clone(), input)?,
             Chooser::Any => self.recognise(input),
         };
-        let step = Step { role: Role::Detect, keep_override: false, ..step };
+        let step = Step { role: Role::Detect, keep_override: false, hint: None, ..step };
         let variables = Variables::default();
         let question = Question {
             vendor: self.options.vendor.as_ref(),

@@ -46,7 +46,8 @@ pub fn apply(gpus: &mut [Candidate], question: Question, remarks: &mut Remarks) 
 
 /// As ROCr scans it: white space may precede a number but not follow the last.
 fn parse(value: &str) -> Option<[u8; 3]> {
-    let numbers: Option<Vec<u8>> = value.split('.').map(|number| number.trim_ascii_start().parse::<u8>().ok()).collect();
+    let numbers: Option<Vec<u8>> =
+        value.split('.').map(|number| number.trim_ascii_start().parse::<u8>().ok()).collect();
     numbers?.try_into().ok().filter(|[major, _, _]: &[u8; 3]| *major <= 63)
 }
 

@@ -12,6 +12,7 @@ pub struct Builtin {
 /// pages takes a third of a run's time. Other targets guard their code in ways that forbid this.
 pub const RUNS_IN_PLACE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
 
+#[allow(dead_code, reason = "a target may have no native code")]
 #[repr(C, align(4096))]
 struct PageAligned<Bytes: ?Sized>(Bytes);
 
