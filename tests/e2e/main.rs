@@ -13,6 +13,7 @@ mod drop_ins;
 mod embedding;
 mod fallback;
 mod fleet;
+mod generated;
 mod gpu_files;
 mod hostile;
 mod kfd;

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-const SOURCES: [&str; 4] = ["Cargo.toml", "Cargo.lock", "probes", "wit"];
+const SOURCES: [&str; 3] = ["Cargo.toml", "Cargo.lock", "probes"];
 
 fn main() -> Result<()> {
     let package = env::var("CARGO_MANIFEST_DIR")?;
@@ -18,7 +18,7 @@ fn source_table(workspace: &Path) -> Result<String> {
     let mut table = String::from("&[\n");
     for source in SOURCES {
         println!("cargo::rerun-if-changed={}", workspace.join(source).display());
-        for entry in walkdir::WalkDir::new(workspace.join(source)).sort_by_file_name() {
+        for entry in walkdir::WalkDir::new(workspace.join(source)).follow_links(true).sort_by_file_name() {
             let entry = entry?;
             if entry.file_type().is_file() {
                 let name = entry.path().strip_prefix(workspace)?.to_string_lossy().replace('\\', "/");

@@ -33,7 +33,10 @@ const SCANNER_PREFIX: &str = "scan-";
 
 struct Probe {
     name: String,
+    version: String,
     component: Vec<u8>,
+    /// The same with its functions' names, for the kit.
+    named: Vec<u8>,
     sha256: String,
 }
 
@@ -57,17 +60,19 @@ fn build() -> Result<()> {
     }
 
     let names = probe_names(&workspace)?;
-    let components: Vec<Vec<u8>> = match env::var_os(PREBUILT) {
+    let components = match env::var_os(PREBUILT) {
         Some(folder) => {
             println!("cargo::rerun-if-changed={}", folder.display());
-            names.iter().map(|name| read(&Path::new(&folder).join(format!("{name}.wasm")))).collect::<Result<_>>()?
+            let prebuilt = |name| read(&Path::new(&folder).join(format!("{name}.wasm")));
+            names.iter().map(|name| prebuilt(name).map(|wasm| (wasm.clone(), wasm))).collect::<Result<_>>()?
         }
         None => build_components(&workspace, &shared, &names)?,
     };
-
-    let probes: Vec<Probe> = std::iter::zip(names, components)
-        .map(|(name, component)| Probe { name, sha256: settings::sha256(&component), component })
-        .collect();
+    let mut probes = Vec::new();
+    for (name, (component, named)) in std::iter::zip(names, components) {
+        let version = version_of(&workspace, &name)?;
+        probes.push(Probe { name, version, sha256: settings::sha256(&component), component, named });
+    }
 
     let pulley = Compiler::new(settings::pulley_target(
         env::var("CARGO_CFG_TARGET_POINTER_WIDTH")? == "64",
@@ -87,15 +92,42 @@ fn build() -> Result<()> {
 
     let (scanners, parsers): (Vec<&Probe>, _) = probes.iter().partition(|probe| probe.name.starts_with(SCANNER_PREFIX));
     let tables = [table("BUILTINS", &parsers, native.is_some())?, table("SCANNERS", &scanners, native.is_some())?];
-    Ok(fs::write(out.join("builtins.rs"), native.unwrap_or_default() + &pulley + &tables.concat())?)
+    let items = [native.unwrap_or_default(), pulley, tables.concat(), archive(&probes, &folder)?];
+    Ok(fs::write(out.join("builtins.rs"), items.concat())?)
+}
+
+fn version_of(workspace: &Path, name: &str) -> Result<String> {
+    let manifest: toml::Table = toml::from_slice(&read(&workspace.join("probes").join(name).join("Cargo.toml"))?)?;
+    let version = manifest.get("package").and_then(|package| package.get("version")?.as_str());
+    Ok(version.with_context(|| format!("the probe {name} needs a version of its own"))?.into())
+}
+
+/// All components in one stream, since they are much alike. A program without the kit does not link it.
+fn archive(probes: &[Probe], folder: &Path) -> Result<String> {
+    let (mut all, mut parts) = (Vec::new(), Vec::new());
+    for probe in probes {
+        parts.push((&probe.name, all.len()..all.len() + probe.named.len()));
+        all.extend(&probe.named);
+    }
+    let level = compression_level()?;
+    let path = folder.join(format!("{}.{level}.zst", settings::sha256(&all)));
+    make_once(&path, || compress(&all, &[], level))?;
+    let bytes = format!("Embedded::Compressed {{ bytes: include_bytes!({path:?}), size: {}, base: None }}", all.len());
+    Ok(format!("static ARCHIVE: Embedded = {bytes};\nstatic ARCHIVED: &[(&str, Range<usize>)] = &{parts:?};\n"))
+}
+
+/// A build script's zstd is not optimised, and only a release needs its best.
+fn compression_level() -> Result<i32> {
+    Ok(if env::var("PROFILE")? == "release" { 19 } else { 1 })
 }
 
 fn table(title: &str, probes: &[&Probe], has_native: bool) -> Result<String> {
     let mut table = format!("pub static {title}: &[Builtin] = &[\n");
-    for Probe { name, sha256, .. } in probes {
+    for Probe { name, version, sha256, .. } in probes {
         let native = if has_native { format!("Some(&{})", static_name(name, false)) } else { "None".into() };
         let pulley = static_name(name, true);
-        writeln!(table, "Builtin {{ name: {name:?}, sha256: {sha256:?}, native: {native}, pulley: &{pulley} }},")?;
+        let identity = format!("name: {name:?}, version: {version:?}, sha256: {sha256:?}");
+        writeln!(table, "Builtin {{ {identity}, native: {native}, pulley: &{pulley} }},")?;
     }
     Ok(table + "];\n")
 }
@@ -125,8 +157,8 @@ fn probe_names(workspace: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Also leaves each component in `components/`, from where a packager can ship it.
-fn build_components(workspace: &Path, shared: &Path, names: &[String]) -> Result<Vec<Vec<u8>>> {
+/// Each without and with its names. Also leaves the first in `components/`, from where a packager can ship it.
+fn build_components(workspace: &Path, shared: &Path, names: &[String]) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
     let libraries =
         Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", WASM_TARGET]).output()?;
     ensure!(
@@ -149,11 +181,24 @@ fn build_components(workspace: &Path, shared: &Path, names: &[String]) -> Result
     fs::create_dir_all(shared.join("components"))?;
     let wrap = |name: &String| {
         let module = read(&shared.join(WASM_TARGET).join("probe").join(format!("{}.wasm", name.replace('-', "_"))))?;
-        let component = wit_component::ComponentEncoder::default().module(&module)?.encode()?;
+        let encode = |module: &[u8]| wit_component::ComponentEncoder::default().module(module)?.encode();
+        let component = encode(&without_names(&module)?)?;
         fs::write(shared.join("components").join(format!("{name}.wasm")), &component)?;
-        Ok(component)
+        Ok((component, encode(&module)?))
     };
     names.iter().map(wrap).collect()
+}
+
+fn without_names(module: &[u8]) -> Result<Vec<u8>> {
+    let mut stripped = wasm_encoder::Module::new();
+    for payload in wasmparser::Parser::new(0).parse_all(module) {
+        let payload = payload?;
+        let holds_names = matches!(&payload, wasmparser::Payload::CustomSection(section) if section.name() == "name");
+        if let Some((id, range)) = payload.as_section().filter(|_| !holds_names) {
+            stripped.section(&wasm_encoder::RawSection { id, data: &module[range] });
+        }
+    }
+    Ok(stripped.finish())
 }
 
 struct Compiler {
@@ -184,8 +229,7 @@ impl Compiler {
         if !self.engine.is_pulley() && KEPT_PLAIN.contains(&probe.name.as_str()) {
             return Ok(format!("native_code!({plain:?})"));
         }
-        // A build script's zstd is not optimised, and only a release needs its best.
-        let level = if env::var("PROFILE")? == "release" { 19 } else { 1 };
+        let level = compression_level()?;
         let compressed = plain.with_extension(format!("{level}-{:.16}.zst", base.map_or("", |base| &base.sha256)));
         make_once(&compressed, || {
             let dictionary = base.map(|base| read(&self.precompile(base, folder)?)).transpose()?;

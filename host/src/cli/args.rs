@@ -7,7 +7,8 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use whichgpu_core::{Arch, Error, Vendor};
 
-use super::words::values_of;
+use super::probe_args::ProbeCommand;
+use super::words::{seconds, values_of};
 use crate::options::Options;
 use crate::output::env::Format;
 
@@ -155,9 +156,12 @@ pub enum Command {
     /// Inspect the policy
     #[command(subcommand)]
     Policy(PolicyCommand),
-    /// List, write, build, test and fuzz probes and scanners
+    /// List, write, build, test, fuzz and compare probes and scanners
     #[command(subcommand)]
     Probe(ProbeCommand),
+    /// Fill or prune the cache of compiled plugins
+    #[command(subcommand)]
+    Cache(CacheCommand),
     /// Print the man page or a shell's completions
     #[command(subcommand)]
     Generate(GenerateCommand),
@@ -180,73 +184,24 @@ pub struct Stated {
 pub enum PolicyCommand {
     /// Print the merged policy, with each step's origin
     Show,
-    /// Report the faults of the policy, the catalog and the probes that they name
+    /// Report the faults of the policy, the catalog and the probes that they name, and steps that can never run
     Check,
 }
 
-#[derive(Subcommand)]
-pub enum ProbeCommand {
-    /// List each probe with its version, origin and SHA-256
-    List,
-    /// Write a crate with a working parser, a golden case and a policy drop-in
-    New {
-        /// The probe's name, which is also the new folder's
-        name: PathBuf,
-        /// What it reads [default: probe, or the kind of --like]
+#[derive(Clone, Copy, Subcommand)]
+pub enum CacheCommand {
+    /// Compile each installed plugin now, so that its first use is fast
+    Fill {
+        /// For every user, as a package's installation would
         #[arg(long)]
-        kind: Option<PluginKind>,
-        /// Start from this built-in probe's source and cases
-        #[arg(long, value_name = "PROBE")]
-        like: Option<String>,
+        system: bool,
     },
-    /// Turn a probe's crate, or a core module from any compiler, into NAME.wasm
-    Build {
-        /// The crate's folder, or the module
-        #[arg(default_value = ".")]
-        source: PathBuf,
-        /// Write here, not beside the source
-        #[arg(long, short, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
-    /// Compare a probe's findings with golden cases
-    Test {
-        /// Write the findings as the new expectation
+    /// Remove the code of plugins that are no longer installed, and code for other releases
+    Prune {
+        /// Of the cache that every user reads
         #[arg(long)]
-        bless: bool,
-        #[command(flatten)]
-        subject: Subject,
+        system: bool,
     },
-    /// Mutate golden cases until the probe crashes, and save that input as a case
-    Fuzz {
-        /// Repeat an earlier run [default: random]
-        #[arg(long)]
-        seed: Option<u64>,
-        /// Stop after this many runs
-        #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
-        runs: Option<u64>,
-        /// Stop after this long [default: 10, unless --runs is given]
-        #[arg(long, value_parser = seconds)]
-        seconds: Option<Duration>,
-        #[command(flatten)]
-        subject: Subject,
-    },
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum PluginKind {
-    /// A tool's output or the kernel's files, for the GPUs
-    Probe,
-    /// A file with GPU code, for its targets
-    Scanner,
-}
-
-#[derive(Args)]
-pub struct Subject {
-    /// A probe's name or a .wasm file
-    pub probe: String,
-    /// The folder of cases
-    #[arg(value_name = "DIR")]
-    pub cases: PathBuf,
 }
 
 #[derive(Subcommand)]
@@ -296,9 +251,4 @@ impl Stated {
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
     Ok((key.into(), value.into()))
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }

@@ -1,14 +1,18 @@
 //! The command line: data to stdout, everything else to stderr, and an exit status.
 
 mod args;
+mod cache;
 mod candidates;
 mod env;
 mod judge;
 mod manual;
+mod policy;
 mod print;
+mod probe;
+mod probe_args;
+mod probe_list;
 mod progress;
 mod query;
-mod setup;
 mod stand_in;
 mod status;
 mod targets;
@@ -78,8 +82,9 @@ fn dispatch(command: Option<Command>, options: Options, form: Form) -> Result<St
         Some(Command::Parse { probe, step, input }) => query()?.parse(probe, step, &input),
         Some(Command::Capture) => query()?.capture(),
         Some(Command::Targets { file }) => targets::targets(&file, &options, form),
-        Some(Command::Policy(command)) => setup::policy(&command, &options, form),
-        Some(Command::Probe(command)) => setup::probe(command, &options, form),
+        Some(Command::Policy(command)) => policy::policy(&command, &options, form),
+        Some(Command::Probe(command)) => probe::probe(command, &options, form),
+        Some(Command::Cache(command)) => cache::cache(command, &options, form),
         Some(Command::Generate(command)) => manual::generate(&command),
     }
 }

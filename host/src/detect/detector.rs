@@ -66,6 +66,18 @@ impl Detector {
         )
     }
 
+    /// Every probe and scanner that is installed, or that the policy names.
+    #[cfg(feature = "cli")]
+    pub fn known_plugins(&self) -> Vec<whichgpu_core::model::step::ProbeRef> {
+        let scanners = whichgpu_sandbox::builtin_scanner_names().map(String::from);
+        let names = whichgpu_sandbox::installed_names(&self.config).into_iter().chain(scanners);
+        let mut plugins = Vec::from_iter(names.map(whichgpu_core::model::step::ProbeRef::Name));
+        plugins.extend(self.policy.steps.iter().map(|step| step.probe.clone()));
+        plugins.sort();
+        plugins.dedup();
+        plugins
+    }
+
     /// No step runs that might wake a GPU of the `sleeping` vendors.
     pub fn observe(&self, machine: &dyn Machine, depth: Depth, sleeping: &[Vendor]) -> Observations<'_> {
         let mut runner = Runner::new(machine, &self.sandbox, self.catalog.vendors());

@@ -2,6 +2,8 @@
 
 mod detector;
 #[cfg(feature = "cli")]
+mod excerpt;
+#[cfg(feature = "cli")]
 mod saved;
 mod software;
 mod step;

@@ -41,7 +41,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The evidence, or how the step ends without its probe.
-    fn gather(&mut self, step: &Step, gatherer: &mut Gatherer) -> Result<Evidence, Outcome> {
+    pub fn gather(&mut self, step: &Step, gatherer: &mut Gatherer) -> Result<Evidence, Outcome> {
         let variables = self.machine.variables();
         let read =
             gatherer.read(step).map_err(|message| Outcome::Failed(Trouble::new(TroubleKind::Unreadable, message)));

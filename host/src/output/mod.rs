@@ -3,6 +3,7 @@
 pub mod columns;
 pub mod env;
 pub mod explain;
+pub mod kit;
 pub mod policy;
 pub mod software;
 pub mod table;

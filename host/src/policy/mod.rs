@@ -1,5 +1,7 @@
 //! What to try, and in which order.
 
+#[cfg(feature = "cli")]
+pub mod dead_steps;
 mod patch;
 
 use anyhow::{Result, bail};
@@ -29,6 +31,8 @@ pub struct Policy {
 struct PolicyFile {
     #[serde(default, rename = "version")]
     _version: Version,
+    #[serde(rename = "needs_whichgpu")]
+    _needs: Option<whichgpu_core::Version>,
     #[serde(default)]
     step: Vec<Spanned<Patch>>,
     #[serde(default)]
@@ -51,7 +55,11 @@ impl Policy {
     pub fn load(config: &Config) -> Result<Self> {
         let mut policy = Self::default();
         if let Some(path) = &config.policy {
-            policy.apply(&read_toml(path)?, false)?;
+            let file = read_toml(path)?;
+            if let Some(need) = file.unmet_need() {
+                bail!("cannot use {}: {need}", file.name());
+            }
+            policy.apply(&file, false)?;
             anyhow::ensure!(!policy.steps.is_empty(), "{} has no [[step]]", path.display());
         } else {
             policy = Self::built_in()?;

@@ -22,6 +22,7 @@
 mod answer;
 mod file;
 mod numbers;
+mod runtime;
 
 pub use bindings::exports::whichgpu::scanner::formats::{Bundle, Contents, Entry, Failure, Member};
 pub use file::{File, Reader};
@@ -31,14 +32,8 @@ pub use numbers::Numbers;
 pub const HEAD_SIZE: usize = 4096;
 
 #[doc(hidden)]
-pub mod bindings {
-    wit_bindgen::generate!({
-        path: "../../wit/scanner",
-        pub_export_macro: true,
-        export_macro_name: "export_component",
-        additional_derives: [PartialEq],
-    });
-}
+#[rustfmt::skip]
+pub mod bindings;
 
 /// Makes the crate a scanner with the two given functions. Its name, version and summary are those
 /// of `Cargo.toml`.

@@ -34,6 +34,7 @@ pub mod nvidia;
 pub mod pci;
 mod prefixes;
 mod reading;
+mod runtime;
 mod vendors;
 pub mod windows;
 
@@ -46,14 +47,8 @@ pub use numbered::Numbered;
 pub use reading::read;
 
 #[doc(hidden)]
-pub mod bindings {
-    wit_bindgen::generate!({
-        path: "../../wit",
-        pub_export_macro: true,
-        export_macro_name: "export_component",
-        additional_derives: [PartialEq],
-    });
-}
+#[rustfmt::skip]
+pub mod bindings;
 
 /// Makes the crate a probe that parses with the given function, through [`read`]. Its name,
 /// version and summary are those of `Cargo.toml`.

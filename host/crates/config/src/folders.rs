@@ -13,14 +13,18 @@ use whichgpu_core::variables::{self, Variables};
 
 use crate::trust;
 
+const SYSTEM_CACHE: &str = "/var/cache/whichgpu";
+
 /// Always read from the running machine: `--root` and `--from` supply no policy and no plugin.
 pub struct Config {
     /// Later ones win.
     pub folders: Vec<PathBuf>,
     pub cache: Option<PathBuf>,
+    pub system_cache: Option<PathBuf>,
     pub policy: Option<PathBuf>,
     pub no_jit: bool,
-    warnings: RefCell<Vec<String>>,
+    faults: RefCell<Vec<String>>,
+    cautions: RefCell<Vec<String>>,
 }
 
 impl Config {
@@ -42,9 +46,13 @@ impl Config {
         Self {
             folders,
             cache: cache.filter(not_empty),
+            system_cache: path(variables::SYSTEM_CACHE_DIR)
+                .or(cfg!(unix).then(|| SYSTEM_CACHE.into()))
+                .filter(not_empty),
             policy: policy.map(PathBuf::from).or(path(variables::POLICY).filter(not_empty)),
             no_jit: variables.get(variables::NO_JIT).as_deref() == Some("1"),
-            warnings: RefCell::default(),
+            faults: RefCell::default(),
+            cautions: RefCell::default(),
         }
     }
 
@@ -75,8 +83,12 @@ impl Config {
     pub fn toml_drop_ins(&self, subfolder: &str) -> Result<Vec<TomlFile>> {
         let mut files = Vec::new();
         for path in self.list(subfolder, "toml") {
-            let bytes = self.read_trusted(&path, limits::CONFIG_FILE)?;
-            files.extend(bytes.map(|bytes| TomlFile::new(&path, &bytes)));
+            let Some(bytes) = self.read_trusted(&path, limits::CONFIG_FILE)? else { continue };
+            let file = TomlFile::new(&path, &bytes);
+            match file.unmet_need() {
+                Some(need) => self.caution(format!("{} is passed over: {need}", file.name())),
+                None => files.push(file),
+            }
         }
         Ok(files)
     }
@@ -98,16 +110,28 @@ impl Config {
     }
 
     fn pass_over(&self, path: &Path, reason: &std::io::Error) {
-        let warning = text::clean(&format!("{} is passed over: {reason}", path.display()));
-        let mut warnings = self.warnings.borrow_mut();
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
+        add_once(&self.faults, &format!("{} is passed over: {reason}", path.display()));
     }
 
-    /// The warnings since the last call.
+    /// Warns of something that may well be meant, and so does not fail `policy check`.
+    pub fn caution(&self, warning: String) {
+        add_once(&self.cautions, &warning);
+    }
+
+    /// The warnings since the last call, cautions too.
     pub fn take_warnings(&self) -> Vec<String> {
-        self.warnings.take()
+        [self.faults.take(), self.take_cautions()].concat()
+    }
+
+    pub fn take_cautions(&self) -> Vec<String> {
+        self.cautions.take()
+    }
+}
+
+fn add_once(warnings: &RefCell<Vec<String>>, warning: &str) {
+    let (mut warnings, warning) = (warnings.borrow_mut(), text::clean(warning));
+    if !warnings.contains(&warning) {
+        warnings.push(warning);
     }
 }
 

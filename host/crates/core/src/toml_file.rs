@@ -8,7 +8,10 @@ use anyhow::{Result, anyhow};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::model::version::Version as Release;
 use crate::text;
+
+const THIS_RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub struct TomlFile {
     /// None for one that is built in.
@@ -60,6 +63,20 @@ impl TomlFile {
             let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
             self.fault(error.span().map_or(0, |span| span.start), error.message())
         })
+    }
+
+    /// Why this release cannot use the file, if its `needs_whichgpu` names a later one. The rest of it may
+    /// then hold anything. A fault in the key itself is left to `parse`.
+    pub fn unmet_need(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Needs {
+            needs_whichgpu: Release,
+        }
+
+        // Few files have the key, and parsing twice takes time from every run.
+        let text = Some(&self.text).filter(|text| text.contains("needs_whichgpu"))?;
+        let needed = toml::from_str::<Needs>(text).ok()?.needs_whichgpu;
+        (needed > THIS_RELEASE.parse().ok()?).then(|| format!("it needs whichgpu {needed}, and this is {THIS_RELEASE}"))
     }
 
     pub fn name(&self) -> String {

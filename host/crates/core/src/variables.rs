@@ -9,6 +9,8 @@ pub const POLICY: &str = "WHICHGPU_POLICY";
 pub const CONFIG_DIRS: &str = "WHICHGPU_CONFIG_DIRS";
 /// Where compiled plugins are kept; empty means nowhere.
 pub const CACHE_DIR: &str = "WHICHGPU_CACHE_DIR";
+/// Where `whichgpu cache fill --system` puts compiled plugins for every user; empty means nowhere.
+pub const SYSTEM_CACHE_DIR: &str = "WHICHGPU_SYSTEM_CACHE_DIR";
 /// `1` goes straight to the interpreter, for sandboxes that kill a process for asking for executable memory.
 pub const NO_JIT: &str = "WHICHGPU_NO_JIT";
 

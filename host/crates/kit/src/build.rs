@@ -11,7 +11,7 @@ use whichgpu_core::limits;
 use whichgpu_core::model::step::ProbeRef;
 use whichgpu_sandbox::Sandbox;
 
-use crate::componentize;
+use crate::{componentize, outline};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -19,7 +19,12 @@ const WASM_TARGET: &str = "wasm32-unknown-unknown";
 pub fn build(source: &Path, output: Option<&Path>, sandbox: &Sandbox) -> Result<PathBuf> {
     let (module, folder) =
         if source.is_dir() { (compile(source)?, source) } else { (source.into(), source.parent().unwrap_or(source)) };
-    let component = componentize::wrap(read_named(&module, limits::PROBE_FILE)?)?;
+    let component = componentize::wrap(if source.is_dir() {
+        let own_crate = module.file_stem().unwrap_or_default().to_string_lossy();
+        outline::condense(&fs::read(&module)?, &own_crate).context("cannot read the module's debug information")?
+    } else {
+        read_named(&module, limits::PROBE_FILE)?
+    })?;
     let draft = tempfile::NamedTempFile::new()?;
     fs::write(&draft, &component)?;
     let name = sandbox.load_either(&ProbeRef::Path(draft.path().into()))?.describe()?.name;
@@ -45,6 +50,8 @@ fn compile(folder: &Path) -> Result<PathBuf> {
     let built = Command::new("cargo")
         .current_dir(folder)
         .args(["build", "--release", "--target", WASM_TARGET, "--message-format=json-render-diagnostics"])
+        // For the outline, which takes its place.
+        .envs([("CARGO_PROFILE_RELEASE_DEBUG", "limited"), ("CARGO_PROFILE_RELEASE_STRIP", "none")])
         .stderr(Stdio::inherit())
         .output()
         .context("cannot run cargo")?;

@@ -2,10 +2,11 @@
 //! A scanner's has `input.bin` and `expected.json`.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Debug};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use whichgpu_config::files::{read_named, read_toml};
 use whichgpu_core::model::evidence::{self, Access, Evidence, ReadError};
@@ -18,8 +19,45 @@ use whichgpu_machine::files::Gatherer;
 const INPUT: &str = "input.txt";
 const SCANNED: &str = "input.bin";
 const ROOT: &str = "root";
+const ORIGINAL: &str = "original.txt";
 const DETAILS: &str = "case.toml";
-pub const EXPECTED: &str = "expected.json";
+pub(crate) const EXPECTED: &str = "expected.json";
+
+const DEEPEST_IN_ROOT: usize = 16;
+const LONGEST_NAME_IN_ROOT: usize = 64;
+
+pub(crate) struct Case {
+    pub evidence: Evidence,
+    pub marks: Option<Marks>,
+    /// The laws that do not hold for it, each with the reason.
+    pub exempt: BTreeMap<Law, String>,
+    /// If it was saved for a broken law, that law and the text before the change.
+    pub original: Option<(Law, String)>,
+}
+
+/// A kind of harmless change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Law {
+    Order,
+    Surroundings,
+    Cut,
+}
+
+/// The ends of a tool's output that its format shows to be there.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Marks {
+    Start,
+    End,
+    Both,
+}
+
+impl fmt::Display for Law {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
 
 /// What a plain file or folder cannot hold.
 #[derive(Default, Serialize, Deserialize)]
@@ -29,9 +67,15 @@ struct Details {
     #[serde(skip_serializing_if = "String::is_empty")]
     stderr: String,
     status: Option<i32>,
+    marks: Option<Marks>,
+    /// The law by which `input.txt` must read as `original.txt` does.
+    law: Option<Law>,
     /// Files whose reading is denied.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     denied: Vec<String>,
+    /// Files that cannot be read for another reason, each with the error.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    unreadable: BTreeMap<String, String>,
     #[serde(alias = "variables", skip_serializing_if = "BTreeMap::is_empty")]
     env: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "toml::Table::is_empty")]
@@ -45,10 +89,12 @@ struct Details {
     devices: BTreeMap<String, Access>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     extra: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    exempt: BTreeMap<Law, String>,
 }
 
 /// The cases in `folder` at any depth, or `folder` itself if it is one.
-pub fn find(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn find(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut cases = Vec::new();
     let mut walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
@@ -62,13 +108,18 @@ pub fn find(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(cases)
 }
 
-pub fn read(case: &Path) -> Result<Evidence> {
+pub(crate) fn read_whole(case: &Path) -> Result<Case> {
     let existing = |name| Some(case.join(name)).filter(|path| path.exists());
     existing(INPUT)
         .or(existing(ROOT))
         .or(existing(DETAILS))
         .with_context(|| format!("{} has neither {INPUT} nor {ROOT}/", case.display()))?;
     let details: Details = existing(DETAILS).map(|path| read_toml(&path)?.parse()).transpose()?.unwrap_or_default();
+    if let Some((law, _)) = details.exempt.iter().find(|(_, reason)| reason.trim().is_empty()) {
+        bail!("{}: say why the case is exempt from the law `{law}`", case.join(DETAILS).display());
+    }
+    let read_text = |path: &Path| anyhow::Ok(text::normalize(&read_named(path, limits::TOOL_OUTPUT)?));
+    let original = details.law.map(|law| anyhow::Ok((law, read_text(&case.join(ORIGINAL))?))).transpose()?;
     let mut evidence = match existing(ROOT) {
         Some(root) => Gatherer::new(&Rooted::open(&root, Variables::default())?)
             .read_everything()
@@ -76,17 +127,15 @@ pub fn read(case: &Path) -> Result<Evidence> {
         None => Evidence::default(),
     };
     if let Some(path) = existing(INPUT) {
-        evidence.stdout = text::normalize(&read_named(&path, limits::TOOL_OUTPUT)?);
+        evidence.stdout = read_text(&path)?;
     }
-    evidence.files.extend(
-        details
-            .denied
-            .into_iter()
-            .map(|path| (path, Err(ReadError { error: "permission denied".into(), denied: true }))),
-    );
+    evidence.files.extend(details.denied.into_iter().map(|path| (path, Err(ReadError::denied()))));
+    evidence
+        .files
+        .extend(details.unreadable.into_iter().map(|(path, error)| (path, Err(ReadError { error, denied: false }))));
     evidence.files.extend(details.files.into_iter().map(|(path, text)| (path, Ok(text::normalize(text.as_bytes())))));
     evidence.links.extend(details.links);
-    Ok(Evidence {
+    let evidence = Evidence {
         stderr: text::normalize(details.stderr.as_bytes()),
         status: details.status,
         env: details.env,
@@ -94,41 +143,70 @@ pub fn read(case: &Path) -> Result<Evidence> {
         devices: details.devices,
         extra: details.extra,
         ..evidence
-    })
+    };
+    Ok(Case { evidence, marks: details.marks, exempt: details.exempt, original })
 }
 
-pub fn read_scanned(case: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read_scanned(case: &Path) -> Result<Vec<u8>> {
     read_named(&case.join(SCANNED), limits::RECORDING)
 }
 
-pub fn write_scanned(case: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn write_scanned(case: &Path, bytes: &[u8]) -> Result<()> {
     fs::create_dir_all(case)?;
     Ok(fs::write(case.join(SCANNED), bytes)?)
 }
 
 /// Writes the input alone: the case fails until someone blesses a sound answer to it.
-pub fn write(case: &Path, evidence: &Evidence) -> Result<()> {
+/// With an `exemption`, no law applies to it.
+pub fn write(case: &Path, evidence: &Evidence, exemption: Option<&str>) -> Result<()> {
     fs::create_dir_all(case)?;
     if evidence.files.is_empty() || !evidence.stdout.is_empty() {
         fs::write(case.join(INPUT), &evidence.stdout)?;
     }
-    let (mut denied, mut files) = (Vec::new(), BTreeMap::new());
-    for (path, text) in &evidence.files {
-        // A path from `case.toml` could also lead out of the folder.
-        let fits_in_root = !path.contains([':', '\\']) && !path.contains("..") && path.starts_with('/');
+    let Evidence { stderr, status, env, settings, links, devices, extra, .. } = evidence.clone();
+    let settings = settings.into_iter().map(|(key, value)| (key, value.into())).collect();
+    let mut details = Details { stderr, status, env, settings, links, devices, extra, ..Details::default() };
+    if let Some(reason) = exemption.filter(|_| !evidence.stdout.is_empty()) {
+        details.exempt = [Law::Order, Law::Surroundings].map(|law| (law, reason.into())).into();
+    }
+    for (path, text) in evidence.files.clone() {
         match text {
-            Err(_) => denied.push(path.clone()),
-            Ok(text) if !fits_in_root => drop(files.insert(path.clone(), text.clone())),
+            Err(ReadError { denied: true, .. }) => details.denied.push(path),
+            Err(ReadError { error, .. }) => drop(details.unreadable.insert(path, error)),
+            Ok(text) if !fits_in_root(&path, evidence) => drop(details.files.insert(path, text)),
             Ok(text) => {
-                let file = case.join(ROOT).join(path.trim_start_matches('/'));
+                let file = case.join(ROOT).join(&path[1..]);
                 fs::create_dir_all(file.parent().unwrap_or(case))?;
                 fs::write(file, text)?;
             }
         }
     }
-    let Evidence { stderr, status, env, settings, links, devices, extra, .. } = evidence.clone();
-    let settings = settings.into_iter().map(|(key, value)| (key, value.into())).collect();
-    let details =
-        Details { version: Version::default(), stderr, status, denied, env, settings, files, links, devices, extra };
     Ok(fs::write(case.join(DETAILS), toml::to_string(&details)?)?)
+}
+
+/// Whether every system can hold it there, and would read it back under this path. Others could lead out of the folder.
+fn fits_in_root(path: &str, evidence: &Evidence) -> bool {
+    let is_plain = |name: &str| {
+        (1..=LONGEST_NAME_IN_ROOT).contains(&name.len())
+            && !name.starts_with('.')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+    };
+    let folder = format!("{path}/");
+    let is_also_a_folder =
+        evidence.files.range(folder.clone()..).next().is_some_and(|(next, _)| next.starts_with(&folder));
+    let is_sound = |relative: &str| relative.split('/').all(is_plain) && relative.split('/').count() <= DEEPEST_IN_ROOT;
+    path.strip_prefix('/').is_some_and(is_sound) && !is_also_a_folder
+}
+
+/// Makes a written case one that holds only while `law` does.
+pub(crate) fn add_original(case: &Path, law: Law, original: &str) -> Result<()> {
+    let path = case.join(DETAILS);
+    let details = Details { law: Some(law), ..read_toml(&path)?.parse()? };
+    fs::write(case.join(ORIGINAL), original)?;
+    Ok(fs::write(path, toml::to_string(&details)?)?)
+}
+
+/// A name for an input.
+pub(crate) fn digest(input: &impl Debug) -> String {
+    format!("{:.16}", whichgpu_sandbox::sha256(format!("{input:?}").as_bytes()))
 }

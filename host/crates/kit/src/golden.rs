@@ -2,68 +2,85 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 use whichgpu_config::files::read_named;
 use whichgpu_core::model::facts;
 use whichgpu_core::{limits, text};
 use whichgpu_sandbox::Plugin;
 
-use crate::case;
-use crate::subject::Subject;
+use crate::subject::{Subject, without_blanks};
+use crate::{case, laws};
 
-/// What to print, and whether there were cases and all of them passed.
-pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<(String, bool)> {
+/// What makes a folder a case of this plugin.
+pub fn case_files(plugin: &Plugin) -> &'static str {
     match plugin {
-        Plugin::Probe(probe) => test_each(probe, folder, bless),
-        Plugin::Scanner(scanner) => test_each(scanner, folder, bless),
+        Plugin::Probe(_) => whichgpu_sandbox::Probe::CASE_FILES,
+        Plugin::Scanner(_) => whichgpu_sandbox::scanner::Scanner::CASE_FILES,
     }
 }
 
-fn test_each<S: Subject>(subject: &S, folder: &Path, bless: bool) -> Result<(String, bool)> {
-    let mut printed = String::new();
-    let (mut passed, mut failed) = (0, 0);
-    for case in case::find(folder)? {
-        let name = text::clean(&case.to_string_lossy());
-        match check(subject, &case, bless) {
-            Ok(verdict) => {
-                passed += 1;
-                printed += &format!("{verdict} {name}\n");
-            }
+#[derive(Serialize)]
+pub struct Tested {
+    /// The case's folder.
+    pub name: String,
+    pub result: Verdict,
+    /// Why it failed; it can have several lines.
+    pub message: Option<String>,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Ok,
+    Blessed,
+    Failed,
+}
+
+pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> {
+    let test_one = |case: &Path| {
+        let started = Instant::now();
+        let verdict = match plugin {
+            Plugin::Probe(probe) => case::read_whole(case).and_then(|whole| match laws::recheck(probe, &whole) {
+                // Like a crash, a broken law can never be blessed.
+                Some((_, complaint)) => bail!(complaint),
+                None if whole.original.is_some() && !bless && !case.join(case::EXPECTED).exists() => {
+                    probe.parse(&whole.evidence).map(|_| Verdict::Ok).map_err(Into::into)
+                }
+                None => check(probe, &whole.evidence, case, bless),
+            }),
+            Plugin::Scanner(scanner) => case::read_scanned(case).and_then(|bytes| check(scanner, &bytes, case, bless)),
+        };
+        let (result, message) = match verdict {
+            Ok(verdict) => (verdict, None),
             Err(error) => {
-                failed += 1;
-                printed += &format!("FAILED {name}\n");
-                printed.extend(format!("{error:#}").lines().map(|line| format!("    {}\n", text::clean(line))));
+                (Verdict::Failed, Some(Vec::from_iter(format!("{error:#}").lines().map(text::clean)).join("\n")))
             }
-        }
-    }
-    if passed + failed == 0 {
-        printed += &text::clean(&format!(
-            "there are no cases in {}: a case is a folder with {}",
-            folder.display(),
-            S::CASE_FILES
-        ));
-        printed += "\n";
-    }
-    Ok((format!("{printed}{passed} passed, {failed} failed\n"), passed > 0 && failed == 0))
+        };
+        Tested { name: case.to_string_lossy().into(), result, message, seconds: started.elapsed().as_secs_f64() }
+    };
+    Ok(case::find(folder)?.iter().map(|case| test_one(case)).collect())
 }
 
-fn check<S: Subject>(subject: &S, case: &Path, bless: bool) -> Result<&'static str> {
+fn check<S: Subject>(subject: &S, input: &S::Input, case: &Path, bless: bool) -> Result<Verdict> {
     // A crash can never be blessed.
-    let answer = subject.run(&S::read(case)?).map_err(|crash| anyhow!(S::blame(&crash)))?;
-    let actual = without_blanks(S::golden_form(&answer)?);
+    let answer = subject.run(input).map_err(|crash| anyhow!(S::blame(&crash)))?;
+    let actual = S::golden_form(&answer)?;
     let path = case.join(case::EXPECTED);
     let expected = read_expected(&path);
     // A case that mentions no fact for the host leaves the probe free to state more.
     let is_met = |expected: &Value| *expected == actual || (!bless && *expected == without_facts(actual.clone()));
     if expected.as_ref().is_ok_and(is_met) {
-        return Ok("ok");
+        return Ok(Verdict::Ok);
     }
     let actual = format!("{actual:#}\n");
     if bless {
         fs::write(&path, actual).with_context(|| format!("cannot write {}", path.display()))?;
-        return Ok("blessed");
+        return Ok(Verdict::Blessed);
     }
     let expected = format!("{:#}\n", expected.with_context(|| "no expectation to compare with (--bless writes one)")?);
     bail!("{}", similar::TextDiff::from_lines(&expected, &actual).unified_diff().header("expected", "actual"))
@@ -83,20 +100,4 @@ fn without_facts(mut findings: Value) -> Value {
     forget(&mut findings);
     findings.get_mut("gpus").and_then(Value::as_array_mut).into_iter().flatten().for_each(forget);
     without_blanks(findings)
-}
-
-/// Leaves out what is unknown or empty, so that cases stay short and outlive new keys.
-fn without_blanks(value: Value) -> Value {
-    match value {
-        Value::Array(items) => items.into_iter().map(without_blanks).collect(),
-        Value::Object(members) => {
-            let is_blank = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
-            members
-                .into_iter()
-                .filter(|(key, value)| key == "gpus" || !is_blank(value))
-                .map(|(key, value)| (key, without_blanks(value)))
-                .collect()
-        }
-        scalar => scalar,
-    }
 }

@@ -3,12 +3,24 @@
 #![forbid(unsafe_code)]
 
 pub mod build;
-mod case;
+pub mod case;
 mod componentize;
+pub mod coverage;
+pub mod diff;
 pub mod fuzz;
 pub mod golden;
+mod hints;
+mod instrument;
+pub mod junit;
+mod laws;
+mod manifest;
 mod mutate;
-mod mutate_bytes;
+mod outline;
 pub mod scaffold;
 mod shrink;
+mod sources;
+mod specimen;
 mod subject;
+mod tracer;
+
+pub use self::specimen::Specimen;

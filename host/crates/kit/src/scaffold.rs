@@ -1,4 +1,4 @@
-//! Writes a probe's or a scanner's crate that builds anywhere: it carries its own copy of the SDK and the WIT.
+//! Writes a probe's or a scanner's crate. With its own copy of the SDK, it builds anywhere and offline.
 
 use std::fs;
 use std::path::Path;
@@ -7,12 +7,15 @@ use anyhow::{Context, Result, ensure};
 use toml::{Table, Value};
 use whichgpu_core::model::step::{ProbeRef, Step};
 
-/// The workspace's manifest and lock file, `wit/` and `probes/`, by their paths.
-static SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+use crate::manifest::Manifest;
+use crate::sources;
 
 const TEMPLATE_DROP_IN: &str = include_str!("../template/drop-in.toml");
-/// As deep as in the repository, since an SDK finds its WIT two folders up.
+const TEMPLATE_MAKEFILE: &str = include_str!("../template/Makefile");
 const SDK_FOLDER: &str = "vendored/sdk";
+const FIRST_VERSION: &str = "0.1.0";
+
+type Files = Vec<(String, Vec<u8>)>;
 
 /// What the two kinds of plugin start from.
 pub struct Kind {
@@ -20,6 +23,7 @@ pub struct Kind {
     sdk_package: &'static str,
     sdk_source: &'static str,
     template: [(&'static str, &'static [u8]); 3],
+    native_test: &'static str,
     description: &'static str,
     /// Whether it runs only where a step of the policy names it.
     needs_a_step: bool,
@@ -34,6 +38,7 @@ pub const PROBE: Kind = Kind {
         ("cases/two-cards/input.txt", include_bytes!("../template/input.txt")),
         ("cases/two-cards/expected.json", include_bytes!("../template/expected.json")),
     ],
+    native_test: include_str!("../template/native.rs"),
     description: "Say here in one line what this probe parses",
     needs_a_step: true,
 };
@@ -47,12 +52,13 @@ pub const SCANNER: Kind = Kind {
         ("cases/two-targets/input.bin", b"KERNPACK\x06\0\x04\0gfx942code\x05\0\x04\0sm_90code"),
         ("cases/two-targets/expected.json", include_bytes!("../template/scanner/expected.json")),
     ],
+    native_test: include_str!("../template/scanner/native.rs"),
     description: "Say here in one line what this scanner reads",
     needs_a_step: false,
 };
 
 /// A built-in that needs nothing but its SDK.
-const PLAIN_MANIFEST: &str = "probes/fallback/Cargo.toml";
+const PLAIN_MODEL: &str = "fallback";
 
 pub fn check_name(name: &str) -> Result<()> {
     let allowed = |c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
@@ -64,25 +70,20 @@ pub fn check_name(name: &str) -> Result<()> {
 }
 
 /// Without a `kind`, it is that of `like`, or else a probe.
-pub fn create(folder: &Path, kind: Option<&Kind>, like: Option<&str>, built_in_steps: &[Step]) -> Result<()> {
+pub fn create(
+    folder: &Path,
+    kind: Option<&Kind>,
+    like: Option<&str>,
+    vendors_the_sdk: bool,
+    built_in_steps: &[Step],
+) -> Result<()> {
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     check_name(name)?;
     ensure!(!folder.exists(), "{} already exists", folder.display());
     let is_like_a_scanner = whichgpu_sandbox::builtin_scanner_names().any(|scanner| like == Some(scanner));
     let kind = kind.unwrap_or(if is_like_a_scanner { &SCANNER } else { &PROBE });
 
-    let mut files: Vec<(String, Vec<u8>)> = Vec::new();
-    let mut copy = |from: &str, to: &str| {
-        files.extend(
-            SOURCES
-                .iter()
-                .filter_map(|(path, bytes)| Some((format!("{to}{}", path.strip_prefix(from)?), bytes.to_vec()))),
-        )
-    };
-    copy(kind.sdk_source, &format!("{SDK_FOLDER}/"));
-    copy("wit/", "wit/");
-    // Cargo drops what the crate does not use, and keeps the versions that are known to work.
-    copy("Cargo.lock", "Cargo.lock");
+    let mut files = Files::new();
     let drop_in = match like {
         Some(builtin) => {
             let builtins: Vec<&str> = if kind.needs_a_step {
@@ -96,8 +97,9 @@ pub fn create(folder: &Path, kind: Option<&Kind>, like: Option<&str>, built_in_s
                 kind.name,
                 builtins.join(", ")
             );
-            copy(&format!("probes/{builtin}/src/"), "src/");
-            copy(&format!("probes/{builtin}/cases/"), "cases/");
+            files.extend(
+                ["src/", "cases/"].iter().flat_map(|part| sources::copy(&format!("probes/{builtin}/{part}"), part)),
+            );
             drop_in_like(name, builtin, built_in_steps)
         }
         None => {
@@ -105,7 +107,9 @@ pub fn create(folder: &Path, kind: Option<&Kind>, like: Option<&str>, built_in_s
             TEMPLATE_DROP_IN.replace("NAME", name)
         }
     };
-    files.push(("Cargo.toml".into(), manifest(name, kind, like)?.into()));
+    files.extend(cargo_files(name, kind, like, vendors_the_sdk)?);
+    files.push(("Makefile".into(), TEMPLATE_MAKEFILE.replace("@NAME@", name).into()));
+    files.push(("tests/native.rs".into(), kind.native_test.replace("PROBE_CRATE", &name.replace('-', "_")).into()));
     if kind.needs_a_step {
         files.push((format!("policy.d/50-{name}.toml"), drop_in.into()));
     }
@@ -119,44 +123,48 @@ pub fn create(folder: &Path, kind: Option<&Kind>, like: Option<&str>, built_in_s
     Ok(())
 }
 
-/// A built-in's manifest under a new name, as the root of a workspace like ours.
-fn manifest(name: &str, kind: &Kind, like: Option<&str>) -> Result<String> {
-    let read = |wanted: &str| -> Result<Table> {
-        let (_, bytes) =
-            SOURCES.iter().find(|(path, _)| *path == wanted).with_context(|| format!("{wanted} is not built in"))?;
-        Ok(toml::from_slice(bytes)?)
-    };
-    let model = like.map_or(PLAIN_MANIFEST.into(), |builtin| format!("probes/{builtin}/Cargo.toml"));
-    let (mut manifest, ours) = (read(&model)?, read("Cargo.toml")?);
-    let package = manifest["package"].as_table_mut().context("no package")?;
-    package.insert("name".into(), name.into());
-    package.insert("version".into(), "0.1.0".into());
+/// A built-in's manifest under a new name, its lock file, and the SDK if it is vendored.
+fn cargo_files(name: &str, kind: &Kind, like: Option<&str>, vendors_the_sdk: bool) -> Result<Files> {
+    let mut manifest = Manifest::of(&format!("probes/{}/", like.unwrap_or(PLAIN_MODEL)))?;
+    manifest.stand_alone(vendors_the_sdk.then_some(SDK_FOLDER))?;
+    manifest.package.insert("name".into(), name.into());
+    // A copy in its original's place keeps the version, by which whichgpu sees when it has fallen behind.
+    if like != Some(name) {
+        manifest.package.insert("version".into(), FIRST_VERSION.into());
+    }
     if like.is_none() {
-        package.insert("description".into(), kind.description.into());
-        manifest["dependencies"] =
-            Table::from_iter([(kind.sdk_package.into(), toml::toml!(workspace = true).into())]).into();
+        manifest.package.insert("description".into(), kind.description.into());
+        manifest.dependencies = Table::from_iter([(kind.sdk_package.into(), Table::new().into())]);
     }
 
-    let mut dependencies = ours["workspace"]["dependencies"].as_table().cloned().context("no dependencies")?;
-    // The other kind's SDK is not copied.
-    dependencies.retain(|package, source| package == kind.sdk_package || source.get("path").is_none());
-    dependencies[kind.sdk_package]["path"] = SDK_FOLDER.into();
-    let workspace = Table::from_iter([
-        ("package".into(), ours["workspace"]["package"].clone()),
-        ("dependencies".into(), dependencies.into()),
-    ]);
-    let mut release = ours["profile"]["probe"].as_table().cloned().context("no profile")?;
-    release.remove("inherits");
-    release.insert("strip".into(), true.into());
-
-    let section = |key: &str, value: Value| toml::to_string(&Table::from_iter([(key.into(), value)]));
-    let mut sections = Vec::new();
-    for key in ["package", "lib", "dependencies"] {
-        sections.push(section(key, manifest[key].clone())?);
+    let sdk = Manifest::of(kind.sdk_source)?;
+    let needs_only_the_sdk = manifest.dependencies.len() == 1;
+    let source = manifest.dependencies.get_mut(kind.sdk_package).and_then(Value::as_table_mut).context("no SDK")?;
+    source.remove("path");
+    let needs_no_registry = vendors_the_sdk && needs_only_the_sdk && source.is_empty();
+    let mut files = Files::new();
+    if vendors_the_sdk {
+        source.insert("path".into(), SDK_FOLDER.into());
+        files.extend(sources::copy(kind.sdk_source, &format!("{SDK_FOLDER}/")));
+        files.push((format!("{SDK_FOLDER}/Cargo.toml"), sdk.text()?.into()));
+    } else {
+        source.insert("version".into(), sdk.package["version"].clone());
     }
-    sections.push(section("workspace", workspace.into())?);
-    sections.push(section("profile", Table::from_iter([("release".into(), release.into())]).into())?);
-    Ok(sections.join("\n"))
+    // From ours, cargo drops what the crate does not use, and keeps the versions that are known to work.
+    let lock = if needs_no_registry { lock_file(&manifest, &sdk).into() } else { sources::file("Cargo.lock")?.into() };
+    files.extend([("Cargo.toml".into(), manifest.text()?.into()), ("Cargo.lock".into(), lock)]);
+    Ok(files)
+}
+
+/// Exactly as cargo would write it, so that `--locked` holds from the start.
+fn lock_file(own: &Manifest, sdk: &Manifest) -> String {
+    let entry =
+        |of: &Manifest| format!("\n[[package]]\nname = {}\nversion = {}\n", of.package["name"], of.package["version"]);
+    let mut entries = [entry(own) + &format!("dependencies = [\n {},\n]\n", sdk.package["name"]), entry(sdk)];
+    entries.sort();
+    let heading =
+        "# This file is automatically @generated by Cargo.\n# It is not intended for manual editing.\nversion = 4\n";
+    [heading, &entries.concat()].concat()
 }
 
 /// Points the built-in's steps at the new probe, or else starts a step for it.

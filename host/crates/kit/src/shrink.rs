@@ -1,46 +1,63 @@
-//! Makes a failing input small enough to read.
+//! Makes an input small enough to read, or cheap enough to fuzz.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use whichgpu_core::model::evidence::Evidence;
 
-use crate::mutate;
+use crate::mutate::evidence::texts;
 
-/// Each try at an endless loop burns a whole allowance of fuel.
-const MOST_TRIES: usize = 400;
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub tries: usize,
+    /// Whether to go on within lines.
+    pub is_thorough: bool,
+}
 
-/// Drops files, then runs of lines, then runs of characters, as long as `still_fails` holds.
-pub fn shrink(mut evidence: Evidence, still_fails: impl Fn(&Evidence) -> bool) -> Evidence {
-    let mut tries = 0..MOST_TRIES;
-    let files: Vec<_> = evidence.files.clone().into_iter().collect();
-    let kept = drop_runs(files, &mut tries, |files| {
-        still_fails(&Evidence { files: files.iter().cloned().collect(), ..evidence.clone() })
-    });
-    evidence.files = kept.into_iter().collect();
+/// Drops files and the like, then runs of lines, then runs of characters, as long as `holds` does.
+pub fn shrink(mut evidence: Evidence, effort: Effort, mut holds: impl FnMut(&Evidence) -> bool) -> Evidence {
+    let tries = &mut (0..effort.tries);
+    drop_entries(&mut evidence, |evidence| &mut evidence.files, tries, &mut holds);
+    drop_entries(&mut evidence, |evidence| &mut evidence.links, tries, &mut holds);
+    drop_entries(&mut evidence, |evidence| &mut evidence.devices, tries, &mut holds);
+    drop_entries(&mut evidence, |evidence| &mut evidence.env, tries, &mut holds);
+    if evidence.status.is_some() && holds(&Evidence { status: None, ..evidence.clone() }) {
+        evidence.status = None;
+    }
 
-    for ends_piece in [|c| c == '\n', |_| true] as [fn(char) -> bool; 2] {
+    let grains: [fn(char) -> bool; 2] = [|c| c == '\n', |_| true];
+    for ends_piece in grains.into_iter().take(if effort.is_thorough { 2 } else { 1 }) {
         // From the back, because emptying a stream takes it off the list.
-        for position in (0..mutate::texts(&mut evidence).len()).rev() {
-            let original = mutate::texts(&mut evidence)[position].clone();
+        for position in (0..texts(&mut evidence).len()).rev() {
+            let original = texts(&mut evidence)[position].clone();
             let with = |pieces: &[&str]| {
                 let mut changed = evidence.clone();
-                *mutate::texts(&mut changed)[position] = pieces.concat();
+                *texts(&mut changed)[position] = pieces.concat();
                 changed
             };
-            evidence = with(&drop_runs(original.split_inclusive(ends_piece).collect(), &mut tries, |pieces| {
-                still_fails(&with(pieces))
-            }));
+            let pieces = original.split_inclusive(ends_piece).collect();
+            evidence = with(&drop_runs(pieces, tries, |pieces| holds(&with(pieces))));
         }
     }
     evidence
 }
 
-pub fn shrink_bytes(bytes: Vec<u8>, still_fails: impl Fn(&[u8]) -> bool) -> Vec<u8> {
-    drop_runs(bytes, &mut (0..MOST_TRIES), still_fails)
+fn drop_entries<T: Clone>(
+    evidence: &mut Evidence,
+    table: fn(&mut Evidence) -> &mut BTreeMap<String, T>,
+    tries: &mut Range<usize>,
+    mut holds: impl FnMut(&Evidence) -> bool,
+) {
+    let entries = Vec::from_iter(std::mem::take(table(evidence)));
+    let kept = drop_runs(entries, tries, |entries| {
+        *table(evidence) = entries.iter().cloned().collect();
+        holds(evidence)
+    });
+    *table(evidence) = kept.into_iter().collect();
 }
 
 /// Tries to do without ever shorter runs of `items`.
-fn drop_runs<T: Clone>(mut items: Vec<T>, tries: &mut Range<usize>, holds: impl Fn(&[T]) -> bool) -> Vec<T> {
+pub fn drop_runs<T: Clone>(mut items: Vec<T>, tries: &mut Range<usize>, mut holds: impl FnMut(&[T]) -> bool) -> Vec<T> {
     let mut length = items.len();
     while length > 0 {
         let mut start = 0;

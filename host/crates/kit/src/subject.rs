@@ -1,55 +1,107 @@
 //! What testing and fuzzing need of a probe, and of a scanner.
 
 use std::fmt::Debug;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
 use fastrand::Rng;
 use serde_json::{Value, json};
-use whichgpu_core::Toolkit;
+use whichgpu_config::files::read_named;
 use whichgpu_core::model::build::{Bundle, Entry};
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::findings::Findings;
 use whichgpu_core::model::trouble::Trouble;
-use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Refusal, Scanner, Window};
-use whichgpu_sandbox::{Crash, Probe};
+use whichgpu_core::{Toolkit, limits};
+use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Refusal, Scanner, ScannerInstance, Window};
+use whichgpu_sandbox::{About, Crash, Plugin, Probe, ProbeInstance};
 
-use crate::{case, mutate, mutate_bytes, shrink};
+use crate::hints::Hints;
+use crate::shrink::{self, Effort};
+use crate::{case, mutate};
 
-pub trait Subject {
+/// Reads saved output or a recording, which takes the policy. Each input has a name.
+pub type Gather<'a> = &'a dyn Fn(&Path) -> Result<Vec<(String, Evidence)>>;
+
+pub trait Subject: Sized + Sync {
     /// What makes a folder one of its cases.
     const CASE_FILES: &str;
-    type Input: Clone + Debug;
+    type Input: Clone + Debug + Send + Sync;
     type Answer;
-    /// What a mutation borrows from another case.
-    type Donor;
+    type Instance;
 
+    fn of(plugin: Plugin) -> Option<Self>;
     fn read(case: &Path) -> Result<Self::Input>;
+    fn read_file(path: &Path, gather: Gather) -> Result<Vec<(String, Self::Input)>>;
+    /// As a case that the fuzzer made.
     fn write(case: &Path, input: &Self::Input) -> Result<()>;
+    fn size(input: &Self::Input) -> usize;
+
+    /// As the host would: in an instance of its own.
     fn run(&self, input: &Self::Input) -> Result<Self::Answer, Crash>;
+    fn start(&self) -> Result<Self::Instance, Crash>;
+    fn run_in(instance: &mut Self::Instance, input: &Self::Input) -> Result<Self::Answer, Crash>;
+    fn describe(instance: &mut Self::Instance) -> Result<About, Crash>;
+    fn trace(instance: &mut Self::Instance, part: &Range<u32>) -> Result<Vec<u8>, Crash>;
+
     fn blame(crash: &Crash) -> String;
+    /// As opposed to a refusal.
+    fn is_an_answer(answer: &Self::Answer) -> bool;
     fn golden_form(answer: &Self::Answer) -> Result<Value>;
-    fn donors(input: &mut Self::Input) -> Vec<Self::Donor>;
-    fn mutate(input: &mut Self::Input, donor: Option<&Self::Donor>, random: &mut Rng);
-    fn shrink(input: Self::Input, still_fails: impl Fn(&Self::Input) -> bool) -> Self::Input;
+
+    /// `donor` is another input, from which it may borrow.
+    fn mutate(input: &mut Self::Input, donor: &Self::Input, hints: &Hints, random: &mut Rng);
+    fn shrink(input: Self::Input, effort: Effort, holds: impl FnMut(&Self::Input) -> bool) -> Self::Input;
 }
 
 impl Subject for Probe {
     const CASE_FILES: &str = "input.txt or root/";
     type Input = Evidence;
     type Answer = Result<Findings, Trouble>;
-    type Donor = String;
+    type Instance = ProbeInstance;
+
+    fn of(plugin: Plugin) -> Option<Self> {
+        if let Plugin::Probe(probe) = plugin { Some(probe) } else { None }
+    }
 
     fn read(case: &Path) -> Result<Evidence> {
-        case::read(case)
+        Ok(case::read_whole(case)?.evidence)
+    }
+
+    fn read_file(path: &Path, gather: Gather) -> Result<Vec<(String, Evidence)>> {
+        gather(path)
     }
 
     fn write(case: &Path, evidence: &Evidence) -> Result<()> {
-        case::write(case, evidence)
+        case::write(case, evidence, Some("the fuzzer made this input"))
+    }
+
+    fn size(evidence: &Evidence) -> usize {
+        evidence.size()
     }
 
     fn run(&self, evidence: &Evidence) -> Result<Self::Answer, Crash> {
         self.parse(evidence)
+    }
+
+    fn start(&self) -> Result<Self::Instance, Crash> {
+        self.start()
+    }
+
+    fn describe(instance: &mut Self::Instance) -> Result<About, Crash> {
+        instance.describe()
+    }
+
+    fn trace(instance: &mut Self::Instance, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
+        instance.trace(part)
+    }
+
+    fn run_in(instance: &mut ProbeInstance, evidence: &Evidence) -> Result<Self::Answer, Crash> {
+        instance.parse(evidence)
+    }
+
+    fn is_an_answer(answer: &Self::Answer) -> bool {
+        answer.is_ok()
     }
 
     fn blame(crash: &Crash) -> String {
@@ -57,22 +109,18 @@ impl Subject for Probe {
     }
 
     fn golden_form(answer: &Self::Answer) -> Result<Value> {
-        Ok(match answer {
+        Ok(without_blanks(match answer {
             Ok(findings) => serde_json::to_value(findings)?,
             Err(trouble) => json!({ "failure": trouble }),
-        })
+        }))
     }
 
-    fn donors(evidence: &mut Evidence) -> Vec<String> {
-        mutate::texts(evidence).into_iter().map(|text| text.clone()).collect()
+    fn mutate(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
+        mutate::evidence::change(evidence, donor, hints, random);
     }
 
-    fn mutate(evidence: &mut Evidence, donor: Option<&String>, random: &mut Rng) {
-        mutate::mutate(evidence, donor.map_or("", String::as_str), random);
-    }
-
-    fn shrink(evidence: Evidence, still_fails: impl Fn(&Evidence) -> bool) -> Evidence {
-        shrink::shrink(evidence, still_fails)
+    fn shrink(evidence: Evidence, effort: Effort, holds: impl FnMut(&Evidence) -> bool) -> Evidence {
+        shrink::shrink(evidence, effort, holds)
     }
 }
 
@@ -81,7 +129,19 @@ impl Subject for Scanner {
     type Input = Vec<u8>;
     /// None if it does not recognise the file's head.
     type Answer = Option<Result<Contents, Refusal>>;
-    type Donor = Vec<u8>;
+    type Instance = ScannerInstance;
+
+    fn of(plugin: Plugin) -> Option<Self> {
+        if let Plugin::Scanner(scanner) = plugin { Some(scanner) } else { None }
+    }
+
+    fn read_file(path: &Path, _: Gather) -> Result<Vec<(String, Vec<u8>)>> {
+        Ok(vec![(path.display().to_string(), read_named(path, limits::RECORDING)?)])
+    }
+
+    fn size(bytes: &Vec<u8>) -> usize {
+        bytes.len()
+    }
 
     fn read(case: &Path) -> Result<Vec<u8>> {
         case::read_scanned(case)
@@ -92,8 +152,29 @@ impl Subject for Scanner {
     }
 
     fn run(&self, bytes: &Vec<u8>) -> Result<Self::Answer, Crash> {
-        let is_recognized = self.recognizes(&[bytes[..bytes.len().min(HEAD_SIZE)].into()])? == [true];
+        let is_recognized = self.recognizes(&[head(bytes)])? == [true];
         is_recognized.then(|| self.scan(&Window::of_bytes(bytes.clone()))).transpose()
+    }
+
+    fn start(&self) -> Result<Self::Instance, Crash> {
+        self.start()
+    }
+
+    fn describe(instance: &mut Self::Instance) -> Result<About, Crash> {
+        instance.describe()
+    }
+
+    fn trace(instance: &mut Self::Instance, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
+        instance.trace(part)
+    }
+
+    fn run_in(instance: &mut ScannerInstance, bytes: &Vec<u8>) -> Result<Self::Answer, Crash> {
+        let is_recognized = instance.recognizes(&[head(bytes)])? == [true];
+        is_recognized.then(|| instance.scan(&Window::of_bytes(bytes.clone()))).transpose()
+    }
+
+    fn is_an_answer(answer: &Self::Answer) -> bool {
+        matches!(answer, Some(Ok(_)))
     }
 
     fn blame(crash: &Crash) -> String {
@@ -105,7 +186,7 @@ impl Subject for Scanner {
         let flag = |is_set: bool| is_set.then_some(true);
         let entry = |entry: &Entry| json!({ "target": entry.target, "ptx_version": entry.ptx_version, "compressed": flag(entry.is_compressed) });
         let bundle = |bundle: &Bundle| json!({ "entries": Vec::from_iter(bundle.entries.iter().map(entry)), "stub": flag(bundle.is_stub) });
-        Ok(match answer {
+        Ok(without_blanks(match answer {
             None => json!({ "failure": { "kind": "unrecognized" } }),
             Some(Err(refusal)) => json!({ "failure": refusal }),
             Some(Ok(Contents { bundles, members, toolkits })) => json!({
@@ -113,18 +194,36 @@ impl Subject for Scanner {
                 "members": members,
                 "toolkits": Vec::from_iter(toolkits.iter().map(Toolkit::to_string)),
             }),
-        })
+        }))
     }
 
-    fn donors(bytes: &mut Vec<u8>) -> Vec<Vec<u8>> {
-        vec![bytes.clone()]
+    fn mutate(bytes: &mut Vec<u8>, donor: &Vec<u8>, hints: &Hints, random: &mut Rng) {
+        mutate::bytes::change(bytes, donor, hints, random);
     }
 
-    fn mutate(bytes: &mut Vec<u8>, donor: Option<&Vec<u8>>, random: &mut Rng) {
-        mutate_bytes::mutate(bytes, donor.map_or(&[], Vec::as_slice), random);
+    fn shrink(bytes: Vec<u8>, effort: Effort, mut holds: impl FnMut(&Vec<u8>) -> bool) -> Vec<u8> {
+        // A file's parts are found by their offsets, so a quick try would rarely drop one.
+        let tries = if effort.is_thorough { effort.tries } else { 0 };
+        shrink::drop_runs(bytes, &mut (0..tries), |smaller| holds(&smaller.to_vec()))
     }
+}
 
-    fn shrink(bytes: Vec<u8>, still_fails: impl Fn(&Vec<u8>) -> bool) -> Vec<u8> {
-        shrink::shrink_bytes(bytes, |smaller| still_fails(&smaller.to_vec()))
+fn head(bytes: &[u8]) -> Vec<u8> {
+    bytes[..bytes.len().min(HEAD_SIZE)].into()
+}
+
+/// Leaves out what is unknown or empty, so that cases stay short and outlive new keys.
+pub fn without_blanks(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_blanks).collect(),
+        Value::Object(members) => {
+            let is_blank = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
+            members
+                .into_iter()
+                .filter(|(key, value)| key == "gpus" || !is_blank(value))
+                .map(|(key, value)| (key, without_blanks(value)))
+                .collect()
+        }
+        scalar => scalar,
     }
 }

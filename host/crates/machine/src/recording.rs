@@ -52,6 +52,11 @@ pub struct RecordedCommand {
 }
 
 impl Recording {
+    /// Whether `text` is meant as one, even if it is damaged. No tool's JSON has both keys.
+    pub fn resembles(text: &str) -> bool {
+        text.trim_start().starts_with('{') && ["\"format\"", "\"os\""].iter().all(|key| text.contains(key))
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {

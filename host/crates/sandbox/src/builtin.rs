@@ -1,12 +1,14 @@
 //! The probes and scanners that the build script compiled and embedded.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use zstd::zstd_safe::{DCtx, get_error_name};
 
 pub struct Builtin {
     pub name: &'static str,
+    pub version: &'static str,
     pub sha256: &'static str,
     /// None where the build could not compile for this target.
     pub native: Option<&'static Embedded>,
@@ -19,6 +21,14 @@ pub enum Embedded {
     Plain(&'static [u8]),
     /// By zstd, from `size` bytes, with the code of `base` as its dictionary.
     Compressed { bytes: &'static [u8], size: usize, base: Option<&'static Embedded> },
+}
+
+impl Builtin {
+    /// The component itself, with its functions' names.
+    pub fn wasm(&self) -> Result<Vec<u8>> {
+        let (_, part) = ARCHIVED.iter().find(|(name, _)| *name == self.name).context("it is not archived")?;
+        Ok(ARCHIVE.code()?[part.clone()].into())
+    }
 }
 
 impl Embedded {
@@ -55,5 +65,5 @@ macro_rules! native_code {
     }};
 }
 
-// `BUILTINS`, the probes, and `SCANNERS`.
+// `BUILTINS`, the probes, `SCANNERS`, and the `ARCHIVE` of both.
 include!(concat!(env!("OUT_DIR"), "/builtins.rs"));

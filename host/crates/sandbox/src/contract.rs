@@ -10,9 +10,8 @@ use whichgpu_core::model::trouble::{Trouble, TroubleKind};
 use whichgpu_core::text::clean;
 use whichgpu_core::{DeviceId, Kind, PciAddress, limits};
 
-pub use self::bindings::ProbePre;
 use self::bindings::exports::whichgpu::probe::parser as wit;
-pub use self::wit::Guest as Parser;
+pub use self::bindings::{Probe as Exports, ProbePre};
 
 mod bindings {
     wasmtime::component::bindgen!({ path: "../../../wit", world: "probe" });

@@ -1,27 +1,38 @@
 //! How a call into a component can go wrong.
 
 use std::fmt;
+use std::mem::discriminant;
 
-use wasmtime::Trap;
+use wasmtime::{AsContext, Trap, WasmCoreDump};
 use whichgpu_core::text;
 
 use crate::world::World;
+
+/// In a plugin's memory, this precedes a panic's place, a line end, its message and a zero byte.
+const PANIC_MARK: &[u8] = b"\xffwhichgpu:panic\xff";
+const LONGEST_NOTE: usize = 1024;
 
 /// A probe's or a scanner's own fault, as opposed to its verdict on the input.
 #[derive(Debug)]
 pub enum Crash {
     OutOfFuel(u64),
+    /// With what the plugin said of it.
+    Panicked {
+        place: String,
+        message: String,
+    },
     Trapped(String),
     InvalidAnswer(String),
 }
 
 impl Crash {
-    pub(crate) fn from_error(error: &wasmtime::Error, fuel: u64, world: &World) -> Self {
+    pub(crate) fn from_error(error: &wasmtime::Error, store: impl AsContext, fuel: u64, world: &World) -> Self {
         let cause = text::clean(&error.root_cause().to_string());
         match error.downcast_ref::<Trap>() {
             Some(Trap::OutOfFuel) => Self::OutOfFuel(fuel),
             Some(Trap::StackOverflow) => Self::Trapped("it recursed past the limit of its stack".into()),
-            Some(Trap::UnreachableCodeReached) => Self::Trapped("it panicked (an `unreachable` instruction)".into()),
+            Some(Trap::UnreachableCodeReached) => last_words(error, store)
+                .unwrap_or_else(|| Self::Trapped("it panicked (an `unreachable` instruction)".into())),
             // Wasmtime has no types for these two.
             None if cause.contains("fuel") => {
                 Self::InvalidAnswer(format!("it is larger than the limit of {}", world.answer))
@@ -31,14 +42,34 @@ impl Crash {
         }
     }
 
+    /// Whether the two are likely to be one fault.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Panicked { place, .. }, Self::Panicked { place: other, .. }) => place == other,
+            _ => discriminant(self) == discriminant(other),
+        }
+    }
+
     /// What it did, as the rest of a sentence.
     pub fn deed(&self) -> String {
         match self {
             Self::OutOfFuel(fuel) => format!("ran out of fuel (the limit for this input is {fuel} instructions)"),
+            Self::Panicked { place, message } => format!("panicked at {place}: {message}"),
             Self::Trapped(cause) => format!("trapped: {cause}"),
             Self::InvalidAnswer(fault) => format!("gave an invalid answer: {fault}"),
         }
     }
+}
+
+fn last_words(error: &wasmtime::Error, store: impl AsContext) -> Option<Crash> {
+    error.downcast_ref::<WasmCoreDump>()?.memories().iter().find_map(|memory| {
+        let bytes = memory.data(store.as_context());
+        let start = memchr::memmem::find(bytes, PANIC_MARK)? + PANIC_MARK.len();
+        let note = bytes[start..bytes.len().min(start + LONGEST_NOTE)].split(|&byte| byte == 0).next()?;
+        let note = String::from_utf8_lossy(note);
+        let (place, message) = note.split_once('\n')?;
+        Some(Crash::Panicked { place: text::clean(place), message: text::clean(message) })
+    })
 }
 
 impl fmt::Display for Crash {

@@ -7,7 +7,9 @@ mod builtin;
 mod cache;
 mod contract;
 mod crash;
+mod instance;
 mod loader;
+mod outdated;
 mod probe;
 pub mod scanner;
 mod settings;
@@ -16,20 +18,23 @@ mod world;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use whichgpu_config::Config;
 use whichgpu_core::model::step::ProbeRef;
 
+pub use self::cache::Cache;
 pub use self::contract::About;
 pub use self::crash::Crash;
+pub use self::instance::TRACE_EXPORT;
 use self::loader::Loader;
-pub use self::probe::Probe;
+pub use self::probe::{Probe, ProbeInstance};
 use self::scanner::Scanner;
 pub use self::settings::sha256;
 use self::source::Source;
-pub use self::source::{builtin_names, builtin_scanner_names, installed_names, is_replaced};
+pub use self::source::{builtin_names, builtin_scanner_names, installed_names, is_replaced, shadowed};
 pub use self::world::is_scanner;
 
 pub struct Sandbox {
@@ -57,24 +62,84 @@ impl Sandbox {
         if let Some(probe) = self.loaded(reference) {
             return Ok(probe);
         }
-        let probe = Rc::new(self.load_probe(&source::locate(reference, &self.config)?)?);
+        let source = source::locate(reference, &self.config)?;
+        let probe = Rc::new(self.load_probe(&source)?);
+        self.warn_if_outdated(reference, &source, || probe.describe());
         self.loaded.borrow_mut().insert(reference.clone(), probe.clone());
         Ok(probe)
     }
 
     pub fn load_either(&self, reference: &ProbeRef) -> Result<Plugin> {
         let source = source::locate_either(reference, &self.config)?;
-        if source.is_scanner() {
-            self.load_scanner(reference.to_string(), &source).map(Plugin::Scanner)
-        } else {
-            self.load_probe(&source).map(Plugin::Probe)
+        let plugin = self.load_plugin(reference, &source)?;
+        self.warn_if_outdated(reference, &source, || plugin.describe());
+        Ok(plugin)
+    }
+
+    /// The component that `reference` stands for.
+    pub fn wasm(&self, reference: &ProbeRef) -> Result<Vec<u8>> {
+        match source::locate_either(reference, &self.config)? {
+            Source::Builtin(builtin) => builtin.wasm(),
+            Source::File { wasm, .. } => Ok(wasm),
         }
+    }
+
+    /// Loads what was made of the component that `reference` stands for.
+    pub fn load_rewritten(&self, reference: &ProbeRef, wasm: Vec<u8>) -> Result<Plugin> {
+        self.load_plugin(reference, &Source::file(Path::new(&reference.to_string()), wasm))
     }
 
     /// All that are installed, in the order in which they are asked. One that does not load is an error,
     /// since a list of targets could be short without it.
     pub fn scanners(&self) -> Result<Vec<Scanner>> {
-        source::scanners(&self.config)?.into_iter().map(|(name, source)| self.load_scanner(name, &source)).collect()
+        let load = |(name, source): (String, Source)| {
+            let scanner = self.load_scanner(name.clone(), &source)?;
+            self.warn_if_outdated(&ProbeRef::Name(name), &source, || scanner.describe());
+            Ok(scanner)
+        };
+        source::scanners(&self.config)?.into_iter().map(load).collect()
+    }
+
+    /// Returns the plugin's file, or None for a built-in, which needs no compiling.
+    pub fn compile_into(&self, cache: &Cache, reference: &ProbeRef) -> Result<Option<String>> {
+        let source = source::locate_either(reference, &self.config)?;
+        let Source::File { wasm, sha256, .. } = &source else { return Ok(None) };
+        loader::compile_into(cache, wasm, sha256, &self.config)
+            .with_context(|| format!("cannot compile {}", source.label()))?;
+        Ok(Some(source.origin()))
+    }
+
+    /// Keeps only the code of `plugins`. Returns how many files and bytes went.
+    pub fn prune(&self, cache: &Cache, plugins: &[ProbeRef]) -> Result<(usize, u64)> {
+        let sources = plugins.iter().filter_map(|plugin| source::locate_either(plugin, &self.config).ok());
+        let needed = Vec::from_iter(sources.map(|source| source.sha256().to_owned()));
+        cache.keep_only(&needed).with_context(|| format!("cannot prune {}", cache.folder.display()))
+    }
+
+    fn warn_if_outdated(&self, reference: &ProbeRef, source: &Source, describe: impl Fn() -> Result<About, Crash>) {
+        let Source::File { .. } = source else { return };
+        let name = match reference {
+            ProbeRef::Name(name) => name.clone(),
+            ProbeRef::DropInPath(_) => describe().map(|about| about.name).unwrap_or_default(),
+            // The user has asked for this very file.
+            ProbeRef::Path(_) => return,
+        };
+        let replaced =
+            if source.is_scanner() { source::builtin_scanner_named(&name) } else { source::builtin_named(&name) };
+        if let Some(builtin) = replaced
+            && let Ok(about) = describe()
+            && let Some(warning) = outdated::warning(&source.origin(), &about.version, builtin)
+        {
+            self.config.caution(warning);
+        }
+    }
+
+    fn load_plugin(&self, reference: &ProbeRef, source: &Source) -> Result<Plugin> {
+        if source.is_scanner() {
+            self.load_scanner(reference.to_string(), source).map(Plugin::Scanner)
+        } else {
+            self.load_probe(source).map(Plugin::Probe)
+        }
     }
 
     fn load_probe(&self, source: &Source) -> Result<Probe> {

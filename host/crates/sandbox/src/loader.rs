@@ -12,12 +12,11 @@ use wasmtime::{CustomCodeMemory, Engine};
 use whichgpu_config::Config;
 
 use crate::builtin::{Embedded, RUNS_IN_PLACE};
+use crate::cache::{self, Cache};
+use crate::settings;
 use crate::source::Source;
-use crate::{cache, settings};
 
 const NATIVE: &str = env!("WHICHGPU_TARGET");
-/// Of wasmtime and our settings. It is the same with and without the compiler, so the two share a cache.
-const ENGINE_FINGERPRINT: &str = env!("WHICHGPU_ENGINE_FINGERPRINT");
 const PULLEY: &str = settings::pulley_target(cfg!(target_pointer_width = "64"), cfg!(target_endian = "big"));
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +52,7 @@ impl Loader {
         let code = match source {
             Source::Builtin(builtin) => Code::of(builtin.pulley)?,
             Source::File { wasm, sha256, .. } => plugin_code(Backend::Pulley, wasm, sha256, config)?.context(
-                "it is not compiled yet, and this program has no compiler; `whichgpu policy check` compiles it",
+                "it is not compiled yet, and this program has no compiler; `whichgpu cache fill` compiles it",
             )?,
         };
         self.deserialize(Backend::Pulley, code)
@@ -131,21 +130,49 @@ impl Code {
     }
 }
 
-/// From the cache or the compiler. None if neither has code for the backend.
+/// From a cache or the compiler. None if neither has code for the backend.
 fn plugin_code(backend: Backend, wasm: &[u8], sha256: &str, config: &Config) -> Result<Option<Code>> {
+    check_is_a_component(wasm)?;
+    let key = cache::key(sha256, backend.target());
+    let caches = [Cache::of_user(config), Cache::of_system(config)];
+    if let Some(entry) = caches.iter().flatten().find_map(|cache| cache.get(&key, config)) {
+        return Ok(Some(Code::Cached(entry)));
+    }
+    let code = compile(backend, wasm)?;
+    if let (Some(cache), Some(code)) = (Cache::of_user(config), &code) {
+        // Without a writable home, each run compiles again.
+        let _ = cache.put(&key, code);
+    }
+    Ok(code.map(Code::Owned))
+}
+
+/// For both backends, since another user may be denied executable memory.
+pub fn compile_into(cache: &Cache, wasm: &[u8], sha256: &str, config: &Config) -> Result<()> {
+    check_is_a_component(wasm)?;
+    for backend in [Backend::Native, Backend::Pulley] {
+        let key = cache::key(sha256, backend.target());
+        if cache.get(&key, config).is_some() {
+            continue;
+        }
+        match compile(backend, wasm)? {
+            Some(code) => {
+                cache.put(&key, &code).with_context(|| format!("cannot write to {}", cache.folder.display()))?
+            }
+            None if backend == Backend::Pulley => bail!("this program has no compiler"),
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_is_a_component(wasm: &[u8]) -> Result<()> {
     match wasm {
         [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
             bail!("it is a core module, not a component; `whichgpu probe build FILE` wraps one")
         }
-        [0, b'a', b's', b'm', ..] => {}
+        [0, b'a', b's', b'm', ..] => Ok(()),
         _ => bail!("it is not a WebAssembly file"),
     }
-    let key = format!("{sha256}-{}-{ENGINE_FINGERPRINT}", backend.target());
-    if let Some(entry) = cache::get(config, &key) {
-        return Ok(Some(Code::Cached(entry)));
-    }
-    let code = compile(backend, wasm)?;
-    Ok(code.inspect(|code| cache::put(config, &key, code)).map(Code::Owned))
 }
 
 /// None if Cranelift cannot compile for the backend.

@@ -1,24 +1,30 @@
 //! One loaded probe. Each call gets a fresh instance, with its own fuel and memory.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result};
-use wasmtime::Store;
 use wasmtime::component::{Component, Linker};
 use whichgpu_core::limits;
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::findings::Findings;
 use whichgpu_core::model::trouble::Trouble;
 
-use crate::allowance::Allowance;
 use crate::contract::{self, About};
 use crate::crash::Crash;
+use crate::instance::{Instance, State};
 use crate::source::Source;
 use crate::world::PROBE;
 
 pub struct Probe {
-    prepared: contract::ProbePre<Allowance>,
+    prepared: contract::ProbePre<State<()>>,
     /// `built-in`, or the file.
     pub origin: String,
     pub sha256: String,
+}
+
+pub struct ProbeInstance {
+    instance: Instance<()>,
+    exports: contract::Exports,
 }
 
 impl Probe {
@@ -39,30 +45,38 @@ impl Probe {
     }
 
     pub fn describe(&self) -> Result<About, Crash> {
-        self.call(0, |parser, store| parser.call_describe(store)).map(About::from)
+        self.start()?.describe()
     }
 
     pub fn parse(&self, evidence: &Evidence) -> Result<Result<Findings, Trouble>, Crash> {
-        match self.call(evidence.size(), |parser, store| parser.call_parse(store, &evidence.into()))? {
+        self.start()?.parse(evidence)
+    }
+
+    /// For a caller that wants several calls of one instance.
+    pub fn start(&self) -> Result<ProbeInstance, Crash> {
+        let (instance, exports) = Instance::start(self.prepared.instance_pre(), (), &PROBE, |store, instance| {
+            contract::Exports::new(store, instance)
+        })?;
+        Ok(ProbeInstance { instance, exports })
+    }
+}
+
+impl ProbeInstance {
+    pub fn describe(&mut self) -> Result<About, Crash> {
+        let parser = self.exports.whichgpu_probe_parser();
+        self.instance.call(limits::BASE_FUEL, |store| parser.call_describe(store)).map(About::from)
+    }
+
+    pub fn parse(&mut self, evidence: &Evidence) -> Result<Result<Findings, Trouble>, Crash> {
+        let fuel = limits::BASE_FUEL + limits::FUEL_PER_BYTE * evidence.size() as u64;
+        let parser = self.exports.whichgpu_probe_parser();
+        match self.instance.call(fuel, |store| parser.call_parse(store, &evidence.into()))? {
             Ok(findings) => findings.try_into().map(Ok).map_err(Crash::InvalidAnswer),
             Err(failure) => Ok(Err(failure.into())),
         }
     }
 
-    fn call<T>(
-        &self,
-        input_size: usize,
-        function: impl FnOnce(&contract::Parser, &mut Store<Allowance>) -> wasmtime::Result<T>,
-    ) -> Result<T, Crash> {
-        let fuel = limits::BASE_FUEL + limits::FUEL_PER_BYTE * input_size as u64;
-        let mut store = Store::new(self.prepared.engine(), Allowance::default());
-        store.limiter(|allowance| allowance);
-        // Bounds what the host allocates: a small guest can return one string many times over.
-        store.set_hostcall_fuel(PROBE.answer.bytes());
-        let answer = store
-            .set_fuel(fuel)
-            .and_then(|()| self.prepared.instantiate(&mut store))
-            .and_then(|instance| function(instance.whichgpu_probe_parser(), &mut store));
-        answer.map_err(|error| Crash::from_error(&error, fuel, &PROBE))
+    pub fn trace(&mut self, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
+        self.instance.trace(part)
     }
 }

@@ -28,6 +28,8 @@ pub fn config(target: &str) -> anyhow::Result<Config> {
         // The same answer on every CPU.
         .wasm_relaxed_simd(false)
         .wasm_backtrace_max_frames(None)
+        // The one way to a trapped component's memory, where a panic has left its message.
+        .coredump_on_trap(true)
         .generate_address_map(false)
         .debug_symbols(false);
     // Windows requires it.

@@ -12,13 +12,15 @@ use whichgpu_core::model::step::ProbeRef;
 use crate::builtin::{BUILTINS, Builtin, SCANNERS};
 use crate::{settings, world};
 
+const BUILT_IN: &str = "built-in";
+
 pub enum Source {
     Builtin(&'static Builtin),
     File { path: PathBuf, wasm: Vec<u8>, sha256: String },
 }
 
 impl Source {
-    fn file(path: &Path, wasm: Vec<u8>) -> Self {
+    pub fn file(path: &Path, wasm: Vec<u8>) -> Self {
         Self::File { path: path.into(), sha256: settings::sha256(&wasm), wasm }
     }
 
@@ -31,7 +33,7 @@ impl Source {
 
     pub fn origin(&self) -> String {
         match self {
-            Self::Builtin(_) => "built-in".into(),
+            Self::Builtin(_) => BUILT_IN.into(),
             Self::File { path, .. } => whichgpu_core::text::clean(&path.to_string_lossy()),
         }
     }
@@ -59,8 +61,16 @@ pub fn builtin_scanner_names() -> impl Iterator<Item = &'static str> {
     SCANNERS.iter().map(|builtin| builtin.name)
 }
 
+pub fn builtin_named(name: &str) -> Option<&'static Builtin> {
+    BUILTINS.iter().find(|builtin| builtin.name == name)
+}
+
+pub fn builtin_scanner_named(name: &str) -> Option<&'static Builtin> {
+    SCANNERS.iter().find(|builtin| builtin.name == name)
+}
+
 fn is_builtin_scanner(name: &str) -> bool {
-    builtin_scanner_names().any(|builtin| builtin == name)
+    builtin_scanner_named(name).is_some()
 }
 
 /// The built-in probes and whatever is in a probes folder.
@@ -90,7 +100,17 @@ pub fn scanners(config: &Config) -> Result<Vec<(String, Source)>> {
 /// Whether `reference` names a built-in probe for which a plugin is installed.
 pub fn is_replaced(reference: &ProbeRef, config: &Config) -> bool {
     let ProbeRef::Name(name) = reference else { return false };
-    builtin_names().any(|builtin| builtin == name) && plugins_named(name, config).next().is_some()
+    builtin_named(name).is_some() && plugins_named(name, config).next().is_some()
+}
+
+/// What else has the name `name` and comes after `in_force`, each by its origin.
+pub fn shadowed(name: &str, in_force: &str, config: &Config) -> Vec<String> {
+    let files = plugins_named(name, config).map(|path| whichgpu_core::text::clean(&path.to_string_lossy()));
+    let builtin = builtin_named(name).or_else(|| builtin_scanner_named(name));
+    let later = files.skip_while(|origin| origin != in_force).skip(1);
+    later
+        .chain(builtin.filter(|_| in_force != BUILT_IN).map(|builtin| format!("{BUILT_IN} {}", builtin.version)))
+        .collect()
 }
 
 /// In the order in which they are tried.

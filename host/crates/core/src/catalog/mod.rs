@@ -41,6 +41,8 @@ pub struct Catalog {
 struct CatalogFile {
     #[serde(default, rename = "version")]
     _version: Version,
+    #[serde(rename = "needs_whichgpu")]
+    _needs: Option<crate::Version>,
     #[serde(default)]
     vendor: Vec<VendorPatch>,
     #[serde(default)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Evidence {
     pub files: BTreeMap<String, Result<String, ReadError>>,
     pub links: BTreeMap<String, String>,
@@ -50,6 +50,12 @@ pub fn settings(table: &toml::Table) -> BTreeMap<String, String> {
         .iter()
         .map(|(key, value)| (key.clone(), value.as_str().map_or_else(|| value.to_string(), String::from)))
         .collect()
+}
+
+impl ReadError {
+    pub fn denied() -> Self {
+        Self { error: "permission denied".into(), denied: true }
+    }
 }
 
 impl From<&std::io::Error> for ReadError {

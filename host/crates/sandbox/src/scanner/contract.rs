@@ -5,9 +5,8 @@ use whichgpu_core::Toolkit;
 use whichgpu_core::model::build::{Bundle, Entry};
 use whichgpu_core::text::clean;
 
-pub use self::bindings::ScannerPre;
 use self::bindings::exports::whichgpu::scanner::formats as wit;
-pub use self::wit::Guest as Formats;
+pub use self::bindings::{Scanner as Exports, ScannerPre};
 use crate::contract::About;
 
 mod bindings {

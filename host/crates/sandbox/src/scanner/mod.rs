@@ -3,37 +3,42 @@
 mod contract;
 mod window;
 
-use std::cell::Cell;
 use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result};
 use wasmtime::component::{Component, Linker};
-use wasmtime::{Store, StoreContextMut, Trap};
+use wasmtime::{StoreContextMut, Trap};
 use whichgpu_core::{limits, text};
 
 pub use self::contract::{Contents, Member, Refusal, RefusalKind};
 pub use self::window::{HEAD_SIZE, Window};
-use crate::allowance::Allowance;
 use crate::contract::About;
 use crate::crash::Crash;
+use crate::instance::{Instance, State};
 use crate::source::Source;
 use crate::world::SCANNER;
 
 const IMPORT: &str = "whichgpu:scanner/file@1.0.0";
 
 pub struct Scanner {
-    prepared: contract::ScannerPre<State>,
-    fuel_used: Cell<u64>,
+    prepared: contract::ScannerPre<State<Reading>>,
+    fuel_used: AtomicU64,
     pub name: String,
     /// `built-in`, or the file.
     pub origin: String,
     pub sha256: String,
 }
 
-struct State {
-    allowance: Allowance,
+pub struct ScannerInstance {
+    instance: Instance<Reading>,
+    exports: contract::Exports,
+}
+
+struct Reading {
     file: Window,
-    read_error: Option<io::Error>,
+    error: Option<io::Error>,
 }
 
 impl Scanner {
@@ -47,7 +52,7 @@ impl Scanner {
         let prepared = prepared.map_err(anyhow::Error::from).context("it does not fit the world whichgpu:scanner")?;
         Ok(Self {
             prepared,
-            fuel_used: Cell::new(0),
+            fuel_used: AtomicU64::new(0),
             name: text::clean(&name),
             origin: source.origin(),
             sha256: source.sha256().into(),
@@ -55,64 +60,86 @@ impl Scanner {
     }
 
     pub fn describe(&self) -> Result<About, Crash> {
-        self.call(&mut self.store(None), 0, |formats, store| formats.call_describe(store)).map(About::from)
+        self.start()?.describe()
     }
 
     /// For each file's head, whether it is worth a scan. A wheel has thousands, so they share an instance.
     pub fn recognizes(&self, heads: &[Vec<u8>]) -> Result<Vec<bool>, Crash> {
-        self.call(&mut self.store(None), (heads.len() * HEAD_SIZE) as u64, |formats, store| {
+        self.metered(|instance| instance.recognizes(heads))
+    }
+
+    pub fn scan(&self, file: &Window) -> Result<Result<Contents, Refusal>, Crash> {
+        self.metered(|instance| instance.scan(file))
+    }
+
+    /// By all calls so far.
+    pub fn fuel_used(&self) -> u64 {
+        self.fuel_used.load(Ordering::Relaxed)
+    }
+
+    /// For a caller that wants several calls of one instance.
+    pub fn start(&self) -> Result<ScannerInstance, Crash> {
+        let (instance, exports) =
+            Instance::start(self.prepared.instance_pre(), Reading::nothing(), &SCANNER, |store, instance| {
+                contract::Exports::new(store, instance)
+            })?;
+        Ok(ScannerInstance { instance, exports })
+    }
+
+    fn metered<T>(&self, call: impl FnOnce(&mut ScannerInstance) -> Result<T, Crash>) -> Result<T, Crash> {
+        let mut started = self.start()?;
+        let answer = call(&mut started);
+        self.fuel_used.fetch_add(started.instance.fuel_used, Ordering::Relaxed);
+        answer
+    }
+}
+
+impl ScannerInstance {
+    pub fn describe(&mut self) -> Result<About, Crash> {
+        let formats = self.exports.whichgpu_scanner_formats();
+        self.instance.call(fuel_for(0), |store| formats.call_describe(store)).map(About::from)
+    }
+
+    pub fn recognizes(&mut self, heads: &[Vec<u8>]) -> Result<Vec<bool>, Crash> {
+        let formats = self.exports.whichgpu_scanner_formats();
+        self.instance.call(fuel_for((heads.len() * HEAD_SIZE) as u64), |store| {
             heads.iter().map(|head| formats.call_recognizes(&mut *store, head)).collect()
         })
     }
 
-    pub fn scan(&self, file: &Window) -> Result<Result<Contents, Refusal>, Crash> {
-        let mut store = self.store(Some(file));
-        let answer = self.call(&mut store, file.size(), |formats, store| formats.call_scan(store, file.size()));
-        if let Some(error) = store.into_data().read_error {
+    pub fn scan(&mut self, file: &Window) -> Result<Result<Contents, Refusal>, Crash> {
+        let formats = self.exports.whichgpu_scanner_formats();
+        self.instance.data().file = file.clone();
+        let answer = self.instance.call(fuel_for(file.size()), |store| formats.call_scan(store, file.size()));
+        if let Some(error) = std::mem::replace(self.instance.data(), Reading::nothing()).error {
             return Ok(Err(Refusal::new(RefusalKind::Unreadable, &error.to_string())));
         }
         Ok(answer?.map_err(Refusal::from).and_then(|answer| contract::contents(answer, file.size())))
     }
 
-    /// By all calls so far.
-    pub fn fuel_used(&self) -> u64 {
-        self.fuel_used.get()
-    }
-
-    fn store(&self, file: Option<&Window>) -> Store<State> {
-        let file = file.cloned().unwrap_or_else(|| Window::of_bytes(Vec::new()));
-        let mut store =
-            Store::new(self.prepared.engine(), State { allowance: Allowance::default(), file, read_error: None });
-        store.limiter(|state| &mut state.allowance);
-        store.set_hostcall_fuel(SCANNER.answer.bytes());
-        store
-    }
-
-    fn call<T>(
-        &self,
-        store: &mut Store<State>,
-        input_size: u64,
-        function: impl FnOnce(&contract::Formats, &mut Store<State>) -> wasmtime::Result<T>,
-    ) -> Result<T, Crash> {
-        let earned = limits::FUEL_PER_BYTE.saturating_mul(input_size).saturating_add(limits::BASE_FUEL);
-        let fuel = earned.min(limits::MOST_SCAN_FUEL);
-        let answer = store
-            .set_fuel(fuel)
-            .and_then(|()| self.prepared.instantiate(&mut *store))
-            .and_then(|instance| function(instance.whichgpu_scanner_formats(), store));
-        self.fuel_used.update(|used| used + fuel.saturating_sub(store.get_fuel().unwrap_or(0)));
-        answer.map_err(|error| Crash::from_error(&error, fuel, &SCANNER))
+    pub fn trace(&mut self, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
+        self.instance.trace(part)
     }
 }
 
+impl Reading {
+    fn nothing() -> Self {
+        Self { file: Window::of_bytes(Vec::new()), error: None }
+    }
+}
+
+fn fuel_for(input_size: u64) -> u64 {
+    limits::FUEL_PER_BYTE.saturating_mul(input_size).saturating_add(limits::BASE_FUEL).min(limits::MOST_SCAN_FUEL)
+}
+
 /// Costs fuel, or a loop of reads would take many times as long as any other.
-fn read(mut store: StoreContextMut<State>, (offset, length): (u64, u32)) -> wasmtime::Result<(Vec<u8>,)> {
+fn read(mut store: StoreContextMut<State<Reading>>, (offset, length): (u64, u32)) -> wasmtime::Result<(Vec<u8>,)> {
     if length as usize > limits::SCAN_READ.bytes() {
         wasmtime::bail!("it asked for more than the limit of {} in one read", limits::SCAN_READ);
     }
-    let state = store.data_mut();
-    let bytes = state.file.read_at(offset, length as usize).map_err(|error| {
-        state.read_error = Some(error);
+    let reading = &mut store.data_mut().data;
+    let bytes = reading.file.read_at(offset, length as usize).map_err(|error| {
+        reading.error = Some(error);
         wasmtime::format_err!("the file cannot be read")
     })?;
     let left = store.get_fuel()?.checked_sub(limits::FUEL_PER_READ + bytes.len() as u64).ok_or(Trap::OutOfFuel)?;

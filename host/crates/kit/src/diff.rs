@@ -1,0 +1,126 @@
+//! Which inputs two plugins read differently.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+use serde_json::{Value, json};
+use whichgpu_sandbox::Plugin;
+
+use crate::case;
+use crate::fuzz::{self, Campaign, Finding, FindingKind, Plan};
+use crate::shrink::Effort;
+use crate::specimen::Specimen;
+pub use crate::subject::Gather;
+use crate::subject::Subject;
+use crate::tracer::Outcome;
+
+const SHRINKING: Effort = Effort { tries: 1000, is_thorough: true };
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub inputs: usize,
+    pub differences: Vec<Difference>,
+    /// None unless fuzzing was asked for and the inputs themselves showed no difference.
+    pub fuzz: Option<Campaign>,
+}
+
+/// Each answer as in a golden case, or `{"crash": …}`.
+#[derive(Serialize)]
+pub struct Difference {
+    pub input: String,
+    pub old: Value,
+    pub new: Value,
+}
+
+pub struct Request<'a> {
+    /// Cases, files, and folders of either.
+    pub paths: &'a [PathBuf],
+    pub gather: Gather<'a>,
+    /// With the folder in which to save what it finds.
+    pub fuzzing: Option<(Plan<'a>, &'a Path)>,
+}
+
+impl Difference {
+    pub fn unified(&self) -> String {
+        let (old, new) = (format!("{:#}\n", self.old), format!("{:#}\n", self.new));
+        similar::TextDiff::from_lines(&old, &new).unified_diff().header("old", "new").to_string()
+    }
+}
+
+pub fn compare(old: &Specimen, new: &Specimen, request: &Request) -> Result<Comparison> {
+    match (&old.plugin, &new.plugin) {
+        (Plugin::Probe(one), Plugin::Probe(other)) => compare_alike([(one, old), (other, new)], request),
+        (Plugin::Scanner(one), Plugin::Scanner(other)) => compare_alike([(one, old), (other, new)], request),
+        _ => bail!("of {} and {}, one is a probe and the other a scanner", old.reference, new.reference),
+    }
+}
+
+fn compare_alike<S: Subject>(pair: [(&S, &Specimen); 2], request: &Request) -> Result<Comparison> {
+    let mut inputs = Vec::new();
+    for path in request.paths {
+        inputs.extend(read::<S>(path, request.gather)?);
+    }
+    ensure!(!inputs.is_empty(), "there is no input to compare them on");
+    let outcomes = |input: &S::Input| pair.map(|(subject, _)| subject.run(input));
+    let difference = |name: String, input: &S::Input| {
+        let [old, new] = outcomes(input).each_ref().map(answer::<S>);
+        (old != new).then_some(Difference { input: name, old, new })
+    };
+    let differences = Vec::from_iter(inputs.iter().filter_map(|(name, input)| difference(name.clone(), input)));
+    let mut comparison = Comparison { inputs: inputs.len(), differences, fuzz: None };
+    let Some((plan, folder)) = request.fuzzing.as_ref().filter(|_| comparison.differences.is_empty()) else {
+        return Ok(comparison);
+    };
+
+    let seeds = inputs.into_iter().map(|(_, input)| input).collect();
+    let (mut campaign, found) = fuzz::seek(&pair, seeds, &differ::<S>, plan)?;
+    if let Some(input) = found {
+        // Shrinking must not turn a wrong GPU into a mere difference between two refusals.
+        let kinds =
+            |input: &S::Input| outcomes(input).map(|outcome| outcome.ok().map(|answer| S::is_an_answer(&answer)));
+        let first = kinds(&input);
+        let input = S::shrink(input, SHRINKING, |smaller| differ::<S>(&outcomes(smaller)) && kinds(smaller) == first);
+        let message = "the two read an input differently";
+        let case = fuzz::save::<S>(folder, "diff", &input, message)?.display().to_string();
+        comparison.differences.extend(difference(case.clone(), &input));
+        campaign.finding = Some(Finding { kind: FindingKind::Difference, law: None, message: message.into(), case });
+    }
+    Ok(Comparison { fuzz: Some(campaign), ..comparison })
+}
+
+/// A folder without cases stands for its files.
+fn read<S: Subject>(path: &Path, gather: Gather) -> Result<Vec<(String, S::Input)>> {
+    if !path.is_dir() {
+        return S::read_file(path, gather);
+    }
+    let mut inputs = Vec::new();
+    for case in case::find(path)? {
+        inputs.push((case.display().to_string(), S::read(&case)?));
+    }
+    if inputs.is_empty() {
+        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
+            if entry.file_type().is_file() {
+                inputs.extend(S::read_file(entry.path(), gather)?);
+            }
+        }
+    }
+    Ok(inputs)
+}
+
+fn answer<S: Subject>(outcome: &Outcome<S>) -> Value {
+    match outcome {
+        Ok(answer) => S::golden_form(answer).unwrap_or_default(),
+        Err(crash) => json!({ "crash": S::blame(crash) }),
+    }
+}
+
+/// In more than the wording of a failure or a crash, which a fuzzer would find at once.
+fn differ<S: Subject>(outcomes: &[Outcome<S>]) -> bool {
+    let gist = |outcome: &Outcome<S>| {
+        let answer = answer::<S>(outcome);
+        outcome.is_ok().then(|| answer.pointer("/failure/kind").unwrap_or(&answer).clone())
+    };
+    outcomes.windows(2).any(|pair| gist(&pair[0]) != gist(&pair[1]))
+}

@@ -1,0 +1,47 @@
+//! Changes a scanned file. Most changes keep its length, since its parts are found by their offsets.
+
+use fastrand::Rng;
+
+use crate::hints::Hints;
+
+/// Sizes and offsets at the edges of what parsers expect. Narrower fields take their low bytes.
+const NUMBERS: [u64; 12] =
+    [0, 1, 8, 64, 0xff, 0x7fff, 0x1_0000, 0x7fff_ffff, 0x8000_0000, 1 << 32, u64::MAX >> 1, u64::MAX];
+const LONGEST_RUN: usize = 64;
+
+/// `donor` is another input, from which runs of bytes are borrowed.
+pub fn change(bytes: &mut Vec<u8>, donor: &[u8], hints: &Hints, random: &mut Rng) {
+    let here = random.usize(..=bytes.len());
+    let borrowed = &donor[random.usize(..=donor.len())..];
+    let borrowed = &borrowed[..random.usize(..=LONGEST_RUN).min(borrowed.len())];
+    match random.u8(..16) {
+        0 => bytes.truncate(here),
+        1 => drop(bytes.splice(here..(here + random.usize(..=LONGEST_RUN)).min(bytes.len()), borrowed.to_vec())),
+        2 => overwrite(bytes, here, borrowed),
+        3 => overwrite(bytes, here, hints.word(random).as_bytes()),
+        4..7 => bytes.get_mut(here).into_iter().for_each(|byte| *byte ^= 1 << random.u8(..8)),
+        7..10 => satisfy_comparison(bytes, hints, random),
+        _ => {
+            let plausible = random.u64(..=bytes.len() as u64);
+            let number = if random.bool() { plausible } else { NUMBERS[random.usize(..NUMBERS.len())] };
+            let width = 1 << random.u8(..4);
+            overwrite(bytes, here - here % width, &number.to_le_bytes()[..width]);
+        }
+    }
+}
+
+/// Where `bytes` hold a value that the module compared, writes what it compared it with.
+pub fn satisfy_comparison(bytes: &mut [u8], hints: &Hints, random: &mut Rng) {
+    let Some((had, wanted)) = hints.comparison(random) else { return };
+    let bits_needed = |number: i64| 64 - (if number < 0 { !number } else { number }).leading_zeros() as usize;
+    let width = bits_needed(had).max(bits_needed(wanted)).div_ceil(8).next_power_of_two();
+    let had = &had.to_le_bytes()[..width];
+    let places = bytes.windows(width).enumerate().filter(|(_, window)| window == &had).map(|(place, _)| place);
+    if let Some(place) = random.choice(places.collect::<Vec<_>>()) {
+        overwrite(bytes, place, &wanted.to_le_bytes()[..width]);
+    }
+}
+
+fn overwrite(bytes: &mut [u8], offset: usize, with: &[u8]) {
+    bytes[offset..].iter_mut().zip(with).for_each(|(byte, new)| *byte = *new);
+}

@@ -1,0 +1,107 @@
+//! Changes what a probe is shown: mostly a text, and sometimes how the tool ended or which files there are.
+//! Settings come from the policy and not from the machine, so they stay.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
+
+use super::{text, values};
+use crate::hints::Hints;
+
+const STATUSES: [Option<i32>; 8] = [None, Some(0), Some(0), Some(1), Some(2), Some(127), Some(255), Some(-1)];
+const ACCESSES: [Access; 3] = [Access::Present, Access::Missing, Access::Denied];
+
+/// The texts that a fuzzer may change.
+pub fn texts(evidence: &mut Evidence) -> Vec<&mut String> {
+    let Evidence { stdout, stderr, files, env, links, .. } = evidence;
+    let has_stdout = !stdout.is_empty() || (files.is_empty() && env.is_empty());
+    let streams = [has_stdout.then_some(stdout), Some(stderr).filter(|text| !text.is_empty())];
+    let targets = links.values_mut().filter(|target| !target.is_empty());
+    streams.into_iter().flatten().chain(files.values_mut().flatten()).chain(env.values_mut()).chain(targets).collect()
+}
+
+pub fn change(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
+    let has_files = !evidence.files.is_empty() || !evidence.links.is_empty();
+    match random.u8(..32) {
+        0 => {
+            let compared = hints.comparison(random).filter(|_| random.bool()).map(|(_, wanted)| wanted as i32);
+            evidence.status = compared.or(STATUSES[random.usize(..STATUSES.len())]);
+        }
+        1 => change_stderr(evidence, donor, hints, random),
+        2 if random.bool() => change_device(evidence, hints, random),
+        2 => change_variable(evidence, hints, random),
+        3..11 if has_files => change_files(evidence, donor, hints, random),
+        _ => {
+            let borrowed = random.choice(donor.files.values().flatten().collect::<Vec<_>>()).unwrap_or(&donor.stdout);
+            match random.choice(texts(evidence)) {
+                Some(target) => *target = text::change(target, borrowed, hints, random),
+                None => evidence.files = donor.files.clone(),
+            }
+        }
+    }
+}
+
+fn change_stderr(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
+    evidence.stderr = match random.u8(..8) {
+        0 => String::new(),
+        1 => std::mem::take(&mut evidence.stdout),
+        2 => donor.stderr.clone(),
+        _ => text::change(hints.word(random), &donor.stdout, hints, random),
+    };
+}
+
+fn change_device(evidence: &mut Evidence, hints: &Hints, random: &mut Rng) {
+    let known = random.choice(evidence.devices.keys()).filter(|_| random.bool()).cloned();
+    let path = known.unwrap_or_else(|| hints.word(random).into());
+    match random.choice(ACCESSES).filter(|_| random.u8(..4) > 0) {
+        Some(access) => evidence.devices.insert(path, access),
+        None => evidence.devices.remove(&path),
+    };
+}
+
+fn change_variable(evidence: &mut Evidence, hints: &Hints, random: &mut Rng) {
+    let name = hints.word(random);
+    let is_a_name = !name.is_empty() && name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+    if is_a_name {
+        evidence.env.insert(name.into(), values::value("", hints, random));
+    } else {
+        remove_one(&mut evidence.env, random);
+    }
+}
+
+fn change_files(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
+    let paths = Vec::from_iter(evidence.files.keys().chain(evidence.links.keys()));
+    let path = random.choice(paths).cloned().unwrap_or_default();
+    let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+    let beside = |word: &str| {
+        if word.starts_with('/') && word[1..].contains('/') {
+            word.into()
+        } else {
+            [folder, word.trim_start_matches('/')].concat()
+        }
+    };
+    let files = &mut evidence.files;
+    match random.u8(..16) {
+        0 => remove_one(files, random),
+        1 => remove_one(&mut evidence.links, random),
+        2 => files.retain(|own, _| !own.starts_with(folder)),
+        3 | 4 => drop(files.insert(path, Err(ReadError::denied()))),
+        5 => drop(files.insert(path, Err(ReadError { error: "input/output error".into(), denied: false }))),
+        6 => drop(files.insert(path, Ok(String::new()))),
+        7 => files.extend(random.choice(&donor.files).map(|(path, text)| (path.clone(), text.clone()))),
+        8 | 9 => {
+            let renamed = text::change(folder, "", hints, random).replace('\n', "");
+            let moved = |own: &String| Some([&renamed, own.strip_prefix(folder)?].concat());
+            files.extend(Vec::from_iter(files.iter().filter_map(|(own, text)| Some((moved(own)?, text.clone())))));
+        }
+        10 => drop(evidence.links.insert(beside(hints.word(random)), values::value("", hints, random))),
+        _ => drop(files.insert(beside(hints.word(random)), Ok(values::value("", hints, random) + "\n"))),
+    }
+}
+
+fn remove_one<T>(entries: &mut BTreeMap<String, T>, random: &mut Rng) {
+    if let Some(key) = random.choice(entries.keys()).cloned() {
+        entries.remove(&key);
+    }
+}

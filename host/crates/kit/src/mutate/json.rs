@@ -1,0 +1,65 @@
+//! Changes a JSON document so that it stays one.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use super::values;
+use crate::hints::Hints;
+
+const MOST_ADDED: usize = 32;
+
+/// None if `text` is not JSON.
+pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
+    let mut document =
+        serde_json::from_str::<Value>(text).ok().filter(|value| value.is_object() || value.is_array())?;
+    match pick(&mut document, random) {
+        Value::Object(members) => match random.u8(..6) {
+            0 => {
+                let key = random.choice(members.keys())?.clone();
+                members.remove(&key);
+            }
+            1 | 2 => {
+                let value = new_value(&Value::Null, hints, random);
+                for word in random.choose_multiple(hints.met.iter(), MOST_ADDED) {
+                    members.entry(*word).or_insert_with(|| value.clone());
+                }
+            }
+            _ => drop(members.insert(hints.word(random).into(), new_value(&Value::Null, hints, random))),
+        },
+        Value::Array(items) if !items.is_empty() => {
+            let here = random.usize(..items.len());
+            if random.bool() { items.push(items[here].clone()) } else { drop(items.remove(here)) }
+        }
+        other => *other = new_value(other, hints, random),
+    }
+    Some(format!("{document:#}\n"))
+}
+
+/// Goes down from the top, and may stop at any level.
+fn pick<'a>(value: &'a mut Value, random: &mut Rng) -> &'a mut Value {
+    let size = value.as_object().map(|members| members.len()).or(value.as_array().map(Vec::len)).unwrap_or(0);
+    // A wrapper with one member is rarely worth changing.
+    if size == 0 || random.u8(..if size == 1 { 12 } else { 3 }) == 0 {
+        return value;
+    }
+    let position = random.usize(..size);
+    let inner = match value.as_object().and_then(|members| members.keys().nth(position)).cloned() {
+        Some(key) => &mut value[key],
+        None => &mut value[position],
+    };
+    pick(inner, random)
+}
+
+fn new_value(old: &Value, hints: &Hints, random: &mut Rng) -> Value {
+    let spelt = old.as_str().map_or_else(|| old.as_number().map(ToString::to_string).unwrap_or_default(), String::from);
+    let text = values::value(&spelt, hints, random);
+    let number = text.parse().map(Value::Number);
+    match random.u8(..16) {
+        0 => [json!(null), json!(true), json!(false), json!([]), json!({})][random.usize(..5)].clone(),
+        1 => json!([number.unwrap_or(text.into())]),
+        2 => json!({ hints.word(random): number.unwrap_or(text.into()) }),
+        3..6 => text.into(),
+        6..12 if old.is_string() => text.into(),
+        _ => number.unwrap_or(text.into()),
+    }
+}

@@ -1,0 +1,48 @@
+//! Chooses one change to a text.
+
+use fastrand::Rng;
+use whichgpu_core::text;
+
+use super::{fields, json, pieces, records};
+use crate::hints::Hints;
+
+/// `donor` is another input's text, from which records, lines and tokens are borrowed.
+pub fn change(text: &str, donor: &str, hints: &Hints, random: &mut Rng) -> String {
+    if text.trim_start().starts_with(['{', '['])
+        && random.u8(..3) > 0
+        && let Some(document) = json::change(text, hints, random)
+    {
+        return text::normalize(document.as_bytes());
+    }
+    let changed = match random.u8(..32) {
+        0..5 => by_lines(text, |lines| fields::set(lines, hints, random)),
+        5..10 => by_lines(text, |lines| fields::add(lines, hints, random)),
+        10..13 => by_lines(text, |lines| fields::add_many(lines, hints, random)),
+        13 => by_lines(text, |lines| fields::rename(lines, hints, random)),
+        14 => by_lines(text, |lines| fields::add_column(lines, hints, random)),
+        15 | 16 => by_lines(text, |lines| records::change(lines, &lines_of(donor), random)),
+        17..22 => in_place(text, |text| pieces::set_number(text, hints, random)),
+        22..25 => in_place(text, |text| pieces::set_token(text, hints, random)),
+        25..28 => pieces::rearrange(text, donor, pieces::ends_a_line, random).into(),
+        28 => pieces::rearrange(text, donor, pieces::ends_a_token, random).into(),
+        _ => pieces::change_byte(text.into(), hints, random),
+    };
+    // As the host would deliver it, so that a saved case fails in the same way.
+    text::normalize(&changed)
+}
+
+fn lines_of(text: &str) -> Vec<String> {
+    text.lines().map(String::from).collect()
+}
+
+fn by_lines(text: &str, change: impl FnOnce(&mut Vec<String>)) -> Vec<u8> {
+    let mut lines = lines_of(text);
+    change(&mut lines);
+    (lines.join("\n") + "\n").into()
+}
+
+fn in_place(text: &str, change: impl FnOnce(&mut String)) -> Vec<u8> {
+    let mut text = text.to_owned();
+    change(&mut text);
+    text.into()
+}

@@ -1,0 +1,25 @@
+//! The plugin that a command was given.
+
+use anyhow::Result;
+use whichgpu_core::model::step::ProbeRef;
+use whichgpu_sandbox::{Plugin, Sandbox};
+
+pub struct Specimen<'a> {
+    pub plugin: Plugin,
+    pub reference: ProbeRef,
+    sandbox: &'a Sandbox,
+}
+
+impl<'a> Specimen<'a> {
+    pub fn load(sandbox: &'a Sandbox, reference: ProbeRef) -> Result<Self> {
+        Ok(Self { plugin: sandbox.load_either(&reference)?, reference, sandbox })
+    }
+
+    pub(crate) fn wasm(&self) -> Result<Vec<u8>> {
+        self.sandbox.wasm(&self.reference)
+    }
+
+    pub(crate) fn load_twin(&self, wasm: Vec<u8>) -> Result<Plugin> {
+        self.sandbox.load_rewritten(&self.reference, wasm)
+    }
+}

@@ -1,0 +1,78 @@
+//! A started component of either kind, with its own fuel and memory.
+
+use std::ops::Range;
+
+use wasmtime::Store;
+use wasmtime::component::{self, InstancePre, TypedFunc};
+use whichgpu_core::limits;
+
+use crate::allowance::Allowance;
+use crate::crash::Crash;
+use crate::world::World;
+
+/// What the kit adds to a plugin that it instruments: `func(start: u32, length: u32) -> list<u8>`.
+pub const TRACE_EXPORT: &str = "whichgpu-trace";
+
+pub struct State<Data> {
+    allowance: Allowance,
+    pub data: Data,
+}
+
+type TraceReader = TypedFunc<(u32, u32), (Vec<u8>,)>;
+
+pub struct Instance<Data: 'static> {
+    store: Store<State<Data>>,
+    component: component::Instance,
+    trace_reader: Option<TraceReader>,
+    world: &'static World,
+    /// It counts against each call.
+    fuel_for_starting: u64,
+    pub fuel_used: u64,
+}
+
+impl<Data> Instance<Data> {
+    pub fn start<Exports>(
+        prepared: &InstancePre<State<Data>>,
+        data: Data,
+        world: &'static World,
+        bind: impl FnOnce(&mut Store<State<Data>>, &component::Instance) -> wasmtime::Result<Exports>,
+    ) -> Result<(Self, Exports), Crash> {
+        let mut store = Store::new(prepared.engine(), State { allowance: Allowance::default(), data });
+        store.limiter(|state| &mut state.allowance);
+        // Bounds what the host allocates: a small guest can return one string many times over.
+        store.set_hostcall_fuel(world.answer.bytes());
+        let started = store.set_fuel(limits::BASE_FUEL).and_then(|()| {
+            let component = prepared.instantiate(&mut store)?;
+            Ok((component, bind(&mut store, &component)?))
+        });
+        let (component, exports) =
+            started.map_err(|error| Crash::from_error(&error, &store, limits::BASE_FUEL, world))?;
+        let used = limits::BASE_FUEL.saturating_sub(store.get_fuel().unwrap_or(0));
+        Ok((Self { store, component, trace_reader: None, world, fuel_for_starting: used, fuel_used: used }, exports))
+    }
+
+    pub fn data(&mut self) -> &mut Data {
+        &mut self.store.data_mut().data
+    }
+
+    pub fn call<T>(
+        &mut self,
+        fuel: u64,
+        function: impl FnOnce(&mut Store<State<Data>>) -> wasmtime::Result<T>,
+    ) -> Result<T, Crash> {
+        let granted = fuel.saturating_sub(self.fuel_for_starting);
+        let answer = self.store.set_fuel(granted).and_then(|()| function(&mut self.store));
+        self.fuel_used += granted.saturating_sub(self.store.get_fuel().unwrap_or(0));
+        answer.map_err(|error| Crash::from_error(&error, &self.store, fuel, self.world))
+    }
+
+    pub fn trace(&mut self, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
+        let (component, known) = (self.component, self.trace_reader);
+        let (reader, (bytes,)) = self.call(limits::BASE_FUEL, |store| {
+            let reader = known.map_or_else(|| component.get_typed_func(&mut *store, TRACE_EXPORT), Ok)?;
+            Ok((reader, reader.call(store, (part.start, part.end - part.start))?))
+        })?;
+        self.trace_reader = Some(reader);
+        Ok(bytes)
+    }
+}

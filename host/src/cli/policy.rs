@@ -1,0 +1,38 @@
+//! `whichgpu policy`.
+
+use anyhow::Result;
+use serde_json::json;
+use whichgpu_core::text;
+
+use super::args::PolicyCommand;
+use super::print::{self, Form};
+use super::status::Status;
+use crate::detect::Detector;
+use crate::options::Options;
+use crate::output;
+use crate::policy::dead_steps;
+
+pub fn policy(command: &PolicyCommand, options: &Options, form: Form) -> Result<Status> {
+    let detector = Detector::new(options)?;
+    let policy = &detector.policy;
+    if let PolicyCommand::Show = command {
+        form.print(&output::policy::json(policy)?, &output::policy::toml(policy)?)?;
+        print::warnings(detector.config.take_warnings());
+        return Ok(Status::Success);
+    }
+    let unloadable = policy.steps.iter().filter_map(|step| {
+        let error = detector.sandbox.load(&step.probe).and_then(|probe| Ok(probe.describe()?)).err()?;
+        Some(format!("{} `probe` of step `{}`: {error:#}", step.probe_place, step.name))
+    });
+    let mut faults: Vec<String> = unloadable
+        .chain(policy.redactions()?.iter().filter_map(|rule| Some(rule.regex().err()?.to_string())))
+        .collect();
+    faults.extend(detector.sandbox.scanners().err().map(|error| format!("{error:#}")));
+    let warnings = [detector.config.take_cautions(), dead_steps::find(&policy.steps)].concat();
+    print::warnings(&warnings);
+    faults.extend(detector.config.take_warnings());
+    faults.iter().for_each(|fault| print::error(fault));
+    let praise = format!("the policy is sound: {}\n", text::count(policy.steps.len(), "step"));
+    form.print(&json!({ "faults": faults, "warnings": warnings }), if faults.is_empty() { &praise } else { "" })?;
+    Ok(if faults.is_empty() { Status::Success } else { Status::Misuse })
+}

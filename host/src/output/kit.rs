@@ -1,0 +1,71 @@
+//! The results of testing, fuzzing and comparing probes.
+
+use whichgpu_core::text::{self, clean};
+use whichgpu_kit::coverage::Coverage;
+use whichgpu_kit::diff::Comparison;
+use whichgpu_kit::fuzz::Campaign;
+use whichgpu_kit::golden::{Tested, Verdict};
+
+pub fn cases(cases: &[Tested]) -> String {
+    let describe = |case: &Tested| {
+        let verdict = match case.result {
+            Verdict::Ok => "ok",
+            Verdict::Blessed => "blessed",
+            Verdict::Failed => "FAILED",
+        };
+        format!("{verdict} {}\n{}", clean(&case.name), indented(case.message.as_deref().unwrap_or_default()))
+    };
+    cases.iter().map(describe).collect()
+}
+
+pub fn coverage(coverage: &Coverage) -> String {
+    let reached = coverage.functions - coverage.unreached.len();
+    let mut text = format!("the cases reach {reached} of {}\n", text::count(coverage.functions, "function"));
+    for function in &coverage.unreached {
+        let place = function.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        text += &format!("not reached: {}{place}\n", function.name);
+    }
+    text + &coverage.caveat.map(|caveat| format!("note: {caveat}\n")).unwrap_or_default()
+}
+
+pub fn campaign(campaign: &Campaign) -> String {
+    let result = match &campaign.finding {
+        Some(finding) => format!("{}; saved as {}", clean(&finding.message), clean(&finding.case)),
+        None if campaign.law_checks > 0 => {
+            format!("no crash, and no law broken in {}", text::count(campaign.law_checks, "check"))
+        }
+        None => "no crash".into(),
+    };
+    format!("{}{result}\n", effort(campaign))
+}
+
+pub fn comparison(comparison: &Comparison) -> String {
+    let differences = comparison.differences.iter();
+    let shown = String::from_iter(
+        differences.map(|one| format!("DIFFERS {}\n{}", clean(&one.input), indented(&one.unified()))),
+    );
+    let inputs = text::count(comparison.inputs, "input");
+    let Some(campaign) = &comparison.fuzz else {
+        return format!("{shown}{} of {inputs} read differently\n", comparison.differences.len());
+    };
+    let result =
+        campaign.finding.as_ref().map_or("no difference".into(), |found| format!("saved as {}", clean(&found.case)));
+    format!("0 of {inputs} read differently\n{}{shown}{result}\n", effort(campaign))
+}
+
+/// Nothing where a broken law came before any mutation.
+fn effort(campaign: &Campaign) -> String {
+    let Campaign { seed, runs, seconds, edges_reached, edges, corpus, .. } = campaign;
+    if *runs == 0 {
+        return String::new();
+    }
+    let rate = *runs as f64 / seconds;
+    let kept = text::count(*corpus, "input");
+    format!(
+        "seed {seed}: {runs} runs in {seconds:.1} s ({rate:.0} a second), {edges_reached} of {edges} edges, {kept} kept\n"
+    )
+}
+
+fn indented(lines: &str) -> String {
+    lines.lines().map(|line| format!("    {}\n", clean(line))).collect()
+}
