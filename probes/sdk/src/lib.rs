@@ -34,6 +34,7 @@ pub mod nvidia;
 pub mod pci;
 mod prefixes;
 mod reading;
+pub mod table;
 mod vendors;
 pub mod windows;
 
