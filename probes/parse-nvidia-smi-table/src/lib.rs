@@ -1,5 +1,6 @@
 //! Plain `nvidia-smi`: a boxed table with two or three lines for each GPU, then MIG slices and processes.
 
+use whichgpu_probe::table::cells;
 use whichgpu_probe::{Evidence, Failure, Findings, Gpu, Numbered, pci};
 
 whichgpu_probe::export!(parse);
@@ -57,11 +58,6 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let mut findings = if has_head { gpus.counted_from_zero() } else { gpus.findings() };
     findings.warnings.extend(warnings);
     findings.headless_if(!has_head)?.cut_short_if(!has_tail).map(|findings| findings.with_lost_nvidia_gpus(evidence))
-}
-
-/// What stands between two bars. A cell that a cut left open is not among them.
-fn cells(line: &str) -> impl Iterator<Item = &str> {
-    line.split_inclusive('|').skip(1).filter_map(|cell| cell.strip_suffix('|')).map(str::trim_ascii)
 }
 
 /// The number after `NVIDIA-SMI` is the tool's own, which can differ.
