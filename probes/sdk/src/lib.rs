@@ -35,6 +35,7 @@ pub mod pci;
 mod prefixes;
 mod reading;
 mod runtime;
+pub mod table;
 mod vendors;
 pub mod windows;
 
