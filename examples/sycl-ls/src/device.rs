@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use whichgpu_probe::{Failure, Fields, Gpu, hex, nvidia};
-
-use crate::intel;
+use whichgpu_probe::{Failure, Fields, Gpu, hex, intel, nvidia};
 
 const VENDORS: [(&str, &str); 4] = [("Intel", "intel"), ("NVIDIA", "nvidia"), ("AMD", "amd"), ("Radeon", "amd")];
 /// The platforms whose `version` is the architecture, and not OpenCL's.
@@ -38,7 +36,7 @@ impl Device<'_> {
         let stated = |prefix| self.details.get("Architecture")?.split([' ', ',']).next()?.strip_prefix(prefix);
         let gpu = match self.vendor() {
             Some("intel") => Gpu {
-                arch: intel::arch(self.version).or_else(|| ocloc_name(stated("intel_gpu_")?)),
+                arch: intel_arch(self.version).or_else(|| ocloc_name(stated("intel_gpu_")?)),
                 // Other back ends' `DeviceID` need not be a PCI id.
                 device_id: self.details.number("DeviceID").filter(|&id| id != 0).or_else(|| self.id_in_name()),
                 ..Gpu::new("intel")
@@ -74,6 +72,13 @@ pub fn without_further_tiles<'a>(mut devices: Vec<&'a Device<'a>>) -> Vec<&'a De
     let mut cards = BTreeSet::new();
     devices.retain(|&device| device.card_of_tile().is_none_or(|card| cards.insert(card)));
     devices
+}
+
+/// Of `major.minor.stepping`. Releases of 2023 give the API's version in its place, such as `1.3`.
+fn intel_arch(version: &str) -> Option<String> {
+    let (major, rest) = version.split_once('.')?;
+    let (minor, _stepping) = rest.split_once('.')?;
+    intel::arch(major.parse().ok()?, minor.parse().ok()?)
 }
 
 /// SYCL writes `bmg_g21` for `bmg-g21`.

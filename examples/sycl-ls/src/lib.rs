@@ -2,7 +2,6 @@
 //! several platforms, and has no address to tell it by.
 
 mod device;
-mod intel;
 mod short;
 mod verbose;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use whichgpu_probe::table::{self, RowEnd};
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Numbered, Pair, counts_from, hex, json, pci};
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Numbered, counts_from, hex, json, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -31,14 +31,9 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         return Err(if cut_short { Failure::truncated() } else { why_empty(evidence, &documents) });
     }
 
-    let mut findings = list(devices);
-    // A cut at the `end` has its unfinished line taken away, but an address that can be read is whole.
-    if cut_short && ends_with_an_address(text) {
-        findings.warnings.push("the output was cut short, so GPUs or their details may be missing".into());
-        findings.extra.push(Pair::new("host:cut", "middle"));
-        return Ok(findings);
-    }
-    findings.cut_short_if(cut_short)
+    let findings = list(devices);
+    // Half an address cannot be read, so one that can is whole.
+    if ends_with_an_address(text) { findings.cut_after_a_line_if(cut_short) } else { findings.cut_short_if(cut_short) }
 }
 
 fn from_json(object: &json::Value) -> Option<Device> {

@@ -88,8 +88,12 @@ fn from_text(text: &str) -> Option<Listing> {
     }
     // Only the distributions' text has an end mark; the other layouts end with a device's last field.
     let last_is_whole = |label| devices.last().is_none_or(|(_, device)| device.get(label).is_some());
+    let ends_in_a_field = !text.ends_with('\n') && text.lines().next_back().and_then(field).is_some();
     let device_count = counts(body, DEVICE_COUNT).fold(0, usize::saturating_add);
-    let lists_all = platforms.len() >= platform_count.unwrap_or(1) && devices.len() >= device_count;
+    // A cut can leave a count's label without its number.
+    let counted_platforms = counts(body, DEVICE_COUNT).count();
+    let lists_all =
+        counted_platforms >= platform_count.unwrap_or(1) && devices.len() >= device_count && !ends_in_a_field;
     let whole = has_end
         || platform_count == Some(0)
         || (amd_program && lists_all && last_is_whole("name"))

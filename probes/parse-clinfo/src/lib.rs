@@ -1,9 +1,8 @@
 //! `clinfo`: the OpenCL devices of each platform. One GPU can be under several platforms.
 
-mod intel;
 mod layouts;
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, apple, hex, number, nvidia, pci};
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, apple, hex, intel, number, nvidia, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -68,7 +67,7 @@ fn gpu(device: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
             }
         }
         "apple" => Gpu { arch: apple::arch(name), ..Gpu::new(vendor) },
-        _ => Gpu { arch: device.number("ip").and_then(intel::arch), ..Gpu::new(vendor) },
+        _ => Gpu { arch: device.number("ip").and_then(intel_arch), ..Gpu::new(vendor) },
     };
     Ok(Gpu {
         name: device.text("board").or(device.text("name")),
@@ -104,4 +103,9 @@ fn address(text: &str) -> Option<String> {
     let part =
         |mark: &str| text.split_once(mark)?.1.split([',', ' ', ']']).next()?.parse::<i16>().ok().map(|byte| byte as u8);
     pci::parse_address(&pci::address(None, part("B#")?, part("D#")?, part("F#")?))
+}
+
+/// `packed` is the raw number: clinfo decodes the dotted form beside it wrongly.
+fn intel_arch(packed: u32) -> Option<String> {
+    intel::arch(packed >> 22, (packed >> 14) & 0xff)
 }

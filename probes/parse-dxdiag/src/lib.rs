@@ -17,7 +17,6 @@ struct Adapter<'a> {
     /// The firmware starts one card, whose blocks alone say `(POST)`.
     has_boot_block: bool,
     has_other_block: bool,
-    blocks: usize,
 }
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
@@ -33,22 +32,19 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let adapters = adapters(&blocks);
     let on_bus = system::devices(text);
     let mut devices = Vec::new();
-    let mut may_hide_twin = false;
     for adapter in &adapters {
         let Some(gpu) = gpu(adapter, evidence) else { continue };
         let cards = match on_bus.iter().filter(|device| device.is(&adapter.id)).count() {
             0 => usize::from(adapter.has_boot_block) + usize::from(adapter.has_other_block),
             instances => instances,
         };
-        may_hide_twin |= adapter.blocks > cards;
         devices.extend(std::iter::repeat_n(gpu, cards));
     }
     let without_block = on_bus.iter().filter(|device| !adapters.iter().any(|adapter| device.is(&adapter.id)));
     devices.extend(without_block.filter_map(|device| device.gpu(evidence)));
     let findings = Findings::collect(devices)?;
-    // Only the whole of `System Devices` tells a second card from a second monitor.
-    let next_section = if may_hide_twin { "DirectShow Filters" } else { "Sound Devices" };
-    let has_tail = blocks.last().is_some_and(|block| block.contains(next_section));
+    // Only the whole of `System Devices` shows a GPU without a block, and tells a second card from a second monitor.
+    let has_tail = blocks.last().is_some_and(|block| block.contains("DirectShow Filters"));
     let reports = text.lines().filter(|line| line.trim_ascii() == "Display Devices").count();
     let findings = findings.several_outputs_if(reports > 1);
     let findings = if has_head && has_tail { findings.never_empty(MAY_OMIT)? } else { findings };
@@ -71,17 +67,10 @@ fn adapters<'a>(blocks: &[&'a str]) -> Vec<Adapter<'a>> {
             Some(known) => {
                 known.has_boot_block |= is_boot == Some(true);
                 known.has_other_block |= is_boot == Some(false) && known.id == id;
-                known.blocks += 1;
             }
             None => {
                 let has_boot_block = is_boot == Some(true);
-                adapters.push(Adapter {
-                    id,
-                    first_block: block,
-                    has_boot_block,
-                    has_other_block: !has_boot_block,
-                    blocks: 1,
-                });
+                adapters.push(Adapter { id, first_block: block, has_boot_block, has_other_block: !has_boot_block });
             }
         }
     }

@@ -15,10 +15,11 @@ pub fn read(text: &str) -> Option<Log<'_>> {
     if blocks.is_empty() && attached.is_none() && !has_banner {
         blocks.push(text);
     }
+    let driver = value(text, "KMD Version").or_else(|| value(text, "Driver Version"));
     Some(Log {
-        driver: value(text, "KMD Version").or_else(|| value(text, "Driver Version")),
+        driver,
         attached,
-        headless: attached.is_none(),
+        headless: attached.is_none() || (driver.is_none() && !has_banner),
         cut_short: blocks.last().is_none_or(|block| is_unfinished(block)),
         cards: blocks.into_iter().map(card).collect(),
     })

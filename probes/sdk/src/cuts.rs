@@ -18,6 +18,12 @@ impl Findings {
         self.incomplete_if(cut_short, "end", NO_END)
     }
 
+    /// Like [`cut_short_if`](Self::cut_short_if), where the parser can tell that the last line is whole
+    /// even without its line end. That line is then kept.
+    pub fn cut_after_a_line_if(self, cut_short: bool) -> Result<Self, Failure> {
+        self.incomplete_if(cut_short, "line-end", NO_END)
+    }
+
     /// Like [`cut_short_if`](Self::cut_short_if), for output that lacks its start.
     pub fn headless_if(self, headless: bool) -> Result<Self, Failure> {
         self.incomplete_if(headless, "start", NO_HEAD)

@@ -27,6 +27,7 @@ mod devices;
 mod evidence;
 mod facts;
 mod fields;
+pub mod intel;
 #[cfg(feature = "json")]
 pub mod json;
 mod numbered;

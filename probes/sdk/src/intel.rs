@@ -1,10 +1,9 @@
 //! Intel's IP versions, under the names that `ocloc -device` takes.
+//! `packaging/rebuild_tables.py` writes the list.
 
-/// Names `major.minor.stepping`. Releases of 2023 give the API's version in its place, such as `1.3`.
-pub fn arch(version: &str) -> Option<String> {
-    let (major, rest) = version.split_once('.')?;
-    let (minor, _stepping) = rest.split_once('.')?;
-    let name = match (major.parse::<u8>().ok()?, minor.parse::<u8>().ok()?) {
+/// Of an IP version such as `20.1.0`, by its first two numbers.
+pub fn arch(major: u32, minor: u32) -> Option<String> {
+    let name = match (major, minor) {
         (8, 0) => "bdw",
         (9, 0) => "skl",
         (9, 1) => "kbl",

@@ -1,0 +1,29 @@
+NAME = parse-sycl-ls
+# whichgpu reads /usr/share/whichgpu, and share/whichgpu under its own prefix.
+PREFIX ?= /usr
+WHICHGPU ?= whichgpu
+SHARE = $(DESTDIR)$(PREFIX)/share/whichgpu
+DROP_INS = $(wildcard policy.d/*.toml)
+
+# Keeps this machine's paths out of the probe, and the flags for native code out of its build.
+export CARGO_ENCODED_RUSTFLAGS = --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=/cargo
+
+.PHONY: test fuzz install clean
+
+$(NAME).wasm: Cargo.toml $(shell find src -type f)
+	"$(WHICHGPU)" probe build
+
+test: $(NAME).wasm
+	cargo test
+	"$(WHICHGPU)" probe test $< cases
+
+fuzz: $(NAME).wasm
+	"$(WHICHGPU)" probe fuzz $< cases --corpus target/corpus
+
+install: $(NAME).wasm
+	install -d "$(SHARE)/probes"
+	install -m 644 $< "$(SHARE)/probes"
+	$(if $(DROP_INS),install -d "$(SHARE)/policy.d" && install -m 644 $(DROP_INS) "$(SHARE)/policy.d")
+
+clean:
+	rm -rf target $(NAME).wasm
