@@ -14,9 +14,12 @@ FUZZ_SECONDS ?= 300
 
 # A test named …_with_PROGRAM needs that program, and is left out where it is missing.
 missing = $(if $(shell command -v $(2)),,$(1))
-MISSING = $(strip $(foreach program,bwrap cmake strace,$(call missing,$(program),$(program))) $(call missing,clang,clang-22))
+MISSING = $(strip $(foreach program,bwrap cmake dpkg strace,$(call missing,$(program),$(program))) $(call missing,clang,clang-22))
 
-.PHONY: demo test lint lint-windows lint-macos test-windows bench fuzz release install deb wheel check-install wasm-target
+# Crates outside the workspace.
+PLUGINS := examples/vulkaninfo examples/sycl-ls examples/xpu-smi tests/planted
+
+.PHONY: demo test regenerate bench-fuzz lint lint-windows lint-macos test-windows bench fuzz release install deb wheel check-install wasm-target
 
 demo: wasm-target
 	$(CARGO) build --locked
@@ -27,21 +30,29 @@ demo: wasm-target
 
 test: wasm-target
 	$(CARGO) test --locked -- $(addprefix --skip with_,$(MISSING))
-	$(CARGO) test --locked -p whichgpu-probe -p whichgpu-scanner --target-dir $(TARGET_DIR)/probes
+	$(CARGO) test --locked -p whichgpu-probe -p whichgpu-scanner --all-features --target-dir $(TARGET_DIR)/probes
+	for example in sycl-ls xpu-smi; do \
+	  $(CARGO) test --locked --manifest-path examples/$$example/Cargo.toml --target-dir $(TARGET_DIR)/probes || exit; done
 	$(if $(shell command -v python3),WHICHGPU_BINARY=$(or $(WHICHGPU_BINARY),$(DEBUG)) python3 -m unittest discover -s tests/python,@echo "Left out: the tests that need python3")
 	@$(if $(MISSING),echo "Left out: the tests that need $(MISSING)")
+
+# The SDKs' bindings after a change to the WIT, and then the version of each built-in that has changed.
+regenerate: wasm-target
+	WHICHGPU_REGENERATE=1 $(CARGO) test --test e2e generated::the_
+	WHICHGPU_REGENERATE=1 $(CARGO) test --test e2e generated::a_built_in
+	for workspace in . fuzz; do $(CARGO) update --workspace --offline --manifest-path $$workspace/Cargo.toml || exit; done
 
 # The probes are checked apart from the host, whose features would otherwise change and rebuild wasmtime.
 lint: wasm-target $(PYTHON_TOOLS)/installed
 	$(CARGO) fmt --all --check
-	$(CARGO) fmt --check --manifest-path examples/vulkaninfo/Cargo.toml
-	$(CARGO) fmt --check --manifest-path examples/installer/Cargo.toml
-	rustfmt --check --edition 2024 host/crates/kit/template/lib.rs host/crates/kit/template/scanner/lib.rs fuzz/fuzz_targets/*.rs
+	for crate in $(PLUGINS) examples/installer; do $(CARGO) fmt --check --manifest-path $$crate/Cargo.toml || exit; done
+	rustfmt --check --edition 2024 host/crates/kit/template/*.rs host/crates/kit/template/scanner/*.rs fuzz/fuzz_targets/*.rs
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	$(CARGO) clippy --locked -p whichgpu --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --manifest-path examples/installer/Cargo.toml --target-dir $(TARGET_DIR) -- -D warnings
 	$(CARGO) clippy --locked --all-targets $(addprefix --package=,whichgpu-probe whichgpu-scanner $(PROBES)) --target $(WASM) --target-dir $(TARGET_DIR)/probes -- -D warnings
-	$(CARGO) clippy --locked --manifest-path examples/vulkaninfo/Cargo.toml --target $(WASM) --target-dir $(TARGET_DIR)/probes -- -D warnings
+	for crate in $(PLUGINS); do \
+	  $(CARGO) clippy --locked --all-targets --manifest-path $$crate/Cargo.toml --target $(WASM) --target-dir $(TARGET_DIR)/probes -- -D warnings || exit; done
 	$(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --target-dir $(TARGET_DIR)/probes -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff format --check
 	$(PYTHON_TOOLS)/bin/ruff check
@@ -64,6 +75,10 @@ bench: release
 	$(CARGO) build --locked --release --manifest-path examples/installer/Cargo.toml --target-dir $(TARGET_DIR)
 	$(CARGO) build --locked --example write-hostile-plugins
 	CARGO=$(CARGO) python3 tests/bench/bench.py $(TARGET_DIR)
+
+# Needs cargo-fuzz. BLIND is a whichgpu from before the fuzzer was guided.
+bench-fuzz: release
+	CARGO=$(CARGO) python3 tests/bench/fuzzers.py $(TARGET_DIR) $(if $(BLIND),--blind $(BLIND))
 
 fuzz:
 	mkdir -p fuzz/corpus/parsers

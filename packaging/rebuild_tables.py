@@ -20,7 +20,7 @@ CODE_NAMES = "host/crates/core/data/code-names.tsv"
 CUDA_RELEASES = "host/crates/core/data/cuda-releases.tsv"
 ROCM_RELEASES = "host/crates/core/data/rocm-releases.tsv"
 GRAPHICS_CORES = "probes/pci-sysfs/src/graphics_core.rs"
-INTEL_VERSIONS = "probes/parse-clinfo/src/intel.rs"
+INTEL_VERSIONS = "probes/sdk/src/intel.rs"
 
 DEVICES_HEAD = """\
 # PCI id to chip. packaging/rebuild_tables.py writes this file. Tab-separated and sorted; "-" is unknown.

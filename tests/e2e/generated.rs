@@ -2,16 +2,19 @@
 
 use std::fs;
 
+use sha2::{Digest, Sha256};
 use wit_bindgen_core::{Files, WorldGenerator};
 
 use crate::support::*;
 
-pub fn is_regenerating() -> bool {
+const VERSIONS: &str = "tests/probe-versions.tsv";
+
+fn is_regenerating() -> bool {
     std::env::var_os("WHICHGPU_REGENERATE").is_some()
 }
 
 #[track_caller]
-pub fn assert_is_current(path: &str, wanted: &str) {
+fn assert_is_current(path: &str, wanted: &str) {
     if is_regenerating() {
         fs::write(repository(path), wanted).unwrap();
     }
@@ -47,4 +50,42 @@ fn the_two_sdks_have_one_runtime() {
         "probes/scanner-sdk/src/runtime.rs",
         &fs::read_to_string(repository("probes/sdk/src/runtime.rs")).unwrap(),
     );
+}
+
+/// Of what the probe is compiled from, the SDK included.
+fn digest_of_sources(probe: &str, manifest: &str) -> String {
+    let sdk = if manifest.contains("whichgpu-scanner") { "scanner-sdk" } else { "sdk" };
+    let mut hasher = Sha256::new();
+    manifest.lines().filter(|line| !line.starts_with("version = ")).for_each(|line| hasher.update(line));
+    for folder in [probe, sdk] {
+        for file in glob::glob(repository(&format!("probes/{folder}/src/**/*.*")).to_str().unwrap()).unwrap() {
+            hasher.update(fs::read(file.unwrap()).unwrap());
+        }
+    }
+    format!("{:.16}", format!("{:x}", hasher.finalize()))
+}
+
+/// Otherwise a stale copy in a probes folder would get no warning.
+#[test]
+fn a_built_in_that_changes_gets_a_higher_version() {
+    let table = fs::read_to_string(repository(VERSIONS)).unwrap();
+    let numbers = |version: &str| Vec::from_iter(version.split('.').map(|part| part.parse::<u32>().unwrap()));
+    let mut rows = String::from("# Each built-in, its version, and a digest of the sources that had that version.\n");
+    for (probe, _) in built_in_probes() {
+        let path = repository(&format!("probes/{probe}/Cargo.toml"));
+        let manifest = fs::read_to_string(&path).unwrap();
+        let mut version = manifest.parse::<toml::Table>().unwrap()["package"]["version"].as_str().unwrap().to_owned();
+        let digest = digest_of_sources(&probe, &manifest);
+        let recorded = table.lines().find_map(|row| row.strip_prefix(&format!("{probe}\t"))?.split_once('\t'));
+        if let Some((old, _)) = recorded.filter(|&(old, old_digest)| (old, old_digest) != (&version, &digest))
+            && numbers(&version) <= numbers(old)
+        {
+            assert!(is_regenerating(), "{probe} has changed since version {old}: `make regenerate` raises its version");
+            let raised = format!("{}.{}.{}", numbers(old)[0], numbers(old)[1], numbers(old)[2] + 1);
+            fs::write(path, manifest.replacen(&format!("\"{version}\""), &format!("\"{raised}\""), 1)).unwrap();
+            version = raised;
+        }
+        rows += &format!("{probe}\t{version}\t{digest}\n");
+    }
+    assert_is_current(VERSIONS, &rows);
 }

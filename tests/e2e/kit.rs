@@ -1,9 +1,9 @@
-//! `probe new`, `build`, `test` and `fuzz`, and the two example plugins.
+//! `probe new`, `build` and `test`, and the example plugins.
 
 use std::fs;
 use std::process::Command;
+use std::sync::LazyLock;
 
-use crate::plugins::Plugin;
 use crate::support::*;
 
 /// With the caller's toolchain, and one target folder so that the SDK's dependencies compile once.
@@ -16,20 +16,32 @@ pub fn build(scratch: &Scratch, args: &[&str]) -> Ran {
         .run()
 }
 
+/// A folder with `planted.wasm`, built from `tests/planted`.
+pub fn with_planted_probe() -> Scratch {
+    static BUILT: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let scratch = Scratch::new();
+        build(&scratch, &[repository("tests/planted").to_str().unwrap(), "--output", "planted.wasm"]).succeeds();
+        fs::read(scratch.path("planted.wasm")).unwrap()
+    });
+    let scratch = Scratch::new();
+    scratch.write("planted.wasm", &*BUILT);
+    scratch
+}
+
+/// Copies one of the planted probe's cases to `cases/`.
+pub fn plant(scratch: &Scratch, bug: &str) {
+    for file in ["input.txt", "case.toml"] {
+        scratch.write(
+            &format!("cases/{bug}/{file}"),
+            fs::read(repository(&format!("tests/planted/cases/{bug}/{file}"))).unwrap(),
+        );
+    }
+}
+
 /// Installs a plugin's two files.
 fn ship(scratch: &Scratch, name: &str, component: &str, drop_in: impl AsRef<std::path::Path>) {
     scratch.write(&format!("config/probes/{name}.wasm"), fs::read(scratch.path(component)).unwrap());
     scratch.write(&format!("config/policy.d/50-{name}.toml"), fs::read(drop_in).unwrap());
-}
-
-#[test]
-fn every_built_in_probe_survives_a_short_fuzzing() {
-    for (name, cases) in built_in_probes() {
-        let scratch = Scratch::new();
-        scratch.system("cp", &["-r", &cases, "cases"]).run().succeeds();
-        let ran = scratch.whichgpu(&["probe", "fuzz", &name, "cases", "--seed", "1", "--runs", "500"]).run();
-        assert_in_order(&ran.succeeds().stdout, &["seed 1: 500 runs", "no crash"]);
-    }
 }
 
 #[test]
@@ -52,33 +64,6 @@ fn a_mismatch_gets_a_diff_until_it_is_blessed_and_no_cases_is_a_failure() {
 }
 
 #[test]
-fn the_fuzzer_finds_shrinks_and_saves_planted_faults() {
-    let planted = [
-        ("(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then unreachable))", "panicked"),
-        (
-            "(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then (loop $again (br $again))))",
-            "out of fuel",
-        ),
-        (
-            "(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then (i32.store8 (i32.const 32) (i32.const 0x24))))",
-            "invalid answer",
-        ),
-    ];
-    for (body, cause) in planted {
-        let scratch = Scratch::new();
-        scratch.write("planted.wasm", Plugin::running(body).component());
-        scratch.write("cases/seed/input.txt", sample("parse-rocm-smi", "text"));
-        let ran = scratch.whichgpu(&["probe", "fuzz", "planted.wasm", "cases", "--seed", "7", "--runs", "5000"]).run();
-        assert_eq!(ran.status, Some(1), "{ran:?}");
-        assert_in_order(&ran.stdout, &[cause, "saved as cases/fuzz-"]);
-        let saved = ran.stdout.split_whitespace().last().unwrap();
-        assert_eq!(scratch.read(&format!("{saved}/input.txt")), "{");
-        let blessing = scratch.whichgpu(&["probe", "test", "--bless", "planted.wasm", saved]).run();
-        assert_in_order(&blessing.stdout, &["FAILED", cause]);
-    }
-}
-
-#[test]
 fn a_new_probe_builds_passes_and_ships_as_two_files() {
     let scratch = Scratch::without_sysfs();
     scratch.whichgpu(&["probe", "new", "my-smi"]).run().succeeds();
@@ -96,7 +81,7 @@ fn a_new_probe_builds_passes_and_ships_as_two_files() {
     let ran = scratch
         .whichgpu(&["probe", "fuzz", "my-smi/my-smi.wasm", "my-smi/cases", "--seed", "1", "--runs", "1000"])
         .run();
-    assert_in_order(&ran.stdout, &["panicked", "saved as"]);
+    assert_in_order(&ran.stdout, &["panicked at src/lib.rs:", "on a `None` value", "saved as"]);
 }
 
 #[test]
@@ -149,4 +134,27 @@ fn the_c_example_works_with_clang() {
     ship(&scratch, "gfx-lines", "c/gfx-lines.wasm", scratch.path("c/50-gfx-lines.toml"));
     scratch.tool("list-gfx", "gfx000\ngfx1201\n");
     scratch.whichgpu(&["arch", "--all"]).run().prints("gfx1201\n");
+}
+
+#[test]
+fn the_intel_examples_keep_the_laws_and_install_as_packages() {
+    for (tool, case, archs) in
+        [("sycl-ls", "verbose-two-vendors", "sm_89\nacm-g10\n"), ("xpu-smi", "table-two-cards", "acm-g10\nbmg-g21\n")]
+    {
+        let scratch = Scratch::without_sysfs();
+        let (example, wasm) =
+            (repository(&format!("examples/{tool}")).display().to_string(), format!("parse-{tool}.wasm"));
+        build(&scratch, &[&example, "--output", &wasm]).succeeds();
+        scratch
+            .system("cp", &["-r", &format!("{example}/cases"), &format!("{example}/policy.d"), "."])
+            .run()
+            .succeeds();
+        scratch.whichgpu(&["probe", "test", &wasm, "cases"]).run().succeeds();
+        scratch.whichgpu(&["probe", "fuzz", &wasm, "cases", "--seed", "1", "--runs", "100"]).run().succeeds();
+        let makefile = format!("{example}/Makefile");
+        scratch.system("make", &["-f", &makefile, "--old-file", &wasm, "install", "DESTDIR=package"]).run().succeeds();
+        scratch.system("cp", &["-r", "package/usr/share/whichgpu/.", "config"]).run().succeeds();
+        scratch.tool(tool, &scratch.read(&format!("cases/{case}/input.txt")));
+        assert_eq!(scratch.whichgpu(&["arch", "--all"]).run().succeeds().stdout, archs);
+    }
 }

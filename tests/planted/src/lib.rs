@@ -14,8 +14,12 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if bug == "status-and-stderr" && evidence.status == Some(18) {
         assert!(!evidence.stderr.contains("library mismatch"), "planted");
     }
-    let mut gpus = Vec::new();
-    for card in sections(&evidence.stdout, |line| line.starts_with("Card ")) {
+    let text = evidence.stdout.as_str();
+    if bug == "first-line" && !text.starts_with("Card ") {
+        return Ok(Findings::new(Vec::new()));
+    }
+    let mut gpus: Vec<Gpu> = Vec::new();
+    for card in sections(text, |line| line.starts_with("Card ")) {
         let card = Fields::from_lines(card, ':');
         match bug {
             "keyword-and-range" => keyword_and_range(&card),
@@ -24,8 +28,9 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
             "five-without-branches" => five_without_branches(&card),
             _ => {}
         }
+        let carried_over = gpus.last().filter(|_| bug == "carry-over").and_then(|gpu| gpu.name.clone());
         gpus.push(Gpu {
-            name: card.text("Product"),
+            name: card.text("Product").or(carried_over),
             pci: card.get("Bus").and_then(pci::parse_address),
             device_id: card.number("Device"),
             ..Gpu::amd(card.get("Target"))
@@ -34,7 +39,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if gpus.is_empty() {
         return Err(evidence.refusal("the tool", &["error:"]));
     }
-    Ok(Findings::new(gpus))
+    Findings::new(gpus).cut_short_if(evidence.setting("end").is_some_and(|mark| !text.contains(mark)))
 }
 
 fn keyword_and_range(card: &Fields) {

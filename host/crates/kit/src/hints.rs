@@ -18,7 +18,17 @@ pub struct Hints<'a> {
     /// Wherever this input led.
     pub met: Vec<&'a str>,
     all: &'a [String],
+    /// The comparisons before those conditions, by their numbers, each with its weight.
+    pub open_comparisons: Vec<(usize, u64)>,
     operands: Weighted<(i64, i64)>,
+    leads: Weighted<Lead<'a>>,
+}
+
+/// The words around one condition that an input has not turned.
+#[derive(Clone, Copy)]
+struct Lead<'a> {
+    before: &'a [(usize, String)],
+    after: &'a [(usize, String)],
 }
 
 /// Items with the running sum of their weights.
@@ -29,7 +39,7 @@ impl<'a> Hints<'a> {
     pub fn new(map: &'a Map, counters: &[u8], operands: &[(i64, i64)], holders: &[u32]) -> Self {
         let mut weights = vec![0; counters.len()];
         let mut near: BTreeMap<&str, u64> = BTreeMap::new();
-        let mut met = BTreeSet::new();
+        let (mut met, mut leads) = (BTreeSet::new(), Vec::new());
         let first_mention = |counter: usize| map.mentions.partition_point(|(own, _)| *own < counter);
         for &condition in map.conditions.iter().filter(|&&condition| condition < counters.len()) {
             let (taken, other) = match (counters[condition], counters[condition + 1]) {
@@ -39,22 +49,35 @@ impl<'a> Hints<'a> {
             };
             let weight = FULL_WEIGHT / u64::from(holders[taken].max(1)) / u64::from(holders[other] + 1);
             weights[condition] = weight;
-            let around =
-                first_mention(condition.saturating_sub(COUNTERS_BEFORE))..first_mention(condition + COUNTERS_AFTER);
-            for (_, word) in &map.mentions[around] {
+            let [start, middle, end] =
+                [condition.saturating_sub(COUNTERS_BEFORE), condition + 1, condition + COUNTERS_AFTER]
+                    .map(first_mention);
+            if start < middle {
+                leads.push((Lead { before: &map.mentions[start..middle], after: &map.mentions[middle..end] }, weight));
+            }
+            for (_, word) in &map.mentions[start..end] {
                 near.entry(word).and_modify(|old| *old = weight.max(*old)).or_insert(weight);
             }
         }
+        // A label may be compared only if the line's own is as long, so it lies a little past what ran.
         for (counter, word) in &map.mentions {
-            let was_passed = counters.iter().skip(counter.saturating_sub(1)).take(3).any(|&count| count > 0);
+            let was_passed = counters
+                .iter()
+                .skip(counter.saturating_sub(COUNTERS_AFTER))
+                .take(COUNTERS_AFTER + 2)
+                .any(|&count| count > 0);
             met.extend(was_passed.then_some(word.as_str()));
         }
-        let compared = map.comparisons.iter().zip(operands).filter(|(_, (left, right))| left != right);
+        let weighed = map.comparisons.iter().map(|&counter| weights.get(counter).copied().unwrap_or(0)).enumerate();
+        let open_comparisons = Vec::from_iter(weighed.filter(|&(_, weight)| weight > 0));
+        let compared = open_comparisons.iter().filter_map(|&(number, weight)| Some((*operands.get(number)?, weight)));
         Self {
             near: Weighted::new(near.into_iter()),
             met: met.into_iter().collect(),
             all: &map.words,
-            operands: Weighted::new(compared.filter_map(|(&counter, &pair)| Some((pair, *weights.get(counter)?)))),
+            leads: Weighted::new(leads.into_iter()),
+            operands: Weighted::new(compared.filter(|((left, right), _)| left != right)),
+            open_comparisons,
         }
     }
 
@@ -66,6 +89,18 @@ impl<'a> Hints<'a> {
             _ => self.near.pick(random),
         };
         likely.or_else(|| random.choice(self.all).map(String::as_str)).unwrap_or_default()
+    }
+
+    /// A word that the module may have looked up just before a condition, and one that it may want there.
+    pub fn label_and_keyword(&self, random: &mut Rng) -> (&'a str, &'a str) {
+        let Some(Lead { before, after }) = self.leads.pick(random) else {
+            return (self.word(random), self.word(random));
+        };
+        // The closer, the likelier.
+        let mut distance = |words: &[_]| (random.u8(..).trailing_zeros() as usize) % words.len();
+        let label = &before[before.len() - 1 - distance(before)].1;
+        let keyword = if after.is_empty() { before } else { after };
+        (label, if random.bool() { &keyword[random.usize(..keyword.len())].1 } else { &before[before.len() - 1].1 })
     }
 
     /// A value that the module had, and the one that it compared it with.

@@ -18,6 +18,7 @@ mod mutate;
 mod outline;
 pub mod scaffold;
 mod shrink;
+mod solver;
 mod sources;
 mod specimen;
 mod subject;

@@ -18,6 +18,7 @@ use whichgpu_sandbox::{About, Crash, Plugin, Probe, ProbeInstance};
 
 use crate::hints::Hints;
 use crate::shrink::{self, Effort};
+use crate::solver::{self, Operands};
 use crate::{case, mutate};
 
 /// Reads saved output or a recording, which takes the policy. Each input has a name.
@@ -51,6 +52,13 @@ pub trait Subject: Sized + Sync {
 
     /// `donor` is another input, from which it may borrow.
     fn mutate(input: &mut Self::Input, donor: &Self::Input, hints: &Hints, random: &mut Rng);
+    /// Gives `input` what `donor` has and it lacks.
+    fn combine(input: &mut Self::Input, donor: &Self::Input, random: &mut Rng);
+    /// For each of `words` that `input` holds, a copy with that word misspelt.
+    fn misspellings(input: &Self::Input, words: &[String]) -> Vec<Self::Input>;
+    /// Variants of `input` with numbers that should turn its open conditions.
+    fn solve(input: &Self::Input, hints: &Hints, operands: Operands<Self::Input>, random: &mut Rng)
+    -> Vec<Self::Input>;
     fn shrink(input: Self::Input, effort: Effort, holds: impl FnMut(&Self::Input) -> bool) -> Self::Input;
 }
 
@@ -117,6 +125,18 @@ impl Subject for Probe {
 
     fn mutate(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
         mutate::evidence::change(evidence, donor, hints, random);
+    }
+
+    fn combine(evidence: &mut Evidence, donor: &Evidence, random: &mut Rng) {
+        mutate::evidence::combine(evidence, donor, random);
+    }
+
+    fn misspellings(evidence: &Evidence, words: &[String]) -> Vec<Evidence> {
+        mutate::evidence::misspellings(evidence, words)
+    }
+
+    fn solve(evidence: &Evidence, hints: &Hints, operands: Operands<Evidence>, random: &mut Rng) -> Vec<Evidence> {
+        solver::solve(evidence, hints, operands, random)
     }
 
     fn shrink(evidence: Evidence, effort: Effort, holds: impl FnMut(&Evidence) -> bool) -> Evidence {
@@ -199,6 +219,19 @@ impl Subject for Scanner {
 
     fn mutate(bytes: &mut Vec<u8>, donor: &Vec<u8>, hints: &Hints, random: &mut Rng) {
         mutate::bytes::change(bytes, donor, hints, random);
+    }
+
+    fn combine(bytes: &mut Vec<u8>, donor: &Vec<u8>, random: &mut Rng) {
+        mutate::bytes::combine(bytes, donor, random);
+    }
+
+    /// Nothing marks a word's or a number's place in a binary file.
+    fn misspellings(_: &Vec<u8>, _: &[String]) -> Vec<Vec<u8>> {
+        Vec::new()
+    }
+
+    fn solve(_: &Vec<u8>, _: &Hints, _: Operands<Vec<u8>>, _: &mut Rng) -> Vec<Vec<u8>> {
+        Vec::new()
     }
 
     fn shrink(bytes: Vec<u8>, effort: Effort, mut holds: impl FnMut(&Vec<u8>) -> bool) -> Vec<u8> {

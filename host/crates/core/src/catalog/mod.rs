@@ -42,7 +42,7 @@ struct CatalogFile {
     #[serde(default, rename = "version")]
     _version: Version,
     #[serde(rename = "needs_whichgpu")]
-    _needs: Option<crate::Version>,
+    _needs: Option<crate::model::version::Version>,
     #[serde(default)]
     vendor: Vec<VendorPatch>,
     #[serde(default)]

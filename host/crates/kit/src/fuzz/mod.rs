@@ -1,5 +1,6 @@
 //! Coverage-guided fuzzing through the real sandbox, so it works on any `.wasm`.
 
+mod appraisal;
 mod campaign;
 mod corpus;
 mod faults;

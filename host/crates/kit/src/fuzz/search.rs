@@ -7,19 +7,19 @@ use anyhow::Result;
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::corpus::{Corpus, Merit};
+use super::appraisal::{self, NewEdges};
+use super::corpus::{Corpus, Merit, Novelty};
 use crate::hints::Hints;
 use crate::instrument::Map;
-use crate::shrink::Effort;
 use crate::subject::Subject;
 use crate::tracer::{Member, Outcome, Tracer};
 
 const TASKS_IN_A_ROUND: usize = 32;
 const RUNS_IN_A_TASK: u64 = 64;
 const MOST_CHANGES: u32 = 6;
+const MOST_DONORS: u32 = 8;
 /// An input may grow to this, or to twice the largest case.
 const ROOM: usize = 16 << 10;
-const TRIMMING: Effort = Effort { tries: 96, is_thorough: false };
 
 /// Whether the members' outcomes are what the search is for.
 pub type Goal<'a, S> = &'a (dyn Fn(&[Outcome<S>]) -> bool + Sync);
@@ -47,12 +47,6 @@ struct Harvest<Input> {
     runs: u64,
     novelties: Vec<Novelty<Input>>,
     found: Option<Input>,
-}
-
-struct Novelty<Input> {
-    input: Input,
-    counters: Vec<u8>,
-    was_answered: bool,
 }
 
 impl<'a, S: Subject> Search<'a, S> {
@@ -84,15 +78,18 @@ impl<'a, S: Subject> Search<'a, S> {
         }
         self.runs += 1;
         if self.is_confirmed(&input) {
-            return self.found = Some(input);
+            self.found = Some(input);
+            return;
         }
-        let Novelty { input, counters, was_answered } = self.observe(&mut Tracer::new(self.members), input);
-        let merit = if self.corpus.seen.new_edges(&counters).is_empty() { Merit::NewCount } else { Merit::NewEdge };
+        let mut tracer = Tracer::new(self.members);
+        let novelty = appraisal::observe(&mut tracer, input);
+        let edges = NewEdges::of(&novelty.counters, &self.corpus.seen, &self.map);
         if is_a_case {
-            self.largest = self.largest.max(2 * S::size(&input));
-            self.corpus.add(input, &counters, Merit::Case, was_answered);
-        } else if self.corpus.seen.add(&counters) {
-            self.corpus.add(input, &counters, merit, was_answered);
+            self.largest = self.largest.max(2 * novelty.size);
+            self.corpus.add(novelty, Merit::Case);
+        } else if self.corpus.seen.add(&novelty.counters) {
+            let merit = appraisal::merit(&mut tracer, &novelty, &edges, &self.map);
+            self.corpus.add(novelty, merit);
         }
     }
 
@@ -112,10 +109,10 @@ impl<'a, S: Subject> Search<'a, S> {
         for (task, harvest) in tasks.iter().zip(harvests) {
             self.runs += harvest.runs;
             for novelty in harvest.novelties {
-                let new_edges = seen.new_edges(&novelty.counters);
-                if seen.add(&novelty.counters) {
-                    novelties.push((novelty, new_edges));
-                }
+                let edges = NewEdges::of(&novelty.counters, &seen, &self.map);
+                let is_worth_keeping = !edges.is_empty() || seen.differs_widely_from(&novelty.counters);
+                seen.add(&novelty.counters);
+                novelties.extend(is_worth_keeping.then_some((novelty, edges)));
             }
             self.found = harvest.found;
             if self.found.is_some() || harvest.runs < task.runs {
@@ -123,10 +120,15 @@ impl<'a, S: Subject> Search<'a, S> {
             }
         }
 
-        let trimmed: Vec<_> = novelties.into_par_iter().map(|(novelty, edges)| self.trim(novelty, &edges)).collect();
-        for (Novelty { input, counters, was_answered }, merit) in trimmed {
-            keep(&input)?;
-            self.corpus.add(input, &counters, merit, was_answered);
+        let appraise = |(novelty, edges)| {
+            let mut tracer = Tracer::new(self.members);
+            let novelty = appraisal::trim(&mut tracer, novelty, &edges, || self.found.is_some() || self.is_late());
+            let merit = appraisal::merit(&mut tracer, &novelty, &edges, &self.map);
+            (novelty, merit)
+        };
+        for (novelty, merit) in novelties.into_par_iter().map(appraise).collect::<Vec<_>>() {
+            keep(&novelty.input)?;
+            self.corpus.add(novelty, merit);
         }
         // What trimming lost would otherwise be found again and again.
         self.corpus.seen.include(&seen);
@@ -145,27 +147,44 @@ impl<'a, S: Subject> Search<'a, S> {
         let operands = tracer.operands();
         let hints = Hints::new(&self.map, &tracer.counters, &operands, &self.corpus.holders);
 
+        let mut operands_of = |input: &S::Input| {
+            tracer.run(input);
+            tracer.operands()
+        };
+        let mut solutions = S::solve(parent, &hints, &mut operands_of, &mut random).into_iter();
+
         while harvest.runs < task.runs && harvest.found.is_none() && !self.is_late() {
-            let input = self.child_of(parent, &hints, &mut random);
+            let input = solutions.next().unwrap_or_else(|| self.child_of(parent, &hints, &mut random));
             let outcomes = tracer.run(&input);
             harvest.runs += 1;
             let is_a_lead = (self.goal)(&outcomes) || outcomes.iter().any(Result::is_err);
             if is_a_lead && self.is_confirmed(&input) {
                 harvest.found = Some(input);
             } else if seen.add(&tracer.counters) {
-                let (counters, was_answered) = (tracer.counters.clone(), was_answered::<S>(&outcomes));
-                harvest.novelties.push(Novelty { input, counters, was_answered });
+                let (counters, was_answered) = (tracer.counters.clone(), appraisal::was_answered::<S>(&outcomes));
+                harvest.novelties.push(Novelty { size: S::size(&input), input, counters, was_answered });
             }
         }
         harvest
     }
 
     fn child_of(&self, parent: &S::Input, hints: &Hints, random: &mut Rng) -> S::Input {
-        let inputs = &self.corpus.inputs;
         let mut child = parent.clone();
+        // Conditions that were met one by one may have to be met together.
+        let combines = random.u8(..6) == 0;
         // One change is twice as likely as two, and so on.
-        for _ in 0..=random.u32(..).trailing_zeros().min(MOST_CHANGES - 1) {
-            S::mutate(&mut child, &inputs[random.usize(..inputs.len())], hints, random);
+        let changes = if combines {
+            random.u32(1..=MOST_DONORS)
+        } else {
+            (1 + random.u32(..).trailing_zeros()).min(MOST_CHANGES)
+        };
+        for _ in 0..changes {
+            let donor = self.corpus.donor(random);
+            if combines {
+                S::combine(&mut child, donor, random)
+            } else {
+                S::mutate(&mut child, donor, hints, random)
+            }
             if S::size(&child) > self.largest {
                 child = parent.clone();
             }
@@ -176,27 +195,4 @@ impl<'a, S: Subject> Search<'a, S> {
     fn is_confirmed(&self, input: &S::Input) -> bool {
         (self.goal)(&Vec::from_iter(self.members.iter().map(|member| member.judge(input))))
     }
-
-    fn observe(&self, tracer: &mut Tracer<S>, input: S::Input) -> Novelty<S::Input> {
-        let was_answered = was_answered::<S>(&tracer.run(&input));
-        Novelty { input, counters: tracer.counters.clone(), was_answered }
-    }
-
-    /// Drops the lines that its new edges do not need, so that the next change hits one that matters.
-    fn trim(&self, novelty: Novelty<S::Input>, new_edges: &[usize]) -> (Novelty<S::Input>, Merit) {
-        if new_edges.is_empty() {
-            return (novelty, Merit::NewCount);
-        }
-        let mut tracer = Tracer::new(self.members);
-        let input = S::shrink(novelty.input, TRIMMING, |smaller| {
-            !self.is_late()
-                && was_answered::<S>(&tracer.run(smaller)) == novelty.was_answered
-                && new_edges.iter().all(|&edge| tracer.counters.get(edge).is_some_and(|&count| count > 0))
-        });
-        (self.observe(&mut tracer, input), Merit::NewEdge)
-    }
-}
-
-fn was_answered<S: Subject>(outcomes: &[Outcome<S>]) -> bool {
-    outcomes.iter().flatten().any(S::is_an_answer)
 }

@@ -28,7 +28,14 @@ enum Operands {
 }
 
 impl Rewriter<'_> {
-    pub fn rewrite(&mut self, index: u32, parameters: u32, body: &FunctionBody) -> Result<Function> {
+    /// Without `counts_branches`, it only shows that the function ran.
+    pub fn rewrite(
+        &mut self,
+        index: u32,
+        parameters: u32,
+        body: &FunctionBody,
+        counts_branches: bool,
+    ) -> Result<Function> {
         let mut locals = Vec::new();
         for group in body.get_locals_reader()? {
             let (count, kind) = group?;
@@ -43,6 +50,14 @@ impl Rewriter<'_> {
         let entry = body.range().start - self.code_start;
         let counter = self.mark(&mut function.instructions(), entry);
         self.map.functions.push(map::Function { index, counter });
+        if !counts_branches {
+            function.raw(
+                self.module[body.get_binary_reader_for_operators()?.original_position()..body.range().end]
+                    .iter()
+                    .copied(),
+            );
+            return Ok(function);
+        }
 
         for (position, (operator, start)) in operators.iter().enumerate() {
             let previous = position.checked_sub(1).map(|previous| &operators[previous].0);
@@ -140,6 +155,8 @@ fn gives_a_condition(operator: &Operator, previous: Option<&Operator>) -> bool {
     match operator {
         // With a constant, it only picks bits.
         Operator::I32And | Operator::I32Or => !matches!(previous, Some(Operator::I32Const { .. })),
+        // With a constant, it is a test for equality.
+        Operator::I32Xor => matches!(previous, Some(Operator::I32Const { value }) if !matches!(value, -1 | 1)),
         _ => comparison(operator).is_some(),
     }
 }

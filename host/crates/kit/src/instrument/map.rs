@@ -3,8 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::words::is_like_a_label;
+
 /// Two 64-bit numbers for each comparison.
 pub const OPERANDS_SIZE: usize = 16;
+/// In counters.
+const NEAR: usize = 10;
+const SHORT_LOOP: u8 = 8;
 
 /// Counters are numbered in the order of the code, so close numbers mean close instructions.
 /// Offsets count from the start of the code section, as debug information does.
@@ -40,6 +45,20 @@ pub struct Function {
 impl Map {
     pub fn counter_after(&self, offset: usize) -> usize {
         self.offsets.partition_point(|&own| own <= offset)
+    }
+
+    pub fn has_words_near(&self, counter: usize) -> bool {
+        let first = self.mentions.partition_point(|(own, _)| own + NEAR < counter);
+        let mut near = self.mentions[first..].iter().take_while(|(own, _)| *own <= counter + NEAR);
+        near.any(|(_, word)| is_like_a_label(word))
+    }
+
+    /// Whether it has counted a few times, though a condition just before it ran once.
+    pub fn is_in_a_short_loop(&self, counter: usize, counts: &[u8]) -> bool {
+        let first = self.conditions.partition_point(|&condition| condition + NEAR < counter);
+        let mut before = self.conditions[first..].iter().take_while(|&&condition| condition + 1 < counter);
+        (2..=SHORT_LOOP).contains(&counts[counter])
+            && before.any(|&condition| counts[condition].saturating_add(counts[condition + 1]) == 1)
     }
 
     /// The counters of the straight runs that overlap `code`.

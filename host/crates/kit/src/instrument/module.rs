@@ -12,7 +12,7 @@ use wasmparser::{KnownCustom, Name, Parser, Payload, Validator, WasmFeatures};
 
 use super::code::Rewriter;
 use super::map::{Map, OPERANDS_SIZE};
-use super::words;
+use super::{allocator, words};
 use crate::outline;
 
 pub const MEMORY: &str = "whichgpu-trace-memory";
@@ -40,28 +40,35 @@ pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, Map)> {
     let types = types.as_ref();
     // No byte of code gets more than four counters. Pages that stay untouched cost nothing.
     let operands_start = COUNTERS_START + 4 * wasm.len() as u32;
-    let mut map = Map { counters_at: COUNTERS_START..0, operands_at: operands_start..0, ..Map::default() };
+    let mut map = Map {
+        counters_at: COUNTERS_START..COUNTERS_START,
+        operands_at: operands_start..operands_start,
+        ..Map::default()
+    };
 
-    let mut bodies = Vec::new();
-    let (mut code_start, mut first_defined) = (0, 0);
+    let (mut code_start, mut originals) = (0, Vec::new());
     for payload in Parser::new(0).parse_all(wasm) {
         match payload? {
-            Payload::CodeSectionStart { count, range, .. } => {
-                (code_start, first_defined) = (range.start, types.function_count() - count);
-            }
-            Payload::CodeSectionEntry(body) => {
-                let index = first_defined + bodies.len() as u32;
-                let parameters = types[types.core_function_at(index)].unwrap_func().params().len() as u32;
-                let mut rewriter = Rewriter { map: &mut map, module: wasm, code_start, memory: types.memory_count() };
-                bodies.push(rewriter.rewrite(index, parameters, &body)?);
-            }
+            Payload::CodeSectionStart { range, .. } => code_start = range.start,
+            Payload::CodeSectionEntry(body) => originals.push(body),
             Payload::CustomSection(section) => keep_names(&section, &mut map),
             _ => {}
         }
     }
+    let found = words::find(wasm)?;
+    let first_defined = types.function_count() - originals.len() as u32;
+    let mut bodies = Vec::new();
+    for ((index, body), allocates) in (first_defined..).zip(&originals).zip(allocator::find(&originals, first_defined)?)
+    {
+        let parameters = types[types.core_function_at(index)].unwrap_func().params().len() as u32;
+        let code = body.range().start - code_start..body.range().end - code_start;
+        let parses =
+            || found.mentions.iter().any(|(offset, word)| code.contains(offset) && words::is_like_a_label(word));
+        let mut rewriter = Rewriter { map: &mut map, module: wasm, code_start, memory: types.memory_count() };
+        bodies.push(rewriter.rewrite(index, parameters, body, !allocates || parses())?);
+    }
     map.counters_at.end = COUNTERS_START + map.offsets.len() as u32;
     map.operands_at.end = operands_start + (map.comparisons.len() * OPERANDS_SIZE) as u32;
-    let found = words::find(wasm)?;
     map.mentions = Vec::from_iter(found.mentions.into_iter().map(|(offset, word)| (map.counter_after(offset), word)));
     map.words = found.all;
 

@@ -75,6 +75,11 @@ pub fn find(module: &[u8]) -> Result<Words> {
     Ok(Words { mentions, all: all.into_iter().collect() })
 }
 
+/// The standard library's own texts are mostly sentences and symbols.
+pub fn is_like_a_label(word: &str) -> bool {
+    word.len() > 2 && word.starts_with(char::is_alphabetic) && word.matches(' ').count() < 4
+}
+
 fn constant(operator: &Operator) -> Option<u32> {
     if let Operator::I32Const { value } = operator { Some(value.cast_unsigned()) } else { None }
 }
@@ -87,20 +92,27 @@ fn reference(pair: &[(usize, Operator)]) -> Option<Reference> {
 /// A compiler compares a short text piece by piece: each is a load from the input, and a constant.
 fn spelt_in_constants(operators: &[(usize, Operator)]) -> Vec<(usize, String)> {
     let mut spelt: Vec<(usize, Vec<u8>)> = Vec::new();
+    let mut reversed = Vec::new();
     for (position, (offset, operator)) in operators.iter().enumerate() {
         let bytes = match operator {
             Operator::I32Const { value } => i64::from(*value).to_le_bytes(),
             Operator::I64Const { value } => value.to_le_bytes(),
             _ => continue,
         };
+        let length = bytes.iter().take_while(|&&byte| byte != 0).count();
+        let is_tested = matches!(operators.get(position + 1), Some((_, Operator::I32Eq | Operator::I32Ne)));
         let (place, width) = match load(&operators[..position]) {
             Some(load) => load,
             // The input was loaded earlier. Few numbers look like four letters by chance.
-            None if bytes[3] != 0 => (0, bytes.iter().take_while(|&&byte| byte != 0).count()),
+            None if length >= 4 || (length >= 2 && is_tested) => {
+                // To put texts in order, a compiler turns their bytes round.
+                reversed.push((*offset, bytes[..length].iter().rev().copied().collect()));
+                (0, length)
+            }
             None => continue,
         };
         match spelt.last_mut() {
-            _ if word(&bytes[..width]).is_none() && bytes[..width] != *b" " => {}
+            _ if !bytes[..width].iter().all(|byte| matches!(byte, b' '..=b'~')) => {}
             Some((_, text)) if (1..=text.len()).contains(&place) => {
                 text.truncate(place);
                 text.extend(&bytes[..width]);
@@ -108,7 +120,13 @@ fn spelt_in_constants(operators: &[(usize, Operator)]) -> Vec<(usize, String)> {
             _ => spelt.push((*offset, bytes[..width].into())),
         }
     }
-    spelt.into_iter().filter_map(|(offset, text)| Some((offset, word(&text)?))).collect()
+    // A single character is a separator, or a number that only looks like one.
+    spelt
+        .into_iter()
+        .chain(reversed)
+        .filter(|(_, text)| text.len() > 1)
+        .filter_map(|(offset, text)| Some((offset, word(&text)?)))
+        .collect()
 }
 
 /// If `operators` end in a load, its distance from the pointer and its width.

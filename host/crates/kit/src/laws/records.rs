@@ -10,7 +10,6 @@ const MOST_BLOCKS: usize = 256;
 /// Lines without a blank one among them.
 struct Block<'a> {
     lines: Range<usize>,
-    /// The first word, without its digits.
     opening: String,
     labels: BTreeSet<&'a str>,
 }
@@ -31,7 +30,31 @@ pub fn find(lines: &[&str]) -> Vec<Range<usize>> {
             _ => records.push(block.lines.clone()),
         }
     }
+    without_attachments(records, lines)
+}
+
+/// A heading can stand directly above the first record, and an end mark directly below the last.
+fn without_attachments(mut records: Vec<Range<usize>>, lines: &[&str]) -> Vec<Range<usize>> {
+    let [first, second, ..] = &mut records[..] else { return records };
+    let usual = opening(lines[second.start]);
+    first.start = first.clone().find(|&line| opening(lines[line]) == usual).unwrap_or(first.start);
+
+    // It may as well be the record's own line, so that record stays where it is.
+    let [earlier @ .., last] = &records[..] else { return records };
+    let closing = lines[last.end - 1];
+    let is_usual =
+        earlier.iter().flat_map(|record| &lines[record.clone()]).any(|line| opening(line) == opening(closing));
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let is_a_field = closing.contains([':', '=']) && indent(closing) >= indent(lines[last.end.saturating_sub(2)]);
+    if !is_usual && !is_a_field {
+        records.pop();
+    }
     records
+}
+
+/// The first word, without its digits.
+fn opening(line: &str) -> String {
+    line.trim().split([' ', '\t', ':', '=']).next().unwrap_or_default().replace(|c: char| c.is_ascii_digit(), "")
 }
 
 fn blocks<'a>(lines: &[&'a str]) -> Vec<Block<'a>> {
@@ -44,11 +67,11 @@ fn blocks<'a>(lines: &[&'a str]) -> Vec<Block<'a>> {
                 block.lines.end += 1;
                 block.labels.extend(label);
             }
-            _ => {
-                let word = line.split([' ', '\t', ':', '=']).next().unwrap_or_default();
-                let opening = word.replace(|c: char| c.is_ascii_digit(), "");
-                blocks.push(Block { lines: number..number + 1, opening, labels: label.into_iter().collect() });
-            }
+            _ => blocks.push(Block {
+                lines: number..number + 1,
+                opening: opening(line),
+                labels: label.into_iter().collect(),
+            }),
         }
     }
     blocks.truncate(MOST_BLOCKS);
@@ -90,6 +113,12 @@ mod tests {
     fn a_record_keeps_its_own_further_blocks() {
         let text = "Card 0||Memory|size: 1||Card 1||Memory|size: 2||end";
         assert_eq!(records(text), ["Card 0||Memory|size: 1", "Card 1||Memory|size: 2"]);
+    }
+
+    #[test]
+    fn a_heading_and_an_end_mark_without_a_blank_line_stay_in_place() {
+        let text = "Devices|Name: a|Id: 1||Name: b|Id: 2||Name: c|Id: 3|*** Done ***";
+        assert_eq!(records(text), ["Name: a|Id: 1", "Name: b|Id: 2"]);
     }
 
     #[test]

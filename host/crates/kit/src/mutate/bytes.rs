@@ -30,15 +30,29 @@ pub fn change(bytes: &mut Vec<u8>, donor: &[u8], hints: &Hints, random: &mut Rng
     }
 }
 
+/// Takes a run of `donor` at its own offset, where two variants of one file keep the same field.
+pub fn combine(bytes: &mut [u8], donor: &[u8], random: &mut Rng) {
+    let differences =
+        Vec::from_iter((0..bytes.len().min(donor.len())).filter(|&offset| bytes[offset] != donor[offset]));
+    if let Some(here) = random.choice(differences) {
+        overwrite(bytes, here, &donor[here..donor.len().min(here + random.usize(1..=8))]);
+    }
+}
+
 /// Where `bytes` hold a value that the module compared, writes what it compared it with.
 pub fn satisfy_comparison(bytes: &mut [u8], hints: &Hints, random: &mut Rng) {
     let Some((had, wanted)) = hints.comparison(random) else { return };
     let bits_needed = |number: i64| 64 - (if number < 0 { !number } else { number }).leading_zeros() as usize;
     let width = bits_needed(had).max(bits_needed(wanted)).div_ceil(8).next_power_of_two();
-    let had = &had.to_le_bytes()[..width];
-    let places = bytes.windows(width).enumerate().filter(|(_, window)| window == &had).map(|(place, _)| place);
+    let (mut had, mut wanted) = (had.to_le_bytes()[..width].to_vec(), wanted.to_le_bytes()[..width].to_vec());
+    // Texts are put in order as big-endian numbers.
+    if random.u8(..3) == 0 {
+        had.reverse();
+        wanted.reverse();
+    }
+    let places = bytes.windows(width).enumerate().filter(|(_, window)| *window == had).map(|(place, _)| place);
     if let Some(place) = random.choice(places.collect::<Vec<_>>()) {
-        overwrite(bytes, place, &wanted.to_le_bytes()[..width]);
+        overwrite(bytes, place, &wanted);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Changes what a probe is shown: mostly a text, and sometimes how the tool ended or which files there are.
 //! Settings come from the policy and not from the machine, so they stay.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
@@ -8,8 +9,10 @@ use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
 
 use super::{text, values};
 use crate::hints::Hints;
+use crate::instrument::is_like_a_label;
 
 const STATUSES: [Option<i32>; 8] = [None, Some(0), Some(0), Some(1), Some(2), Some(127), Some(255), Some(-1)];
+const MOST_MISSPELLINGS: usize = 24;
 const ACCESSES: [Access; 3] = [Access::Present, Access::Missing, Access::Denied];
 
 /// The texts that a fuzzer may change.
@@ -28,7 +31,7 @@ pub fn change(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: 
             let compared = hints.comparison(random).filter(|_| random.bool()).map(|(_, wanted)| wanted as i32);
             evidence.status = compared.or(STATUSES[random.usize(..STATUSES.len())]);
         }
-        1 => change_stderr(evidence, donor, hints, random),
+        1 | 11 => change_stderr(evidence, donor, hints, random),
         2 if random.bool() => change_device(evidence, hints, random),
         2 => change_variable(evidence, hints, random),
         3..11 if has_files => change_files(evidence, donor, hints, random),
@@ -42,11 +45,90 @@ pub fn change(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: 
     }
 }
 
+pub fn combine(evidence: &mut Evidence, donor: &Evidence, random: &mut Rng) {
+    evidence.stdout = text::combine(&evidence.stdout, &donor.stdout, random);
+    for (path, theirs) in &donor.files {
+        match (evidence.files.get_mut(path), theirs) {
+            (Some(Ok(own)), Ok(theirs)) if own.lines().count() > 1 => *own = text::combine(own, theirs, random),
+            (Some(_), _) if random.bool() => {}
+            _ => drop(evidence.files.insert(path.clone(), theirs.clone())),
+        }
+    }
+    evidence.links.extend(donor.links.clone());
+    evidence.env.extend(donor.env.clone());
+    evidence.status = evidence.status.or(donor.status);
+    if evidence.stderr.is_empty() {
+        evidence.stderr.clone_from(&donor.stderr);
+    }
+}
+
+/// The words that the module has looked for, and that no text holds.
+pub fn missing_labels<'a>(evidence: &Evidence, hints: &Hints<'a>) -> Vec<&'a str> {
+    let all = all_texts(evidence);
+    hints.met.iter().copied().filter(|word| is_like_a_label(word) && !all.contains(word)).collect()
+}
+
+/// All in one place: a record, or a folder whose files have one value each. Where depends on `random` alone.
+pub fn with_fields(evidence: &Evidence, fields: &[(&str, i128)], random: &mut Rng) -> Evidence {
+    let mut changed = evidence.clone();
+    let file = random.choice(&evidence.files).filter(|_| evidence.stdout.is_empty());
+    match file {
+        None => changed.stdout = text::with_fields(&evidence.stdout, fields, random),
+        Some((path, Ok(old))) if old.trim().contains(['\n', ' ', '=']) => {
+            changed.files.insert(path.clone(), Ok(text::with_fields(old, fields, random)));
+        }
+        Some((path, _)) => {
+            changed.files.extend(fields.iter().map(|(name, number)| (beside(path, name), Ok(format!("{number}\n")))));
+        }
+    }
+    changed
+}
+
+fn all_texts(evidence: &Evidence) -> String {
+    Vec::from_iter(texts(&mut evidence.clone()).into_iter().map(std::mem::take)).join("\n")
+}
+
+fn folder_of(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+/// A word that is a whole path stays one.
+fn beside(path: &str, word: &str) -> String {
+    match word.strip_prefix('/') {
+        Some(rest) if rest.contains('/') => word.into(),
+        name => [folder_of(path), name.unwrap_or(word)].concat(),
+    }
+}
+
+pub fn misspellings(evidence: &Evidence, words: &[String]) -> Vec<Evidence> {
+    let mut all = all_texts(evidence);
+    let is_present = |word: &&str| word.len() > 1 && word.contains(char::is_alphabetic) && all.contains(word);
+    let mut present = Vec::from_iter(words.iter().map(|word| word.trim()).filter(is_present));
+    present.sort_by_key(|word| Reverse(word.len()));
+    let mut variants = Vec::new();
+    for word in present.into_iter().take(MOST_MISSPELLINGS) {
+        // A word may be there only as a part of a longer one.
+        if all.contains(word) {
+            all = all.replace(word, "\n");
+            // Its last letter, so that it keeps its place in any order.
+            let mut misspelt = word.to_owned();
+            if let Some(last) = word.rfind(|c: char| c.is_ascii_alphabetic()) {
+                misspelt.replace_range(last..=last, if word[last..].starts_with(['q', 'Q']) { "z" } else { "q" });
+            }
+            let mut variant = evidence.clone();
+            texts(&mut variant).into_iter().for_each(|text| *text = text.replace(word, &misspelt));
+            variants.push(variant);
+        }
+    }
+    variants
+}
+
 fn change_stderr(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
     evidence.stderr = match random.u8(..8) {
         0 => String::new(),
         1 => std::mem::take(&mut evidence.stdout),
         2 => donor.stderr.clone(),
+        3..6 => hints.word(random).into(),
         _ => text::change(hints.word(random), &donor.stdout, hints, random),
     };
 }
@@ -73,14 +155,7 @@ fn change_variable(evidence: &mut Evidence, hints: &Hints, random: &mut Rng) {
 fn change_files(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
     let paths = Vec::from_iter(evidence.files.keys().chain(evidence.links.keys()));
     let path = random.choice(paths).cloned().unwrap_or_default();
-    let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
-    let beside = |word: &str| {
-        if word.starts_with('/') && word[1..].contains('/') {
-            word.into()
-        } else {
-            [folder, word.trim_start_matches('/')].concat()
-        }
-    };
+    let folder = folder_of(&path);
     let files = &mut evidence.files;
     match random.u8(..16) {
         0 => remove_one(files, random),
@@ -95,8 +170,8 @@ fn change_files(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random
             let moved = |own: &String| Some([&renamed, own.strip_prefix(folder)?].concat());
             files.extend(Vec::from_iter(files.iter().filter_map(|(own, text)| Some((moved(own)?, text.clone())))));
         }
-        10 => drop(evidence.links.insert(beside(hints.word(random)), values::value("", hints, random))),
-        _ => drop(files.insert(beside(hints.word(random)), Ok(values::value("", hints, random) + "\n"))),
+        10 => drop(evidence.links.insert(beside(&path, hints.word(random)), values::value("", hints, random))),
+        _ => drop(files.insert(beside(&path, hints.word(random)), Ok(values::value("", hints, random) + "\n"))),
     }
 }
 

@@ -13,7 +13,7 @@ pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
     let mut document =
         serde_json::from_str::<Value>(text).ok().filter(|value| value.is_object() || value.is_array())?;
     match pick(&mut document, random) {
-        Value::Object(members) => match random.u8(..6) {
+        Value::Object(members) => match random.u8(..10) {
             0 => {
                 let key = random.choice(members.keys())?.clone();
                 members.remove(&key);
@@ -24,6 +24,12 @@ pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
                     members.entry(*word).or_insert_with(|| value.clone());
                 }
             }
+            3..8 => {
+                let (key, keyword) = hints.label_and_keyword(random);
+                let old = members.get(key).map(Value::to_string).unwrap_or_default();
+                let text = values::keyword_or_number(keyword, &old, hints, random);
+                members.insert(key.into(), text.parse().map_or(text.into(), Value::Number));
+            }
             _ => drop(members.insert(hints.word(random).into(), new_value(&Value::Null, hints, random))),
         },
         Value::Array(items) if !items.is_empty() => {
@@ -33,6 +39,37 @@ pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
         other => *other = new_value(other, hints, random),
     }
     Some(format!("{document:#}\n"))
+}
+
+/// None unless `text` is JSON. It stays as it is unless the place chosen is an object.
+pub fn insert(text: &str, fields: &[(&str, i128)], random: &mut Rng) -> Option<String> {
+    let mut document: Value = text.parse().ok()?;
+    if let Value::Object(members) = pick(&mut document, random) {
+        members.extend(fields.iter().map(|&(key, number)| (key.into(), serde_json::Number::from_i128(number).into())));
+    }
+    Some(format!("{document:#}\n"))
+}
+
+/// None unless both are JSON.
+pub fn graft(text: &str, donor: &str, random: &mut Rng) -> Option<String> {
+    let mut document: Value = text.parse().ok()?;
+    merge(&mut document, donor.parse().ok()?, random);
+    Some(format!("{document:#}\n"))
+}
+
+fn merge(own: &mut Value, donor: Value, random: &mut Rng) {
+    match (own, donor) {
+        (Value::Object(own), Value::Object(donor)) => {
+            donor.into_iter().for_each(|(key, value)| merge(own.entry(key).or_insert(Value::Null), value, random));
+        }
+        (Value::Array(own), Value::Array(donor)) => {
+            if let (Some(own), Some(donor)) = (random.choice(own), random.choice(donor)) {
+                merge(own, donor, random);
+            }
+        }
+        (own, donor) if own.is_null() || random.bool() => *own = donor,
+        _ => {}
+    }
 }
 
 /// Goes down from the top, and may stop at any level.

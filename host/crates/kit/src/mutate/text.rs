@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use whichgpu_core::text;
 
-use super::{fields, json, pieces, records};
+use super::{bytes, fields, json, pieces, records};
 use crate::hints::Hints;
 
 /// `donor` is another input's text, from which records, lines and tokens are borrowed.
@@ -14,21 +14,37 @@ pub fn change(text: &str, donor: &str, hints: &Hints, random: &mut Rng) -> Strin
     {
         return text::normalize(document.as_bytes());
     }
-    let changed = match random.u8(..32) {
+    let changed = match random.u8(..40) {
+        32.. => by_lines(text, |lines| fields::follow_lead(lines, hints, random)),
         0..5 => by_lines(text, |lines| fields::set(lines, hints, random)),
         5..10 => by_lines(text, |lines| fields::add(lines, hints, random)),
         10..13 => by_lines(text, |lines| fields::add_many(lines, hints, random)),
         13 => by_lines(text, |lines| fields::rename(lines, hints, random)),
         14 => by_lines(text, |lines| fields::add_column(lines, hints, random)),
         15 | 16 => by_lines(text, |lines| records::change(lines, &lines_of(donor), random)),
-        17..22 => in_place(text, |text| pieces::set_number(text, hints, random)),
+        17..20 => in_place(text, |text| pieces::set_number(text, hints, random)),
+        20 | 21 | 29 => with_a_comparison_satisfied(text, hints, random),
         22..25 => in_place(text, |text| pieces::set_token(text, hints, random)),
         25..28 => pieces::rearrange(text, donor, pieces::ends_a_line, random).into(),
         28 => pieces::rearrange(text, donor, pieces::ends_a_token, random).into(),
-        _ => pieces::change_byte(text.into(), hints, random),
+        _ => pieces::change_byte(text.into(), random),
     };
     // As the host would deliver it, so that a saved case fails in the same way.
     text::normalize(&changed)
+}
+
+/// `text` with the fields of `donor`.
+pub fn combine(text: &str, donor: &str, random: &mut Rng) -> String {
+    if text.is_empty() || donor.is_empty() {
+        return text.into();
+    }
+    let as_lines = |random: &mut Rng| by_lines(text, |lines| fields::graft(lines, donor, random));
+    text::normalize(&json::graft(text, donor, random).map_or_else(|| as_lines(random), String::into_bytes))
+}
+
+pub fn with_fields(text: &str, fields: &[(&str, i128)], random: &mut Rng) -> String {
+    let as_lines = |random: &mut Rng| by_lines(text, |lines| fields::insert(lines, fields, random));
+    text::normalize(&json::insert(text, fields, random).map_or_else(|| as_lines(random), String::into_bytes))
 }
 
 fn lines_of(text: &str) -> Vec<String> {
@@ -39,6 +55,18 @@ fn by_lines(text: &str, change: impl FnOnce(&mut Vec<String>)) -> Vec<u8> {
     let mut lines = lines_of(text);
     change(&mut lines);
     (lines.join("\n") + "\n").into()
+}
+
+fn with_a_comparison_satisfied(text: &str, hints: &Hints, random: &mut Rng) -> Vec<u8> {
+    let mut changed = text.as_bytes().to_vec();
+    // Most comparisons are of lengths and addresses, which the text does not hold.
+    for _ in 0..8 {
+        bytes::satisfy_comparison(&mut changed, hints, random);
+        if changed != text.as_bytes() {
+            break;
+        }
+    }
+    changed
 }
 
 fn in_place(text: &str, change: impl FnOnce(&mut String)) -> Vec<u8> {

@@ -27,7 +27,7 @@ const LONGEST_REPEAT: i64 = 300;
 
 pub fn value(old: &str, hints: &Hints, random: &mut Rng) -> String {
     let gap = if random.bool() { " " } else { "" };
-    match random.u8(..20) {
+    match random.u8(..22) {
         0..7 => number_like(old, hints, random),
         7..13 => hints.word(random).into(),
         13 => [old, gap, hints.word(random)].concat(),
@@ -35,8 +35,18 @@ pub fn value(old: &str, hints: &Hints, random: &mut Rng) -> String {
         15 => [hints.word(random), gap, &number_like(old, hints, random)].concat(),
         16 => [&number_like(old, hints, random), gap, hints.word(random)].concat(),
         17 => [hints.word(random), gap, hints.word(random)].concat(),
+        20 | 21 => [old, gap, &number(None, hints, random).to_string()].concat(),
         18 => stretched(old, hints, random),
         _ => oddity(random).into(),
+    }
+}
+
+pub fn keyword_or_number(keyword: &str, old: &str, hints: &Hints, random: &mut Rng) -> String {
+    match random.u8(..8) {
+        0..3 => keyword.into(),
+        3..6 => number_like(old, hints, random),
+        6 => [keyword, &number(None, hints, random).to_string()].concat(),
+        _ => value(old, hints, random),
     }
 }
 

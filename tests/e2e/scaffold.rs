@@ -1,0 +1,99 @@
+//! The SDK and a new crate, as a distribution builds them; and the page that teaches it.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::*;
+
+/// With the caller's toolchain, and a cargo that has no registry and no network.
+fn offline(scratch: &Scratch, folder: &str, program: &str, args: &[&str]) -> Command {
+    let mut command = Command::new(program);
+    command.args(args).current_dir(scratch.path(folder)).env_remove("CARGO_TARGET_DIR").env_remove("MAKEFLAGS");
+    command.env("CARGO_HOME", scratch.path(&format!("cargo-of-{folder}"))).env("CARGO_NET_OFFLINE", "true");
+    command.env("WHICHGPU", BINARY).env("WHICHGPU_CACHE_DIR", scratch.path("cache")).env("WHICHGPU_CONFIG_DIRS", "");
+    command
+}
+
+#[test]
+fn a_new_crate_builds_offline_to_the_same_bytes_anywhere_and_installs_under_destdir() {
+    for (kind, files) in [("probe", "policy.d/50-mine.toml probes/mine.wasm"), ("scanner", "probes/mine.wasm")] {
+        let scratch = Scratch::new();
+        let places = ["one/mine", "a longer path/mine"];
+        for place in places {
+            scratch.whichgpu(&["probe", "new", place, "--kind", kind]).run().succeeds();
+            let lock = scratch.read(&format!("{place}/Cargo.lock"));
+            offline(&scratch, place, "make", &[]).run().succeeds();
+            assert_eq!(scratch.read(&format!("{place}/Cargo.lock")), lock);
+        }
+        let [one, other] = places.map(|place| fs::read(scratch.path(&format!("{place}/mine.wasm"))).unwrap());
+        assert!(one == other, "the two builds differ");
+
+        let destination = format!("DESTDIR={}", scratch.path("a package"));
+        let ran = offline(&scratch, places[0], "make", &["test", "install", &destination]).run().succeeds();
+        assert_in_order(&ran.stdout, &["test each_case", "ok", "1 passed, 0 failed"]);
+        let installed = scratch.system("sh", &["-c", "cd 'a package/usr/share/whichgpu' && echo */*"]).run();
+        assert_eq!(installed.stdout.trim(), files);
+    }
+}
+
+#[test]
+fn the_packaged_sdk_has_its_wit_and_serves_a_crate_in_place_of_the_copy() {
+    let scratch = Scratch::new();
+    let packaging = [
+        "package",
+        "--package",
+        "whichgpu-probe",
+        "--allow-dirty",
+        "--locked",
+        "--target-dir",
+        &scratch.path("target"),
+    ];
+    Command::new(env!("CARGO")).args(packaging).current_dir(repository("")).run().succeeds();
+    let name = concat!("whichgpu-probe-", env!("CARGO_PKG_VERSION"));
+    scratch.write(&format!("registry/{name}/.cargo-checksum.json"), r#"{"files": {}}"#);
+    scratch.system("tar", &["-xf", &format!("target/package/{name}.crate"), "-C", "registry"]).run().succeeds();
+    assert_eq!(
+        scratch.read(&format!("registry/{name}/wit/probe.wit")),
+        fs::read_to_string(repository("wit/probe.wit")).unwrap()
+    );
+    assert_in_order(&scratch.read(&format!("registry/{name}/README.md")), &["whichgpu probe new"]);
+
+    // As Debian's packages of crates stand in for the registry.
+    scratch.write(
+        ".cargo/config.toml",
+        "[source.crates-io]\nreplace-with = 'own'\n[source.own]\ndirectory = 'registry'\n",
+    );
+    scratch.whichgpu(&["probe", "new", "mine", "--sdk", "registry"]).run().succeeds();
+    assert!(!fs::exists(scratch.path("mine/vendored")).unwrap());
+    offline(&scratch, "mine", "make", &["test"]).run().succeeds();
+}
+
+#[test]
+fn a_copy_under_a_built_ins_name_has_its_version_and_so_no_warning() {
+    let scratch = Scratch::new();
+    scratch.whichgpu(&["probe", "new", "parse-rocminfo", "--like", "parse-rocminfo"]).run().succeeds();
+    offline(&scratch, "parse-rocminfo", "make", &["test", "install", "DESTDIR=..", "PREFIX=/prefix"]).run().succeeds();
+    let mut check = scratch.whichgpu(&["policy", "check"]);
+    assert_eq!(check.env("WHICHGPU_CONFIG_DIRS", scratch.path("prefix/share/whichgpu")).run().succeeds().stderr, "");
+}
+
+/// Stand-ins take the place of the two programs that would change this machine.
+#[test]
+fn the_page_on_writing_a_probe_runs_block_by_block_with_dpkg() {
+    let scratch = Scratch::new();
+    let page = fs::read_to_string(repository("docs/writing-a-probe.md")).unwrap();
+    let blocks = String::from_iter(
+        page.split("```sh\n").skip(1).map(|rest| rest.split("\n```").next().unwrap().to_owned() + "\n"),
+    );
+    scratch.write("empty/.keep", "");
+    scratch.link("bin/whichgpu", BINARY);
+    scratch.script("bin/rustup", "");
+    scratch.script(
+        "bin/sudo",
+        &format!("test \"$1 $2\" = 'dpkg --install' && dpkg --extract \"$3\" '{}'", scratch.path("system")),
+    );
+    let mut shell = offline(&scratch, "empty", "bash", &["-euxc", &blocks]);
+    shell.env("PATH", format!("{}:{}", scratch.path("bin"), std::env::var("PATH").unwrap()));
+    let ran = shell.env("WHICHGPU_CONFIG_DIRS", scratch.path("system/usr/share/whichgpu")).run().succeeds();
+    assert_in_order(&ran.stdout, &["1 passed", "no crash", "gfx90a", "system/usr/share/whichgpu/probes/acme-smi.wasm"]);
+}
