@@ -51,12 +51,24 @@ fn gpu(found: &Captures, evidence: &Evidence) -> Result<Option<Gpu>, Failure> {
             ));
         }
     };
+    if let Some(arch) = named.arch.as_deref().filter(|arch| !is_an_architecture(arch)) {
+        return Err(Failure::new(
+            "inconclusive",
+            format!("the pattern matches {arch:?}, which is not an architecture"),
+        ));
+    }
     Ok(Some(Gpu {
         name: name.map(String::from),
         pci: address.and_then(pci::parse_address),
         device_id: device_id.and_then(hex),
         ..named
     }))
+}
+
+/// As the contract spells one.
+fn is_an_architecture(name: &str) -> bool {
+    let is_allowed = |c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '.' | '-');
+    name.len() <= 64 && name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(is_allowed)
 }
 
 /// A fork's names begin like AMD's or NVIDIA's, so any other vendor's step outweighs the prefix.

@@ -1,9 +1,14 @@
 //! CSV as tools print it and spreadsheets save it again: among prompts and warnings, and sometimes
 //! several tables in a row.
 
+use std::io::{Cursor, SeekFrom};
+
 use crate::{Fields, sections};
 
 const DELIMITERS: [char; 3] = [',', ';', '\t'];
+
+/// One for each delimiter. Making a reader costs as much as reading hundreds of lines.
+type Readers<'a> = [Option<csv::Reader<Cursor<&'a str>>>; DELIMITERS.len()];
 
 pub struct Table {
     pub rows: Vec<Fields<'static>>,
@@ -40,18 +45,26 @@ pub fn sheets(text: &str, is_header: impl Fn(&[&str]) -> bool) -> Vec<Sheet> {
         let names: Vec<&str> = line.split(delimiter(line)).map(|name| name.trim_matches([' ', '"'])).collect();
         is_header(&names)
     };
-    sections(text, starts_sheet).filter_map(sheet).collect()
+    let mut readers = Readers::default();
+    sections(text, starts_sheet).filter_map(|text| sheet(text, &mut readers)).collect()
 }
 
 fn delimiter(header: &str) -> char {
     DELIMITERS.into_iter().find(|&delimiter| header.contains(delimiter)).unwrap_or(',')
 }
 
-fn sheet(text: &str) -> Option<Sheet> {
+fn sheet<'a>(text: &'a str, readers: &mut Readers<'a>) -> Option<Sheet> {
     let delimiter = delimiter(text.lines().next()?);
-    let mut reader = csv::ReaderBuilder::new();
-    let reader = reader.flexible(true).has_headers(false).delimiter(delimiter as u8).from_reader(text.as_bytes());
-    let mut records = reader.into_records().flatten();
+    let reader = readers[DELIMITERS.iter().position(|&known| known == delimiter)?].get_or_insert_with(|| {
+        csv::ReaderBuilder::new()
+            .flexible(true)
+            .has_headers(false)
+            .delimiter(delimiter as u8)
+            .from_reader(Cursor::new(""))
+    });
+    *reader.get_mut() = Cursor::new(text);
+    reader.seek_raw(SeekFrom::Start(0), csv::Position::new()).ok()?;
+    let mut records = reader.records().flatten();
     let header = cells(&records.next()?, delimiter, usize::MAX);
     let lines = records.map(|record| cells(&record, delimiter, header.len()));
     let lines = lines.filter(|cells| cells.iter().any(|cell| !cell.is_empty())).collect();
