@@ -6,12 +6,12 @@ SHARE = $(DESTDIR)$(PREFIX)/share/whichgpu
 DROP_INS = $(wildcard policy.d/*.toml)
 
 # Keeps this machine's paths out of the probe, and the flags for native code out of its build.
-export CARGO_ENCODED_RUSTFLAGS = --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=/cargo
+WASM_FLAGS = $(shell printf -- '--remap-path-prefix=%s=/cargo\037--remap-path-prefix=%s=/probe' "$(or $(CARGO_HOME),$(HOME)/.cargo)" "$(CURDIR)")
 
 .PHONY: test fuzz install clean
 
-$(NAME).wasm: Cargo.toml $(shell find src -type f)
-	"$(WHICHGPU)" probe build
+$(NAME).wasm: Cargo.toml $(shell find src $(wildcard Cargo.lock vendored) -type f)
+	CARGO_ENCODED_RUSTFLAGS="$(WASM_FLAGS)" "$(WHICHGPU)" probe build
 
 test: $(NAME).wasm
 	cargo test

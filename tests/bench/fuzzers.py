@@ -96,7 +96,8 @@ def fuzz_built_ins(whichgpu: Path, target: Path, runs: int, seed: int) -> None:
         result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
         results.append(result)
         print(name, *(f"{key}={result[key]}" for key in ("runs", "seconds", "edges_reached", "finding")), flush=True)
-    print("in all:", *(f"{key}={sum(result[key] for result in results)}" for key in ("runs", "seconds", "law_checks")))
+    print("in all:", *(f"{key}={sum(result[key] for result in results)}" for key in ("runs", "seconds")))
+    print("checks of laws:", sum(sum(result["law_checks"].values()) for result in results))
     sys.exit(any(result["finding"] for result in results))
 
 

@@ -43,6 +43,7 @@ fn the_fuzzer_finds_shrinks_and_saves_planted_faults() {
         let ran = scratch.whichgpu(&["probe", "fuzz", "planted.wasm", "cases", "--seed", "7", "--runs", "5000"]).run();
         assert_eq!(ran.status, Some(1), "{ran:?}");
         assert_in_order(&ran.stdout, &[cause, "saved as cases/fuzz-"]);
+        assert_eq!(ran.stderr, "");
         let saved = ran.stdout.split_whitespace().last().unwrap();
         assert_eq!(scratch.read(&format!("{saved}/input.txt")), "{");
         let blessing = scratch.whichgpu(&["probe", "test", "--bless", "planted.wasm", saved]).run();
@@ -102,7 +103,10 @@ fn a_seed_repeats_a_run_on_any_number_of_cores_and_a_corpus_carries_it_on() {
         edges(&resumed) > edges(&afresh) && edges(&resumed) * 100 > edges(&first) * 95,
         "{first} {resumed} {afresh}"
     );
-    scratch.whichgpu(&["probe", "fuzz", "pci-sysfs", "cases", "--corpus", "cases/kept"]).run().fails(2, &["outside"]);
+    scratch
+        .whichgpu(&["probe", "fuzz", "pci-sysfs", "cases", "--corpus", "one/../cases/kept"])
+        .run()
+        .fails(2, &["outside"]);
 }
 
 #[test]
@@ -143,4 +147,39 @@ fn cases_that_the_probe_does_not_read_get_a_warning() {
     scratch.write("cases/one/input.txt", "another tool's words\n");
     let ran = scratch.whichgpu(&["probe", "fuzz", "parse-hipinfo", "cases", "--runs", "1"]).run().succeeds();
     assert_in_order(&ran.stderr, &["parse-hipinfo reads none of the cases"]);
+}
+
+#[test]
+fn a_case_with_a_very_long_number_is_fuzzed() {
+    let scratch = Scratch::new();
+    scratch.write("sound.wasm", Plugin::default().component());
+    scratch.write("cases/one/input.txt", "0".repeat(70_000));
+    assert_eq!(fuzz(&scratch, "sound.wasm", &["--seed", "1", "--runs", "200"])["runs"], 200);
+}
+
+#[test]
+fn a_crash_on_a_byte_order_mark_is_saved_so_that_it_repeats() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "bom.wasm",
+        Plugin::running("(if (call $stdout_has (local.get $evidence) (i32.const 0xbb)) (then unreachable))")
+            .component(),
+    );
+    scratch.write("cases/one/input.txt", "a\u{feff}b\n");
+    let result = fuzz(&scratch, "bom.wasm", &["--runs", "1"]);
+    let saved = result["finding"]["case"].as_str().unwrap();
+    assert_in_order(
+        &scratch.whichgpu(&["probe", "test", "--bless", "bom.wasm", saved]).run().stdout,
+        &["FAILED", "panicked"],
+    );
+}
+
+#[test]
+fn a_case_that_takes_half_its_fuel_still_leaves_a_trace() {
+    let scratch = Scratch::new();
+    let body = "(loop $again (br_if $again (i32.ne (local.tee $at (i32.add (local.get $at) (i32.const 1))) (i32.const 7000000))))";
+    scratch.write("slow.wasm", Plugin::running(body).component());
+    scratch.write("cases/one/input.txt", "anything\n");
+    let result = fuzz(&scratch, "slow.wasm", &["--runs", "1", "--no-laws"]);
+    assert!(result["edges_reached"].as_u64() > Some(0) && result["warnings"] == serde_json::json!([]), "{result}");
 }

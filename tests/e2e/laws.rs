@@ -58,3 +58,11 @@ fn a_case_opts_out_of_a_law_with_a_reason() {
         fuzz().fails(2, &["case.toml", words]);
     }
 }
+
+#[test]
+fn a_block_that_only_the_last_record_has_moves_with_it() {
+    let scratch = with_planted_probe();
+    scratch.write("cases/one/input.txt", "Card 0\nTarget: gfx90a\n\nCard 1\nTarget: gfx1100\n\n  Product: Radeon\n");
+    let ran = scratch.whichgpu(&["probe", "fuzz", "planted.wasm", "cases", "--runs", "1", "--json"]).run().succeeds();
+    assert_eq!(ran.json()["law_checks"]["order"], 1);
+}

@@ -34,6 +34,8 @@ fn nothing_to_compare_is_no_agreement() {
     let scratch = Scratch::new();
     let diff = |old, input: &str| scratch.whichgpu(&["probe", "diff", old, "parse-hipinfo", input]).run();
     diff("parse-hipinfo", &machine("one-radeon")).fails(2, &["has nothing for a step", "no input"]);
+    diff("parse-hipinfo", &scratch.write("other.json", r#"{"format": "csv", "os": "linux"}"#))
+        .prints("0 of 1 input read differently; both refuse 1\n");
     diff("parse-hipinfo", "missing.txt").fails(2, &["cannot read missing.txt"]);
     diff("parse-hipinfo", &scratch.write("cut.json", "{\"format\": 1, \"os\": \"li")).fails(2, &["damaged"]);
     diff("scan-binary", "cut.json").fails(2, &["one is a probe and the other a scanner"]);

@@ -66,6 +66,11 @@ fn the_packaged_sdk_has_its_wit_and_serves_a_crate_in_place_of_the_copy() {
     scratch.whichgpu(&["probe", "new", "mine", "--sdk", "registry"]).run().succeeds();
     assert!(!fs::exists(scratch.path("mine/vendored")).unwrap());
     offline(&scratch, "mine", "make", &["test"]).run().succeeds();
+
+    scratch.system("sh", &["-c", "mv .cargo registry mine && make -C mine clean"]).run().succeeds();
+    offline(&scratch, "mine", "make", &[]).run().succeeds();
+    let built = fs::read(scratch.path("mine/mine.wasm")).unwrap();
+    assert!(!String::from_utf8_lossy(&built).contains(&scratch.path("")), "the probe holds its folder's path");
 }
 
 #[test]

@@ -165,7 +165,12 @@ fn build_components(workspace: &Path, shared: &Path, names: &[String]) -> Result
         Path::new(String::from_utf8_lossy(&libraries.stdout).trim()).is_dir(),
         "the probes need Rust's WebAssembly target. Add it with:\n\n    rustup target add {WASM_TARGET}\n"
     );
-    let status = Command::new(env::var("CARGO")?)
+    let mut cargo = Command::new(env::var("CARGO")?);
+    // The probes' profile inherits from the release's, which a packager's variables would change.
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("CARGO_PROFILE_")) {
+        cargo.env_remove(name);
+    }
+    let status = cargo
         .current_dir(workspace)
         .args(["build", "--locked", "--profile", "probe", "--target", WASM_TARGET])
         .args(names.iter().map(|name| format!("--package={name}")))

@@ -28,6 +28,7 @@ pub fn policy(command: &PolicyCommand, options: &Options, form: Form) -> Result<
         .chain(policy.redactions()?.iter().filter_map(|rule| Some(rule.regex().err()?.to_string())))
         .collect();
     faults.extend(detector.sandbox.scanners().err().map(|error| format!("{error:#}")));
+    // Taken first, so that only the faults are left.
     let warnings = [detector.config.take_cautions(), dead_steps::find(&policy.steps)].concat();
     print::warnings(&warnings);
     faults.extend(detector.config.take_warnings());

@@ -1,5 +1,6 @@
 //! The commands for those who write probes.
 
+use std::cell::RefCell;
 use std::fs;
 use std::num::NonZero;
 use std::path::Path;
@@ -61,6 +62,11 @@ pub fn probe(command: ProbeCommand, options: &Options, form: Form) -> Result<Sta
             let campaign = fuzz::fuzz(&shop.load(&subject.probe)?, &subject.cases, &plan(&fuzzing), !no_laws)?;
             print::warnings(&campaign.warnings);
             form.print(&campaign, &output::campaign(&campaign))?;
+            if let Some(law) = campaign.finding.as_ref().and_then(|finding| finding.law) {
+                print::message(&format!(
+                    "hint: if this change is not harmless, delete the saved case and add `exempt = {{ {law} = \"WHY\" }}` to its source's case.toml"
+                ));
+            }
             campaign.finding.is_none()
         }
         ProbeCommand::Diff(diff) => shop.diff(&diff)?,
@@ -124,20 +130,21 @@ impl Workshop<'_> {
         let probes = Vec::from_iter(
             [old.reference.clone(), new.reference.clone()].into_iter().chain(own_names.into_iter().flatten()),
         );
+        let unused = RefCell::new(Vec::new());
         let gather = |path: &Path| {
             let inputs = detector.evidence_in(path, &probes)?;
-            if inputs.is_empty() {
-                print::warnings([format!(
-                    "{} has nothing for a step of these probes; --only STEP names one",
-                    path.display()
-                )]);
-            }
+            unused.borrow_mut().extend(inputs.is_empty().then(|| path.display().to_string()));
             Ok(inputs)
         };
         let save_in = arguments.save.as_deref().unwrap_or(Path::new(""));
         let fuzzing = arguments.fuzz.then(|| (plan(&arguments.fuzzing), save_in));
         let comparison =
-            diff::compare(&old, &new, &diff::Request { paths: &arguments.inputs, gather: &gather, fuzzing })?;
+            diff::compare(&old, &new, &diff::Request { paths: &arguments.inputs, gather: &gather, fuzzing });
+        if let [first, others @ ..] = &unused.take()[..] {
+            let more = if others.is_empty() { String::new() } else { format!(", like {} more,", others.len()) };
+            print::warnings([format!("{first}{more} has nothing for a step of these probes; --only STEP names one")]);
+        }
+        let comparison = comparison?;
         print::warnings(comparison.fuzz.iter().flat_map(|campaign| &campaign.warnings));
         self.form.print(&comparison, &output::comparison(&comparison))?;
         Ok(comparison.differences.is_empty())

@@ -31,8 +31,9 @@ pub fn coverage(coverage: &Coverage) -> String {
 pub fn campaign(campaign: &Campaign) -> String {
     let result = match &campaign.finding {
         Some(finding) => format!("{}; saved as {}", clean(&finding.message), clean(&finding.case)),
-        None if campaign.law_checks > 0 => {
-            format!("no crash, and no law broken in {}", text::count(campaign.law_checks, "check"))
+        None if campaign.law_checks.values().any(|&count| count > 0) => {
+            let counts = Vec::from_iter(campaign.law_checks.iter().map(|(law, count)| format!("{law} {count}")));
+            format!("no crash, and no law broken (checks: {})", counts.join(", "))
         }
         None => "no crash".into(),
     };
@@ -45,12 +46,16 @@ pub fn comparison(comparison: &Comparison) -> String {
         differences.map(|one| format!("DIFFERS {}\n{}", clean(&one.input), indented(&one.unified()))),
     );
     let inputs = text::count(comparison.inputs, "input");
+    let refused = match comparison.refused_by_both {
+        0 => String::new(),
+        count => format!("; both refuse {count}"),
+    };
     let Some(campaign) = &comparison.fuzz else {
-        return format!("{shown}{} of {inputs} read differently\n", comparison.differences.len());
+        return format!("{shown}{} of {inputs} read differently{refused}\n", comparison.differences.len());
     };
     let result =
         campaign.finding.as_ref().map_or("no difference".into(), |found| format!("saved as {}", clean(&found.case)));
-    format!("0 of {inputs} read differently\n{}{shown}{result}\n", effort(campaign))
+    format!("0 of {inputs} read differently{refused}\n{}{shown}{result}\n", effort(campaign))
 }
 
 /// Nothing where a broken law came before any mutation.

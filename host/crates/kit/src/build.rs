@@ -21,7 +21,7 @@ pub fn build(source: &Path, output: Option<&Path>, sandbox: &Sandbox) -> Result<
         if source.is_dir() { (compile(source)?, source) } else { (source.into(), source.parent().unwrap_or(source)) };
     let component = componentize::wrap(if source.is_dir() {
         let own_crate = module.file_stem().unwrap_or_default().to_string_lossy();
-        outline::condense(&fs::read(&module)?, &own_crate).context("cannot read the module's debug information")?
+        outline::condense(&fs::read(&module)?, &own_crate).context("cannot read the module that cargo built")?
     } else {
         read_named(&module, limits::PROBE_FILE)?
     })?;

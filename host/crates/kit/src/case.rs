@@ -161,11 +161,12 @@ pub(crate) fn write_scanned(case: &Path, bytes: &[u8]) -> Result<()> {
 pub fn write(case: &Path, evidence: &Evidence, exemption: Option<&str>) -> Result<()> {
     fs::create_dir_all(case)?;
     if evidence.files.is_empty() || !evidence.stdout.is_empty() {
-        fs::write(case.join(INPUT), &evidence.stdout)?;
+        fs::write(case.join(INPUT), as_stored(&evidence.stdout))?;
     }
     let Evidence { stderr, status, env, settings, links, devices, extra, .. } = evidence.clone();
     let settings = settings.into_iter().map(|(key, value)| (key, value.into())).collect();
-    let mut details = Details { stderr, status, env, settings, links, devices, extra, ..Details::default() };
+    let mut details =
+        Details { stderr: as_stored(&stderr), status, env, settings, links, devices, extra, ..Details::default() };
     if let Some(reason) = exemption.filter(|_| !evidence.stdout.is_empty()) {
         details.exempt = [Law::Order, Law::Surroundings].map(|law| (law, reason.into())).into();
     }
@@ -173,15 +174,20 @@ pub fn write(case: &Path, evidence: &Evidence, exemption: Option<&str>) -> Resul
         match text {
             Err(ReadError { denied: true, .. }) => details.denied.push(path),
             Err(ReadError { error, .. }) => drop(details.unreadable.insert(path, error)),
-            Ok(text) if !fits_in_root(&path, evidence) => drop(details.files.insert(path, text)),
+            Ok(text) if !fits_in_root(&path, evidence) => drop(details.files.insert(path, as_stored(&text))),
             Ok(text) => {
                 let file = case.join(ROOT).join(&path[1..]);
                 fs::create_dir_all(file.parent().unwrap_or(case))?;
-                fs::write(file, text)?;
+                fs::write(file, as_stored(&text))?;
             }
         }
     }
     Ok(fs::write(case.join(DETAILS), toml::to_string(&details)?)?)
+}
+
+/// Reading takes one byte-order mark away, so a text that starts with that character needs another.
+fn as_stored(text: &str) -> String {
+    if text.starts_with('\u{feff}') { format!("\u{feff}{text}") } else { text.into() }
 }
 
 /// Whether every system can hold it there, and would read it back under this path. Others could lead out of the folder.

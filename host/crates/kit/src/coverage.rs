@@ -5,8 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use whichgpu_core::text;
-use whichgpu_sandbox::scanner::Scanner;
-use whichgpu_sandbox::{Plugin, Probe};
+use whichgpu_sandbox::Plugin;
 
 use crate::instrument::Map;
 use crate::specimen::Specimen;
@@ -33,9 +32,9 @@ const ONLY_NAMES: &str = "a function that the compiler merged into its caller is
 const NO_NAMES: &str = "the module has no names, so its functions and its libraries' are listed by their indices";
 
 pub fn measure(specimen: &Specimen, folder: &Path) -> Result<Coverage> {
-    let (map, reached) = match specimen.plugin {
-        Plugin::Probe(_) => run::<Probe>(specimen, folder),
-        Plugin::Scanner(_) => run::<Scanner>(specimen, folder),
+    let (map, reached) = match &specimen.plugin {
+        Plugin::Probe(probe) => run(probe, specimen, folder),
+        Plugin::Scanner(scanner) => run(scanner, specimen, folder),
     }
     .with_context(|| format!("cannot measure the coverage of {}", specimen.reference))?;
     let outlined = outlined(&map, &reached);
@@ -49,17 +48,20 @@ pub fn measure(specimen: &Specimen, folder: &Path) -> Result<Coverage> {
     Ok(Coverage { functions: count, unreached: unreached.collect(), caveat })
 }
 
-/// For each counter, whether a case reaches it. A case that crashes or cannot be read has failed already.
-fn run<S: Subject>(specimen: &Specimen, folder: &Path) -> Result<(Map, Vec<bool>)> {
+/// For each counter, whether a case reaches it. A case that cannot be read, or that crashes the plugin itself, has failed already.
+fn run<S: Subject>(original: &S, specimen: &Specimen, folder: &Path) -> Result<(Map, Vec<bool>)> {
     let Traced { subject, map } = Traced::<S>::of(specimen)?;
     let mut reached = vec![false; map.offsets.len()];
-    for input in case::find(folder)?.iter().filter_map(|case| S::read(case).ok()) {
+    for input in
+        case::find(folder)?.iter().filter_map(|case| S::read(case).ok()).filter(|input| original.run(input).is_ok())
+    {
         let counters = subject.start().and_then(|mut instance| {
             S::describe(&mut instance)?;
             S::run_in(&mut instance, &input)?;
             S::trace(&mut instance, &map.counters_at)
         });
-        reached.iter_mut().zip(counters.unwrap_or_default()).for_each(|(reached, count)| *reached |= count > 0);
+        let counters = counters.context("its instrumented copy fails on a case that it passes")?;
+        reached.iter_mut().zip(counters).for_each(|(reached, count)| *reached |= count > 0);
     }
     Ok((map, reached))
 }

@@ -9,6 +9,7 @@ use whichgpu_sandbox::Plugin;
 
 use crate::case;
 use crate::fuzz::{self, Campaign, Finding, FindingKind, Plan};
+use crate::mutable::Mutable;
 use crate::shrink::Effort;
 use crate::specimen::Specimen;
 pub use crate::subject::Gather;
@@ -20,6 +21,8 @@ const SHRINKING: Effort = Effort { tries: 1000, is_thorough: true };
 #[derive(Serialize)]
 pub struct Comparison {
     pub inputs: usize,
+    /// Those that neither reads. Their agreement on such an input says little.
+    pub refused_by_both: usize,
     pub differences: Vec<Difference>,
     /// None unless fuzzing was asked for and the inputs themselves showed no difference.
     pub fuzz: Option<Campaign>,
@@ -68,11 +71,14 @@ fn compare_alike<S: Subject>(pair: [(&S, &Specimen); 2], request: &Request) -> R
         (old != new).then_some(Difference { input: name, old, new })
     };
     let differences = Vec::from_iter(inputs.iter().filter_map(|(name, input)| difference(name.clone(), input)));
-    let mut comparison = Comparison { inputs: inputs.len(), differences, fuzz: None };
+    let is_refused = |input: &S::Input| !outcomes(input).iter().flatten().any(S::is_an_answer);
+    let refused_by_both = inputs.iter().filter(|(_, input)| is_refused(input)).count();
+    let mut comparison = Comparison { inputs: inputs.len(), refused_by_both, differences, fuzz: None };
     let Some((plan, folder)) = request.fuzzing.as_ref().filter(|_| comparison.differences.is_empty()) else {
         return Ok(comparison);
     };
 
+    request.paths.iter().try_for_each(|path| plan.keep_corpus_outside(path))?;
     let seeds = inputs.into_iter().map(|(_, input)| input).collect();
     let (mut campaign, found) = fuzz::seek(&pair, seeds, &differ::<S>, plan)?;
     if let Some(input) = found {
@@ -80,7 +86,7 @@ fn compare_alike<S: Subject>(pair: [(&S, &Specimen); 2], request: &Request) -> R
         let kinds =
             |input: &S::Input| outcomes(input).map(|outcome| outcome.ok().map(|answer| S::is_an_answer(&answer)));
         let first = kinds(&input);
-        let input = S::shrink(input, SHRINKING, |smaller| differ::<S>(&outcomes(smaller)) && kinds(smaller) == first);
+        let input = input.shrink(SHRINKING, |smaller| differ::<S>(&outcomes(smaller)) && kinds(smaller) == first);
         let message = "the two read an input differently";
         let case = fuzz::save::<S>(folder, "diff", &input, message)?.display().to_string();
         comparison.differences.extend(difference(case.clone(), &input));

@@ -15,7 +15,7 @@ const COUNTERS_AFTER: usize = 12;
 pub struct Hints<'a> {
     /// Beside the conditions that this input has not turned, the rarer the heavier.
     near: Weighted<&'a str>,
-    /// Wherever this input led.
+    /// Wherever an input has led, in the order of the code.
     pub met: Vec<&'a str>,
     all: &'a [String],
     /// The comparisons before those conditions, by their numbers, each with its weight.
@@ -39,7 +39,8 @@ impl<'a> Hints<'a> {
     pub fn new(map: &'a Map, counters: &[u8], operands: &[(i64, i64)], holders: &[u32]) -> Self {
         let mut weights = vec![0; counters.len()];
         let mut near: BTreeMap<&str, u64> = BTreeMap::new();
-        let (mut met, mut leads) = (BTreeSet::new(), Vec::new());
+        let (mut met, mut leads) = (Vec::new(), Vec::new());
+        let mut known = BTreeSet::new();
         let first_mention = |counter: usize| map.mentions.partition_point(|(own, _)| *own < counter);
         for &condition in map.conditions.iter().filter(|&&condition| condition < counters.len()) {
             let (taken, other) = match (counters[condition], counters[condition + 1]) {
@@ -52,7 +53,7 @@ impl<'a> Hints<'a> {
             let [start, middle, end] =
                 [condition.saturating_sub(COUNTERS_BEFORE), condition + 1, condition + COUNTERS_AFTER]
                     .map(first_mention);
-            if start < middle {
+            if start < end {
                 leads.push((Lead { before: &map.mentions[start..middle], after: &map.mentions[middle..end] }, weight));
             }
             for (_, word) in &map.mentions[start..end] {
@@ -61,19 +62,17 @@ impl<'a> Hints<'a> {
         }
         // A label may be compared only if the line's own is as long, so it lies a little past what ran.
         for (counter, word) in &map.mentions {
-            let was_passed = counters
-                .iter()
-                .skip(counter.saturating_sub(COUNTERS_AFTER))
-                .take(COUNTERS_AFTER + 2)
-                .any(|&count| count > 0);
-            met.extend(was_passed.then_some(word.as_str()));
+            let mut around = holders.iter().skip(counter.saturating_sub(COUNTERS_AFTER)).take(COUNTERS_AFTER + 2);
+            if around.any(|&inputs| inputs > 0) && known.insert(word) {
+                met.push(word.as_str());
+            }
         }
         let weighed = map.comparisons.iter().map(|&counter| weights.get(counter).copied().unwrap_or(0)).enumerate();
         let open_comparisons = Vec::from_iter(weighed.filter(|&(_, weight)| weight > 0));
         let compared = open_comparisons.iter().filter_map(|&(number, weight)| Some((*operands.get(number)?, weight)));
         Self {
             near: Weighted::new(near.into_iter()),
-            met: met.into_iter().collect(),
+            met,
             all: &map.words,
             leads: Weighted::new(leads.into_iter()),
             operands: Weighted::new(compared.filter(|((left, right), _)| left != right)),
@@ -97,10 +96,12 @@ impl<'a> Hints<'a> {
             return (self.word(random), self.word(random));
         };
         // The closer, the likelier.
-        let mut distance = |words: &[_]| (random.u8(..).trailing_zeros() as usize) % words.len();
-        let label = &before[before.len() - 1 - distance(before)].1;
-        let keyword = if after.is_empty() { before } else { after };
-        (label, if random.bool() { &keyword[random.usize(..keyword.len())].1 } else { &before[before.len() - 1].1 })
+        let distance = |words: &[_], random: &mut Rng| (random.u8(..).trailing_zeros() as usize) % words.len().max(1);
+        let label = before.iter().nth_back(distance(before, random));
+        let keyword = if random.bool() { before.last().or(after.first()) } else { after.get(distance(after, random)) };
+        let mut or_any =
+            |found: Option<&'a (usize, String)>| found.map_or_else(|| self.word(random), |(_, word)| word.as_str());
+        (or_any(label), or_any(keyword.or(before.last())))
     }
 
     /// A value that the module had, and the one that it compared it with.

@@ -14,6 +14,7 @@ mod instrument;
 pub mod junit;
 mod laws;
 mod manifest;
+mod mutable;
 mod mutate;
 mod outline;
 pub mod scaffold;

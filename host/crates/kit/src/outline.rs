@@ -40,7 +40,8 @@ pub fn condense(module: &[u8], own_crate: &str) -> Result<Vec<u8>> {
             }
         }
     }
-    let extract = serde_json::to_vec(&own_functions(&debug_sections, own_crate)?)?;
+    // A probe is sound without it, and the report of coverage says what it lacks.
+    let extract = serde_json::to_vec(&own_functions(&debug_sections, own_crate).unwrap_or_default())?;
     condensed.section(&CustomSection { name: SECTION.into(), data: extract.into() });
     Ok(condensed.finish())
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use whichgpu_core::model::evidence::Evidence;
 
 use crate::mutate::evidence::texts;
+use crate::mutate::rows;
 
 #[derive(Clone, Copy)]
 pub struct Effort {
@@ -14,7 +15,7 @@ pub struct Effort {
     pub is_thorough: bool,
 }
 
-/// Drops files and the like, then runs of lines, then runs of characters, as long as `holds` does.
+/// Drops files and the like, then runs of lines, then runs of characters, then columns, as long as `holds` does.
 pub fn shrink(mut evidence: Evidence, effort: Effort, mut holds: impl FnMut(&Evidence) -> bool) -> Evidence {
     let tries = &mut (0..effort.tries);
     drop_entries(&mut evidence, |evidence| &mut evidence.files, tries, &mut holds);
@@ -39,7 +40,25 @@ pub fn shrink(mut evidence: Evidence, effort: Effort, mut holds: impl FnMut(&Evi
             evidence = with(&drop_runs(pieces, tries, |pieces| holds(&with(pieces))));
         }
     }
-    evidence
+    drop_columns(evidence, tries, holds)
+}
+
+/// Of a table in the tool's output.
+fn drop_columns(evidence: Evidence, tries: &mut Range<usize>, mut holds: impl FnMut(&Evidence) -> bool) -> Evidence {
+    let lines = Vec::from_iter(evidence.stdout.split('\n'));
+    let Some((delimiter, header)) = rows::header(&lines) else { return evidence };
+    let width = lines[header].split(delimiter).count();
+    let with = |columns: &[usize]| {
+        let narrowed = |line: &&str| match Vec::from_iter(line.split(delimiter)) {
+            cells if cells.len() == width => {
+                Vec::from_iter(columns.iter().map(|&column| cells[column])).join(delimiter)
+            }
+            _ => (*line).into(),
+        };
+        Evidence { stdout: Vec::from_iter(lines.iter().map(narrowed)).join("\n"), ..evidence.clone() }
+    };
+    // One column would no longer show that it is a table.
+    with(&drop_runs((0..width).collect(), tries, |columns| columns.len() > 1 && holds(&with(columns))))
 }
 
 fn drop_entries<T: Clone>(

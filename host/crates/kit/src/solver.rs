@@ -1,4 +1,4 @@
-//! Works out which number would turn a condition. It moves a number of the input, sees which comparisons
+//! Works out which value would turn a condition. For a number, it moves one, sees which comparisons
 //! move and how far, and goes on in a straight line.
 
 use std::cmp::Reverse;
@@ -7,10 +7,12 @@ use fastrand::Rng;
 use whichgpu_core::model::evidence::Evidence;
 
 use crate::hints::Hints;
+use crate::instrument::is_like_a_label;
 use crate::mutate::{evidence, numbers};
 
 const NUMBERS_TRIED: usize = 4;
 const LABELS_TRIED: usize = 96;
+const LABELS_FOR_A_KEYWORD: usize = 16;
 const COMPARISONS_SOLVED: usize = 5;
 /// With the number of any label added, it still has three digits and fits in a byte.
 const STARTING_VALUE: i128 = 100;
@@ -22,7 +24,16 @@ pub type Operands<'a, Input> = &'a mut dyn FnMut(&Input) -> Vec<(i64, i64)>;
 type Solution = (Reverse<u64>, usize, i128);
 
 pub fn solve(parent: &Evidence, hints: &Hints, operands: Operands<Evidence>, random: &mut Rng) -> Vec<Evidence> {
-    [for_its_numbers(parent, hints, operands, random), for_missing_fields(parent, hints, operands, random)].concat()
+    let of_numbers =
+        [for_its_numbers(parent, hints, operands, random), for_missing_fields(parent, hints, operands, random)];
+    [of_numbers.concat(), for_a_keyword(parent, hints, random)].concat()
+}
+
+/// A keyword may be compared far from where its label is read, so it is tried under one label after another.
+fn for_a_keyword(parent: &Evidence, hints: &Hints, random: &mut Rng) -> Vec<Evidence> {
+    let (_, keyword) = hints.label_and_keyword(random);
+    let labels = random.choose_multiple(hints.met.iter().filter(|word| is_like_a_label(word)), LABELS_FOR_A_KEYWORD);
+    labels.into_iter().map(|label| evidence::with_fields(parent, &[(label, keyword.into())], random)).collect()
 }
 
 fn for_its_numbers(parent: &Evidence, hints: &Hints, operands: Operands<Evidence>, random: &mut Rng) -> Vec<Evidence> {
@@ -48,7 +59,10 @@ fn for_missing_fields(
 ) -> Vec<Evidence> {
     let labels = random.choose_multiple(evidence::missing_labels(parent, hints), LABELS_TRIED);
     let place = random.fork();
-    let with = |fields: &[(&str, i128)]| evidence::with_fields(parent, fields, &mut place.clone());
+    let with = |fields: &[(&str, i128)]| {
+        let spelt = Vec::from_iter(fields.iter().map(|&(label, number)| (label, number.to_string())));
+        evidence::with_fields(parent, &spelt, &mut place.clone())
+    };
     let before = operands(&with(&Vec::from_iter(labels.iter().map(|&label| (label, STARTING_VALUE)))));
     let after = operands(&with(&Vec::from_iter(labels.iter().copied().zip(STARTING_VALUE + 1..))));
     let mut solutions = Vec::new();

@@ -20,6 +20,6 @@ impl<'a> Specimen<'a> {
     }
 
     pub(crate) fn load_twin(&self, wasm: Vec<u8>) -> Result<Plugin> {
-        self.sandbox.load_rewritten(&self.reference, wasm)
+        self.sandbox.load_instrumented(&self.reference, wasm)
     }
 }

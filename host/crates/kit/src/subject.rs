@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
-use fastrand::Rng;
 use serde_json::{Value, json};
 use whichgpu_config::files::read_named;
 use whichgpu_core::model::build::{Bundle, Entry};
@@ -16,10 +15,8 @@ use whichgpu_core::{Toolkit, limits};
 use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Refusal, Scanner, ScannerInstance, Window};
 use whichgpu_sandbox::{About, Crash, Plugin, Probe, ProbeInstance};
 
-use crate::hints::Hints;
-use crate::shrink::{self, Effort};
-use crate::solver::{self, Operands};
-use crate::{case, mutate};
+use crate::case;
+use crate::mutable::Mutable;
 
 /// Reads saved output or a recording, which takes the policy. Each input has a name.
 pub type Gather<'a> = &'a dyn Fn(&Path) -> Result<Vec<(String, Evidence)>>;
@@ -27,7 +24,7 @@ pub type Gather<'a> = &'a dyn Fn(&Path) -> Result<Vec<(String, Evidence)>>;
 pub trait Subject: Sized + Sync {
     /// What makes a folder one of its cases.
     const CASE_FILES: &str;
-    type Input: Clone + Debug + Send + Sync;
+    type Input: Mutable + Clone + Debug + Send + Sync;
     type Answer;
     type Instance;
 
@@ -36,7 +33,6 @@ pub trait Subject: Sized + Sync {
     fn read_file(path: &Path, gather: Gather) -> Result<Vec<(String, Self::Input)>>;
     /// As a case that the fuzzer made.
     fn write(case: &Path, input: &Self::Input) -> Result<()>;
-    fn size(input: &Self::Input) -> usize;
 
     /// As the host would: in an instance of its own.
     fn run(&self, input: &Self::Input) -> Result<Self::Answer, Crash>;
@@ -49,17 +45,6 @@ pub trait Subject: Sized + Sync {
     /// As opposed to a refusal.
     fn is_an_answer(answer: &Self::Answer) -> bool;
     fn golden_form(answer: &Self::Answer) -> Result<Value>;
-
-    /// `donor` is another input, from which it may borrow.
-    fn mutate(input: &mut Self::Input, donor: &Self::Input, hints: &Hints, random: &mut Rng);
-    /// Gives `input` what `donor` has and it lacks.
-    fn combine(input: &mut Self::Input, donor: &Self::Input, random: &mut Rng);
-    /// For each of `words` that `input` holds, a copy with that word misspelt.
-    fn misspellings(input: &Self::Input, words: &[String]) -> Vec<Self::Input>;
-    /// Variants of `input` with numbers that should turn its open conditions.
-    fn solve(input: &Self::Input, hints: &Hints, operands: Operands<Self::Input>, random: &mut Rng)
-    -> Vec<Self::Input>;
-    fn shrink(input: Self::Input, effort: Effort, holds: impl FnMut(&Self::Input) -> bool) -> Self::Input;
 }
 
 impl Subject for Probe {
@@ -82,10 +67,6 @@ impl Subject for Probe {
 
     fn write(case: &Path, evidence: &Evidence) -> Result<()> {
         case::write(case, evidence, Some("the fuzzer made this input"))
-    }
-
-    fn size(evidence: &Evidence) -> usize {
-        evidence.size()
     }
 
     fn run(&self, evidence: &Evidence) -> Result<Self::Answer, Crash> {
@@ -122,26 +103,6 @@ impl Subject for Probe {
             Err(trouble) => json!({ "failure": trouble }),
         }))
     }
-
-    fn mutate(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
-        mutate::evidence::change(evidence, donor, hints, random);
-    }
-
-    fn combine(evidence: &mut Evidence, donor: &Evidence, random: &mut Rng) {
-        mutate::evidence::combine(evidence, donor, random);
-    }
-
-    fn misspellings(evidence: &Evidence, words: &[String]) -> Vec<Evidence> {
-        mutate::evidence::misspellings(evidence, words)
-    }
-
-    fn solve(evidence: &Evidence, hints: &Hints, operands: Operands<Evidence>, random: &mut Rng) -> Vec<Evidence> {
-        solver::solve(evidence, hints, operands, random)
-    }
-
-    fn shrink(evidence: Evidence, effort: Effort, holds: impl FnMut(&Evidence) -> bool) -> Evidence {
-        shrink::shrink(evidence, effort, holds)
-    }
 }
 
 impl Subject for Scanner {
@@ -157,10 +118,6 @@ impl Subject for Scanner {
 
     fn read_file(path: &Path, _: Gather) -> Result<Vec<(String, Vec<u8>)>> {
         Ok(vec![(path.display().to_string(), read_named(path, limits::RECORDING)?)])
-    }
-
-    fn size(bytes: &Vec<u8>) -> usize {
-        bytes.len()
     }
 
     fn read(case: &Path) -> Result<Vec<u8>> {
@@ -215,29 +172,6 @@ impl Subject for Scanner {
                 "toolkits": Vec::from_iter(toolkits.iter().map(Toolkit::to_string)),
             }),
         }))
-    }
-
-    fn mutate(bytes: &mut Vec<u8>, donor: &Vec<u8>, hints: &Hints, random: &mut Rng) {
-        mutate::bytes::change(bytes, donor, hints, random);
-    }
-
-    fn combine(bytes: &mut Vec<u8>, donor: &Vec<u8>, random: &mut Rng) {
-        mutate::bytes::combine(bytes, donor, random);
-    }
-
-    /// Nothing marks a word's or a number's place in a binary file.
-    fn misspellings(_: &Vec<u8>, _: &[String]) -> Vec<Vec<u8>> {
-        Vec::new()
-    }
-
-    fn solve(_: &Vec<u8>, _: &Hints, _: Operands<Vec<u8>>, _: &mut Rng) -> Vec<Vec<u8>> {
-        Vec::new()
-    }
-
-    fn shrink(bytes: Vec<u8>, effort: Effort, mut holds: impl FnMut(&Vec<u8>) -> bool) -> Vec<u8> {
-        // A file's parts are found by their offsets, so a quick try would rarely drop one.
-        let tries = if effort.is_thorough { effort.tries } else { 0 };
-        shrink::drop_runs(bytes, &mut (0..tries), |smaller| holds(&smaller.to_vec()))
     }
 }
 

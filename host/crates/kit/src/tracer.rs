@@ -37,6 +37,8 @@ pub struct Tracer<'a, S: Subject> {
     instances: Vec<Option<S::Instance>>,
     /// Of the last run; empty if it crashed.
     pub counters: Vec<u8>,
+    /// The first input on which exactly one member crashed.
+    pub lead: Option<S::Input>,
 }
 
 impl<'a, S: Subject> Member<'a, S> {
@@ -52,6 +54,11 @@ impl<'a, S: Subject> Member<'a, S> {
 
     pub fn map(&self) -> Option<&Map> {
         self.twin.as_ref().map(|twin| &twin.map)
+    }
+
+    /// Whether the twin fails where the original does not, as when it runs out of memory.
+    pub fn loses_track_of(&self, input: &S::Input) -> bool {
+        self.run(&mut None, input, &mut Vec::new()).is_err() && self.judge(input).is_ok()
     }
 
     /// As the host would run it.
@@ -73,7 +80,7 @@ impl<'a, S: Subject> Member<'a, S> {
 
 impl<'a, S: Subject> Tracer<'a, S> {
     pub fn new(members: &'a [Member<'a, S>]) -> Self {
-        Self { members, instances: members.iter().map(|_| None).collect(), counters: Vec::new() }
+        Self { members, instances: members.iter().map(|_| None).collect(), counters: Vec::new(), lead: None }
     }
 
     pub fn run(&mut self, input: &S::Input) -> Vec<Outcome<S>> {
@@ -82,6 +89,9 @@ impl<'a, S: Subject> Tracer<'a, S> {
         let outcomes: Vec<_> = runs.map(|(member, slot)| member.run(slot, input, &mut self.counters)).collect();
         if outcomes.iter().any(Result::is_err) {
             self.counters.clear();
+            if outcomes.iter().filter(|outcome| outcome.is_err()).count() == 1 {
+                self.lead.get_or_insert_with(|| input.clone());
+            }
         }
         outcomes
     }

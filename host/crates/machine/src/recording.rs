@@ -52,9 +52,11 @@ pub struct RecordedCommand {
 }
 
 impl Recording {
-    /// Whether `text` is meant as one, even if it is damaged. No tool's JSON has both keys.
+    /// Whether `text` is meant as one, even if it is damaged: JSON with an `os` and `commands` or a `format`'s number.
     pub fn resembles(text: &str) -> bool {
-        text.trim_start().starts_with('{') && ["\"format\"", "\"os\""].iter().all(|key| text.contains(key))
+        let format = text.split_once("\"format\"").map(|(_, rest)| rest.trim_start_matches([':', ' ']));
+        let is_numbered = format.is_some_and(|value| value.starts_with(|c: char| c.is_ascii_digit()));
+        text.trim_start().starts_with('{') && text.contains("\"os\"") && (is_numbered || text.contains("\"commands\""))
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -25,6 +25,8 @@ pub struct Instance<Data: 'static> {
     component: component::Instance,
     trace_reader: Option<TraceReader>,
     world: &'static World,
+    /// What each allowance of fuel is multiplied by.
+    fuel_factor: u64,
     /// It counts against each call.
     fuel_for_starting: u64,
     pub fuel_used: u64,
@@ -35,20 +37,24 @@ impl<Data> Instance<Data> {
         prepared: &InstancePre<State<Data>>,
         data: Data,
         world: &'static World,
+        fuel_factor: u64,
         bind: impl FnOnce(&mut Store<State<Data>>, &component::Instance) -> wasmtime::Result<Exports>,
     ) -> Result<(Self, Exports), Crash> {
         let mut store = Store::new(prepared.engine(), State { allowance: Allowance::default(), data });
         store.limiter(|state| &mut state.allowance);
         // Bounds what the host allocates: a small guest can return one string many times over.
         store.set_hostcall_fuel(world.answer.bytes());
-        let started = store.set_fuel(limits::BASE_FUEL).and_then(|()| {
+        let fuel = limits::BASE_FUEL * fuel_factor;
+        let started = store.set_fuel(fuel).and_then(|()| {
             let component = prepared.instantiate(&mut store)?;
             Ok((component, bind(&mut store, &component)?))
         });
-        let (component, exports) =
-            started.map_err(|error| Crash::from_error(&error, &store, limits::BASE_FUEL, world))?;
-        let used = limits::BASE_FUEL.saturating_sub(store.get_fuel().unwrap_or(0));
-        Ok((Self { store, component, trace_reader: None, world, fuel_for_starting: used, fuel_used: used }, exports))
+        let (component, exports) = started.map_err(|error| Crash::from_error(&error, &store, fuel, world))?;
+        let used = fuel.saturating_sub(store.get_fuel().unwrap_or(0));
+        Ok((
+            Self { store, component, trace_reader: None, world, fuel_factor, fuel_for_starting: used, fuel_used: used },
+            exports,
+        ))
     }
 
     pub fn data(&mut self) -> &mut Data {
@@ -60,7 +66,7 @@ impl<Data> Instance<Data> {
         fuel: u64,
         function: impl FnOnce(&mut Store<State<Data>>) -> wasmtime::Result<T>,
     ) -> Result<T, Crash> {
-        let granted = fuel.saturating_sub(self.fuel_for_starting);
+        let granted = fuel.saturating_mul(self.fuel_factor).saturating_sub(self.fuel_for_starting);
         let answer = self.store.set_fuel(granted).and_then(|()| function(&mut self.store));
         self.fuel_used += granted.saturating_sub(self.store.get_fuel().unwrap_or(0));
         answer.map_err(|error| Crash::from_error(&error, &self.store, fuel, self.world))

@@ -37,6 +37,8 @@ use self::source::Source;
 pub use self::source::{builtin_names, builtin_scanner_names, installed_names, is_replaced, shadowed};
 pub use self::world::is_scanner;
 
+const INSTRUMENTED_FUEL_FACTOR: u64 = 10;
+
 pub struct Sandbox {
     config: Rc<Config>,
     loader: Loader,
@@ -84,9 +86,13 @@ impl Sandbox {
         }
     }
 
-    /// Loads what was made of the component that `reference` stands for.
-    pub fn load_rewritten(&self, reference: &ProbeRef, wasm: Vec<u8>) -> Result<Plugin> {
-        self.load_plugin(reference, &Source::file(Path::new(&reference.to_string()), wasm))
+    /// Loads the instrumented copy of the component that `reference` stands for. It runs several times as
+    /// many instructions, and gets the fuel for them.
+    pub fn load_instrumented(&self, reference: &ProbeRef, wasm: Vec<u8>) -> Result<Plugin> {
+        let mut plugin = self.load_plugin(reference, &Source::file(Path::new(&reference.to_string()), wasm))?;
+        let (Plugin::Probe(Probe { fuel_factor, .. }) | Plugin::Scanner(Scanner { fuel_factor, .. })) = &mut plugin;
+        *fuel_factor = INSTRUMENTED_FUEL_FACTOR;
+        Ok(plugin)
     }
 
     /// All that are installed, in the order in which they are asked. One that does not load is an error,

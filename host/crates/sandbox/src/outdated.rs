@@ -9,7 +9,7 @@ pub fn warning(origin: &str, version: &str, replaced: &Builtin) -> Option<String
     match (rank(version), rank(ours)) {
         (Some(theirs), Some(built_in)) if theirs >= built_in => None,
         (Some(_), _) => Some(format!(
-            "{origin} is version {version} and replaces the newer built-in {name} {ours}, whose fixes it lacks"
+            "{origin} is version {version} and replaces the newer built-in {name} {ours}, whose fixes it may lack"
         )),
         (None, _) => {
             Some(format!("{origin} replaces the built-in {name} {ours}, and its version `{version}` may be older"))

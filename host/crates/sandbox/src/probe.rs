@@ -17,6 +17,7 @@ use crate::world::PROBE;
 
 pub struct Probe {
     prepared: contract::ProbePre<State<()>>,
+    pub(super) fuel_factor: u64,
     /// `built-in`, or the file.
     pub origin: String,
     pub sha256: String,
@@ -36,7 +37,7 @@ impl Probe {
         let prepared = contract::ProbePre::new(linker.instantiate_pre(component)?);
         let prepared =
             prepared.map_err(anyhow::Error::from).context("its exports do not fit the world whichgpu:probe")?;
-        Ok(Self { prepared, origin: source.origin(), sha256: source.sha256().into() })
+        Ok(Self { prepared, fuel_factor: 1, origin: source.origin(), sha256: source.sha256().into() })
     }
 
     /// `native`, or `pulley` where it is interpreted.
@@ -54,9 +55,10 @@ impl Probe {
 
     /// For a caller that wants several calls of one instance.
     pub fn start(&self) -> Result<ProbeInstance, Crash> {
-        let (instance, exports) = Instance::start(self.prepared.instance_pre(), (), &PROBE, |store, instance| {
-            contract::Exports::new(store, instance)
-        })?;
+        let (instance, exports) =
+            Instance::start(self.prepared.instance_pre(), (), &PROBE, self.fuel_factor, |store, instance| {
+                contract::Exports::new(store, instance)
+            })?;
         Ok(ProbeInstance { instance, exports })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::corpus::{Merit, Novelty, Seen};
 use crate::instrument::Map;
+use crate::mutable::Mutable;
 use crate::shrink::Effort;
 use crate::subject::Subject;
 use crate::tracer::{Outcome, Tracer};
@@ -37,7 +38,7 @@ fn is_in(&(counter, least): &(usize, u8), counters: &[u8]) -> bool {
 
 pub fn observe<S: Subject>(tracer: &mut Tracer<S>, input: S::Input) -> Novelty<S::Input> {
     let was_answered = was_answered::<S>(&tracer.run(&input));
-    Novelty { size: S::size(&input), input, counters: tracer.counters.clone(), was_answered }
+    Novelty { size: input.size(), input, counters: tracer.counters.clone(), was_answered }
 }
 
 pub fn was_answered<S: Subject>(outcomes: &[Outcome<S>]) -> bool {
@@ -54,8 +55,11 @@ pub fn trim<S: Subject>(
     if edges.is_empty() {
         return novelty;
     }
-    let input = S::shrink(novelty.input, TRIMMING, |smaller| {
-        !is_late() && was_answered::<S>(&tracer.run(smaller)) == novelty.was_answered && edges.are_in(&tracer.counters)
+    let input = novelty.input.shrink(TRIMMING, |smaller| {
+        !is_late()
+            && tracer.lead.is_none()
+            && was_answered::<S>(&tracer.run(smaller)) == novelty.was_answered
+            && edges.are_in(&tracer.counters)
     });
     observe(tracer, input)
 }
@@ -67,7 +71,7 @@ pub fn merit<S: Subject>(tracer: &mut Tracer<S>, novelty: &Novelty<S::Input>, ed
     }
     // Some edges depend on where the text lies in memory, and any change would seem to lose those.
     let steady = NewEdges(edges.0.iter().copied().filter(|edge| is_in(edge, &novelty.counters)).collect());
-    let misspelt = S::misspellings(&novelty.input, &map.words);
+    let misspelt = novelty.input.misspellings(&map.words);
     let needed = misspelt.iter().filter(|input| {
         tracer.run(input);
         !steady.are_in(&tracer.counters)

@@ -1,10 +1,12 @@
 //! One run of the fuzzer: its plan, its progress and its result.
 
+use std::collections::BTreeMap;
+use std::fs;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
@@ -41,7 +43,8 @@ pub struct Campaign {
     pub edges_reached: usize,
     pub edges: usize,
     pub corpus: usize,
-    pub law_checks: usize,
+    /// How many changes of each law were tried.
+    pub law_checks: BTreeMap<Law, usize>,
     pub finding: Option<Finding>,
     pub warnings: Vec<String>,
 }
@@ -78,7 +81,14 @@ pub fn seek<S: Subject>(
     let mut members = Vec::new();
     for (subject, specimen) in plugins {
         let blind = |error| warnings.push(format!("{} is fuzzed without guidance: {error:#}", specimen.reference));
-        members.push(Member::new(*subject, Traced::of(specimen).map_err(blind).ok(), &cases));
+        let member = Member::new(*subject, Traced::of(specimen).map_err(blind).ok(), &cases);
+        if cases.iter().any(|case| member.loses_track_of(case)) {
+            warnings.push(format!(
+                "the instrumented copy of {} fails on a case, which so guides nothing",
+                specimen.reference
+            ));
+        }
+        members.push(member);
         if !cases.iter().any(|case| subject.run(case).map_or(true, |answer| S::is_an_answer(&answer))) {
             warnings
                 .push(format!("{} reads none of the cases, so fuzzing starts far from its code", specimen.reference));
@@ -121,6 +131,15 @@ fn progress<S: Subject>(search: &Search<S>, elapsed: Duration) -> String {
 }
 
 impl Plan<'_> {
+    /// A corpus among the cases would be taken for more of them.
+    pub(crate) fn keep_corpus_outside(&self, cases: &Path) -> Result<()> {
+        let Some(corpus) = &self.corpus else { return Ok(()) };
+        fs::create_dir_all(corpus).with_context(|| format!("cannot make the corpus {}", corpus.display()))?;
+        let is_inside = corpus.canonicalize()?.starts_with(cases.canonicalize()?);
+        ensure!(!is_inside, "keep the corpus outside {}, or its inputs become cases", cases.display());
+        Ok(())
+    }
+
     fn fraction_used(&self, runs: u64, elapsed: Duration) -> f64 {
         let of_runs = self.runs.map_or(0.0, |most| runs as f64 / most as f64);
         of_runs.max(self.time.map_or(0.0, |most| elapsed.div_duration_f64(most)))

@@ -60,10 +60,14 @@ impl Seen {
     /// Returns whether anything was new.
     pub fn add(&mut self, counters: &[u8]) -> bool {
         let mut is_new = false;
-        for (counter, count) in reached(counters) {
-            let magnitude = range_bit(count);
-            is_new |= self.0[counter] & magnitude == 0;
-            self.0[counter] |= magnitude;
+        // This runs for every input. Most counters are zero, so they are passed over sixteen at a time.
+        for (seen, counts) in self.0.chunks_mut(16).zip(counters.chunks(16)) {
+            if counts.as_array() != Some(&[0; 16]) {
+                for (seen, &count) in seen.iter_mut().zip(counts).filter(|(_, count)| **count > 0) {
+                    is_new |= *seen & range_bit(count) == 0;
+                    *seen |= range_bit(count);
+                }
+            }
         }
         is_new
     }
@@ -98,10 +102,8 @@ fn range_bit(count: u8) -> u8 {
     }
 }
 
-/// Most counters are zero, so they are passed over eight at a time.
 fn reached(counters: &[u8]) -> impl Iterator<Item = (usize, u8)> {
-    let groups = counters.chunks(8).enumerate().filter(|(_, group)| **group != [0; 8]);
-    groups.flat_map(|(number, group)| (number * 8..).zip(group.iter().copied())).filter(|&(_, count)| count > 0)
+    counters.iter().copied().enumerate().filter(|&(_, count)| count > 0)
 }
 
 impl<Input> Corpus<Input> {

@@ -1,12 +1,15 @@
 //! `probe fuzz`: holds a plugin to the laws, and then looks for a crash.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use whichgpu_sandbox::scanner::Scanner;
 use whichgpu_sandbox::{Crash, Plugin, Probe};
 
 use super::campaign::{Campaign, Finding, FindingKind, Plan, save, seek};
-use crate::laws::{self, Breach};
+use crate::laws::{self, Breach, Law};
+use crate::mutable::Mutable;
 use crate::shrink::Effort;
 use crate::specimen::Specimen;
 use crate::subject::Subject;
@@ -16,19 +19,13 @@ pub fn fuzz(specimen: &Specimen, folder: &Path, plan: &Plan, with_laws: bool) ->
     let cases = case::find(folder)?;
     // A case inside a case would never be found.
     let save_in = if cases == [folder] { folder.join("..") } else { folder.into() };
-    if let Some(corpus) = &plan.corpus {
-        let (corpus, folder) = (std::path::absolute(corpus)?, std::path::absolute(folder)?);
-        ensure!(
-            !corpus.starts_with(&folder),
-            "keep the corpus outside {}, or its inputs become cases",
-            folder.display()
-        );
-    }
+    plan.keep_corpus_outside(folder)?;
     match &specimen.plugin {
-        Plugin::Scanner(scanner) => seek_a_crash(scanner, specimen, read(scanner, &cases, folder)?, &save_in, plan),
+        Plugin::Scanner(scanner) => seek_a_crash(scanner, specimen, read::<Scanner>(&cases, folder)?, &save_in, plan),
         Plugin::Probe(probe) => {
-            let inputs = read(probe, &cases, folder)?;
-            let (law_checks, finding) = if with_laws { check_laws(probe, &cases, &save_in)? } else { (0, None) };
+            let inputs = read::<Probe>(&cases, folder)?;
+            let (law_checks, finding) =
+                if with_laws { check_laws(probe, &cases, &save_in)? } else { Default::default() };
             let campaign = match finding {
                 Some(_) => Campaign { seed: plan.seed, finding, ..Campaign::default() },
                 None => seek_a_crash(probe, specimen, inputs, &save_in, plan)?,
@@ -38,7 +35,7 @@ pub fn fuzz(specimen: &Specimen, folder: &Path, plan: &Plan, with_laws: bool) ->
     }
 }
 
-fn read<S: Subject>(_: &S, cases: &[PathBuf], folder: &Path) -> Result<Vec<S::Input>> {
+fn read<S: Subject>(cases: &[PathBuf], folder: &Path) -> Result<Vec<S::Input>> {
     let folder = folder.display();
     ensure!(
         !cases.is_empty(),
@@ -49,8 +46,8 @@ fn read<S: Subject>(_: &S, cases: &[PathBuf], folder: &Path) -> Result<Vec<S::In
 }
 
 /// Returns the number of checks too.
-fn check_laws(probe: &Probe, cases: &[PathBuf], save_in: &Path) -> Result<(usize, Option<Finding>)> {
-    let mut checks = 0;
+fn check_laws(probe: &Probe, cases: &[PathBuf], save_in: &Path) -> Result<(BTreeMap<Law, usize>, Option<Finding>)> {
+    let mut checks = [Law::Order, Law::Surroundings, Law::Cut].map(|law| (law, 0)).into();
     for path in cases {
         let case = case::read_whole(path)?;
         if let Some((law, message)) = laws::recheck(probe, &case) {
@@ -88,7 +85,7 @@ fn report_crash<S: Subject>(subject: &S, input: S::Input, folder: &Path) -> Resu
     let first = subject.run(&input).err();
     // Each try at an endless loop burns a whole allowance of fuel.
     let effort = Effort { tries: if let Some(Crash::OutOfFuel(_)) = first { 400 } else { 4000 }, is_thorough: true };
-    let input = S::shrink(input, effort, |smaller| {
+    let input = input.shrink(effort, |smaller| {
         subject.run(smaller).is_err_and(|crash| first.as_ref().is_some_and(|first| first.is_like(&crash)))
     });
     let message = subject.run(&input).err().or(first).as_ref().map(S::blame).unwrap_or_default();

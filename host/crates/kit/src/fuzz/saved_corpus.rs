@@ -12,7 +12,6 @@ use crate::subject::Subject;
 const DRAFT: &str = ".draft";
 
 pub fn read<S: Subject>(folder: &Path) -> Result<Vec<S::Input>> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot make the corpus {}", folder.display()))?;
     let is_a_draft = |case: &Path| case.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT));
     case::find(folder)?.iter().filter(|case| !is_a_draft(case)).map(|case| S::read(case)).collect()
 }

@@ -1,6 +1,7 @@
 //! The search itself. It goes in rounds of tasks that see only what earlier rounds found, and takes
 //! their results in order, so that the number of threads changes nothing but the time.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -11,6 +12,7 @@ use super::appraisal::{self, NewEdges};
 use super::corpus::{Corpus, Merit, Novelty};
 use crate::hints::Hints;
 use crate::instrument::Map;
+use crate::mutable::Mutable;
 use crate::subject::Subject;
 use crate::tracer::{Member, Outcome, Tracer};
 
@@ -102,7 +104,7 @@ impl<'a, S: Subject> Search<'a, S> {
             tasks.push(Task { parent: self.corpus.take_turn(), seed: self.random.u64(..), runs });
             unplanned -= runs;
         }
-        let harvests: Vec<_> = tasks.par_iter().map(|task| self.work(task)).collect();
+        let harvests = self.work_on_all(&tasks);
 
         let mut seen = self.corpus.seen.clone();
         let mut novelties = Vec::new();
@@ -124,9 +126,10 @@ impl<'a, S: Subject> Search<'a, S> {
             let mut tracer = Tracer::new(self.members);
             let novelty = appraisal::trim(&mut tracer, novelty, &edges, || self.found.is_some() || self.is_late());
             let merit = appraisal::merit(&mut tracer, &novelty, &edges, &self.map);
-            (novelty, merit)
+            (novelty, merit, tracer.lead.filter(|lead| self.is_confirmed(lead)))
         };
-        for (novelty, merit) in novelties.into_par_iter().map(appraise).collect::<Vec<_>>() {
+        for (novelty, merit, found) in novelties.into_par_iter().map(appraise).collect::<Vec<_>>() {
+            self.found = self.found.take().or(found);
             keep(&novelty.input)?;
             self.corpus.add(novelty, merit);
         }
@@ -135,9 +138,22 @@ impl<'a, S: Subject> Search<'a, S> {
         Ok(())
     }
 
-    fn work(&self, task: &Task) -> Harvest<S::Input> {
+    fn work_on_all(&self, tasks: &[Task]) -> Vec<Harvest<S::Input>> {
+        let first_to_find = AtomicUsize::new(usize::MAX);
+        let work = |(number, task)| {
+            // What follows a finding is thrown away.
+            let harvest = self.work(task, || self.is_late() || first_to_find.load(Ordering::Relaxed) < number);
+            if harvest.found.is_some() {
+                first_to_find.fetch_min(number, Ordering::Relaxed);
+            }
+            harvest
+        };
+        tasks.par_iter().enumerate().map(work).collect()
+    }
+
+    fn work(&self, task: &Task, must_stop: impl Fn() -> bool) -> Harvest<S::Input> {
         let mut harvest = Harvest { runs: 0, novelties: Vec::new(), found: None };
-        if self.is_late() {
+        if must_stop() {
             return harvest;
         }
         let (inputs, mut seen) = (&self.corpus.inputs, self.corpus.seen.clone());
@@ -151,9 +167,10 @@ impl<'a, S: Subject> Search<'a, S> {
             tracer.run(input);
             tracer.operands()
         };
-        let mut solutions = S::solve(parent, &hints, &mut operands_of, &mut random).into_iter();
+        let solutions = parent.solve(&hints, &mut operands_of, &mut random);
+        let mut solutions = tracer.lead.take().into_iter().chain(solutions);
 
-        while harvest.runs < task.runs && harvest.found.is_none() && !self.is_late() {
+        while harvest.runs < task.runs && harvest.found.is_none() && !must_stop() {
             let input = solutions.next().unwrap_or_else(|| self.child_of(parent, &hints, &mut random));
             let outcomes = tracer.run(&input);
             harvest.runs += 1;
@@ -162,7 +179,7 @@ impl<'a, S: Subject> Search<'a, S> {
                 harvest.found = Some(input);
             } else if seen.add(&tracer.counters) {
                 let (counters, was_answered) = (tracer.counters.clone(), appraisal::was_answered::<S>(&outcomes));
-                harvest.novelties.push(Novelty { size: S::size(&input), input, counters, was_answered });
+                harvest.novelties.push(Novelty { size: input.size(), input, counters, was_answered });
             }
         }
         harvest
@@ -181,11 +198,11 @@ impl<'a, S: Subject> Search<'a, S> {
         for _ in 0..changes {
             let donor = self.corpus.donor(random);
             if combines {
-                S::combine(&mut child, donor, random)
+                child.combine(donor, random)
             } else {
-                S::mutate(&mut child, donor, hints, random)
+                child.mutate(donor, hints, random)
             }
-            if S::size(&child) > self.largest {
+            if child.size() > self.largest {
                 child = parent.clone();
             }
         }

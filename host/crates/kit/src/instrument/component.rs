@@ -40,8 +40,11 @@ pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, Map)> {
         }
     }
     let types = outermost.context("it has no end")?;
-    // The others are adapters.
-    let largest = parts.iter().filter_map(|part| Some((part, part.instance?))).max_by_key(|(part, _)| part.bytes.len());
+    // The other modules are adapters, and some components only rename exports.
+    let largest = parts
+        .iter()
+        .filter_map(|part| Some((part, part.instance?)))
+        .max_by_key(|(part, _)| size_of_largest_module(&wasm[part.bytes.clone()], part.is_module));
     let (main, instance) = largest.context("it has no module of its own")?;
     let original = &wasm[main.bytes.clone()];
     let (rewritten, map) = if main.is_module { module::instrument(original)? } else { instrument(original)? };
@@ -59,6 +62,14 @@ pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, Map)> {
     let function = types.as_ref().component_function_count();
     component.section(ComponentExportSection::new().export(TRACE_EXPORT, ComponentExportKind::Func, function, None));
     Ok((component.finish(), map))
+}
+
+fn size_of_largest_module(part: &[u8], is_module: bool) -> Option<usize> {
+    let inner = Parser::new(0).parse_all(part).map_while(Result::ok).filter_map(|payload| match payload {
+        Payload::ModuleSection { unchecked_range, .. } => Some(unchecked_range.len()),
+        _ => None,
+    });
+    if is_module { Some(part.len()) } else { inner.max() }
 }
 
 /// `types` are those before `payload`, so their counts are its first indices.

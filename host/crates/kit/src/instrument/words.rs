@@ -148,7 +148,8 @@ fn word(bytes: &[u8]) -> Option<String> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST_WORD)?;
     // Each place that can panic names its source file.
     let is_a_word = !text.trim().is_empty() && !text.contains(char::is_control) && !text.ends_with(".rs");
-    is_a_word.then(|| text.into())
+    // The host would never deliver a no-break space, and a saved case would lose it.
+    (is_a_word && whichgpu_core::text::normalize(bytes) == text).then(|| text.into())
 }
 
 impl Data<'_> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::records;
+use super::records::{self, Records};
 use crate::case::{Law, Marks};
 
 const ABOVE: [&str; 7] = [
@@ -32,6 +32,8 @@ pub struct Change {
     /// Continues "the case …".
     pub description: String,
     pieces: Vec<Piece>,
+    /// The same change under other readings of the text. It is harmless only under the right one.
+    other_readings: Vec<Vec<Piece>>,
 }
 
 enum Piece {
@@ -44,20 +46,32 @@ enum Piece {
 impl Change {
     /// `lines` have their ends, and one that was dropped is empty.
     pub fn apply(&self, lines: &[&str]) -> String {
-        let mut text = String::new();
-        for piece in &self.pieces {
-            let piece = match piece {
-                Piece::Lines(range) => &lines[range.clone()].concat(),
-                Piece::Part(line, bytes) => lines[*line].get(bytes.clone()).unwrap_or_default(),
-                Piece::Added(added) => added,
-            };
-            if !piece.is_empty() && !text.is_empty() && !text.ends_with('\n') {
-                text.push('\n');
-            }
-            text += piece;
-        }
-        text
+        join(&self.pieces, lines)
     }
+
+    pub fn apply_otherwise(&self, lines: &[&str]) -> impl Iterator<Item = String> {
+        self.other_readings.iter().map(|pieces| join(pieces, lines))
+    }
+
+    fn new(law: Law, description: String, pieces: Vec<Piece>) -> Self {
+        Self { law, description, pieces, other_readings: Vec::new() }
+    }
+}
+
+fn join(pieces: &[Piece], lines: &[&str]) -> String {
+    let mut text = String::new();
+    for piece in pieces {
+        let piece = match piece {
+            Piece::Lines(range) => &lines[range.clone()].concat(),
+            Piece::Part(line, bytes) => lines[*line].get(bytes.clone()).unwrap_or_default(),
+            Piece::Added(added) => added,
+        };
+        if !piece.is_empty() && !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text += piece;
+    }
+    text
 }
 
 pub fn all(lines: &[&str], marks: Option<Marks>) -> Vec<Change> {
@@ -68,16 +82,16 @@ pub fn all(lines: &[&str], marks: Option<Marks>) -> Vec<Change> {
 }
 
 fn reorderings(lines: &[&str]) -> Vec<Change> {
-    let records = records::find(lines);
+    let Records { lines: records, other_ends } = records::find(lines);
     let count = records.len();
     let in_order = |order: Vec<usize>, description: String| {
-        let (mut pieces, mut next_line) = (Vec::new(), 0);
-        for (place, record) in records.iter().zip(order) {
-            pieces.extend([Piece::Lines(next_line..place.start), Piece::Lines(records[record].clone())]);
-            next_line = place.end;
-        }
-        pieces.push(Piece::Lines(next_line..lines.len()));
-        Change { law: Law::Order, description, pieces }
+        let with_end = |&end: &usize| {
+            let mut records = records.clone();
+            records[count - 1].end = end;
+            rearranged(&records, &order, lines.len())
+        };
+        let change = Change::new(Law::Order, description, rearranged(&records, &order, lines.len()));
+        Change { other_readings: other_ends.iter().map(with_end).collect(), ..change }
     };
     let mut changes = Vec::new();
     for second in 1..count.min(MOST_MOVED_RECORDS) {
@@ -93,17 +107,28 @@ fn reorderings(lines: &[&str]) -> Vec<Change> {
     changes
 }
 
+/// What lies between the records stays where it is.
+fn rearranged(records: &[Range<usize>], order: &[usize], line_count: usize) -> Vec<Piece> {
+    let (mut pieces, mut next_line) = (Vec::new(), 0);
+    for (place, &record) in records.iter().zip(order) {
+        pieces.extend([Piece::Lines(next_line..place.start), Piece::Lines(records[record].clone())]);
+        next_line = place.end;
+    }
+    pieces.push(Piece::Lines(next_line..line_count));
+    pieces
+}
+
 fn surroundings(line_count: usize) -> impl Iterator<Item = Change> {
     let whole = move || Piece::Lines(0..line_count);
     let above = ABOVE.map(|line| (format!("below {:?}", line.trim()), vec![Piece::Added(line), whole()]));
     let below = BELOW.map(|line| (format!("above {:?}", line.trim()), vec![whole(), Piece::Added(line)]));
-    above.into_iter().chain(below).map(|(description, pieces)| Change { law: Law::Surroundings, description, pieces })
+    above.into_iter().chain(below).map(|(description, pieces)| Change::new(Law::Surroundings, description, pieces))
 }
 
 /// Between lines, in the middle of each, and before its last character.
 fn cuts(lines: &[&str], marks: Marks) -> Vec<Change> {
     let mut changes = Vec::new();
-    let mut add = |description: String, pieces| changes.push(Change { law: Law::Cut, description, pieces });
+    let mut add = |description: String, pieces| changes.push(Change::new(Law::Cut, description, pieces));
     for (number, line) in lines.iter().enumerate().step_by(lines.len().div_ceil(MOST_CUT_LINES).max(1)) {
         let length = line.trim_end().len();
         let mut columns =

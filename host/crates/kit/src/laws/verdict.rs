@@ -1,5 +1,7 @@
 //! Makes each change, judges the probe's answer, and shrinks a change that breaks a law.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::findings::Sighting;
@@ -23,16 +25,18 @@ pub enum Breach {
 type Gpus = Vec<String>;
 
 /// The first breach among the changes that apply to `case`. It adds their number to `checks`.
-pub fn check(probe: &Probe, case: &Case, checks: &mut usize) -> Option<Breach> {
+pub fn check(probe: &Probe, case: &Case, checks: &mut BTreeMap<Law, usize>) -> Option<Breach> {
     let evidence = &case.evidence;
     let lines: Vec<&str> = evidence.stdout.split_inclusive('\n').collect();
     // A case with a warning or a failure is already damaged, and a change may as well mend it.
     let before = undoubted(probe, evidence, evidence.stdout.clone()).ok()?.filter(|_| !lines.is_empty())?;
     for change in changes::all(&lines, case.marks).iter().filter(|change| !case.exempt.contains_key(&change.law)) {
-        *checks += 1;
+        *checks.entry(change.law).or_default() += 1;
         match undoubted(probe, evidence, change.apply(&lines)) {
             Err(_) => return Some(Breach::Crash(with_stdout(evidence, change.apply(&lines)).into())),
-            Ok(Some(after)) if after != before => return shrunk(probe, evidence, &lines, change, &before),
+            Ok(Some(after)) if after != before && !is_excused(probe, evidence, &lines, change, &before) => {
+                return shrunk(probe, evidence, &lines, change, &before);
+            }
             Ok(_) => {}
         }
     }
@@ -46,26 +50,69 @@ pub fn recheck(probe: &Probe, case: &Case) -> Option<(Law, String)> {
     Some((law, complaint(law, "input.txt, against original.txt,", &before, &after)))
 }
 
+/// Whether the probe gives the same `gpus` under another reading of the text.
+fn is_excused(probe: &Probe, evidence: &Evidence, lines: &[&str], change: &Change, gpus: &Gpus) -> bool {
+    change
+        .apply_otherwise(lines)
+        .any(|text| undoubted(probe, evidence, text).is_ok_and(|after| after.as_ref() == Some(gpus)))
+}
+
 /// Drops lines from both texts. The original must keep giving GPUs that it gave, or it would no longer be sound input.
 fn shrunk(probe: &Probe, evidence: &Evidence, lines: &[&str], change: &Change, gpus: &Gpus) -> Option<Breach> {
-    let written: Vec<usize> = (0..lines.len()).filter(|&number| !lines[number].trim().is_empty()).collect();
-    // The first and the last may be marks that the probe has overlooked.
-    let margin = usize::from(change.law == Law::Cut);
-    let droppable = written.get(margin..written.len().saturating_sub(margin)).unwrap_or_default();
-    let texts = |kept: &[usize]| {
-        let mut lines = lines.to_vec();
-        droppable.iter().filter(|number| kept.binary_search(number).is_err()).for_each(|&number| lines[number] = "");
-        (lines.concat(), change.apply(&lines))
+    let breaks = |lines: &[&str]| {
+        let (before, _) = differing(probe, evidence, lines.concat(), change.apply(lines))?;
+        (!is_excused(probe, evidence, lines, change, &before)).then_some(before)
     };
-    let kept = drop_runs(droppable.into(), &mut (0..SHRINKING_TRIES), |kept| {
-        let (original, changed) = texts(kept);
-        differing(probe, evidence, original, changed)
-            .is_some_and(|(before, _)| !before.is_empty() && before.iter().all(|gpu| gpus.contains(gpu)))
-    });
-    let (original, changed) = texts(&kept);
+    let keeps_some = |lines: &[&str]| {
+        breaks(lines).is_some_and(|left| !left.is_empty() && left.iter().all(|gpu| gpus.contains(gpu)))
+    };
+    let lines = match change.law {
+        Law::Surroundings => without_needless(lines, single(blocks(lines).concat()), keeps_some),
+        // The first and the last may be marks that the probe has overlooked.
+        Law::Cut => {
+            let written = blocks(lines).concat();
+            without_needless(
+                lines,
+                single(written.get(1..written.len().saturating_sub(1)).unwrap_or_default().into()),
+                keeps_some,
+            )
+        }
+        // A record without its heading or its fields would be part of another to a mended probe.
+        Law::Order => {
+            let lines = without_needless(lines, blocks(lines), keeps_some);
+            let (left, below_headings) =
+                (breaks(&lines), blocks(&lines).into_iter().flat_map(|block| block.into_iter().skip(1)));
+            without_needless(&lines, single(below_headings.collect()), |lines| breaks(lines) == left)
+        }
+    };
+    let (original, changed) = (lines.concat(), change.apply(&lines));
     let (before, after) = differing(probe, evidence, original.clone(), changed.clone())?;
     let message = complaint(change.law, &format!("the case {}", change.description), &before, &after);
     Some(Breach::Silent { law: change.law, original, changed: with_stdout(evidence, changed).into(), message })
+}
+
+/// The numbers of the lines of each run without a blank one.
+fn blocks(lines: &[&str]) -> Vec<Vec<usize>> {
+    let numbers = Vec::from_iter(0..lines.len());
+    numbers.split(|&number| lines[number].trim().is_empty()).filter(|block| !block.is_empty()).map(Vec::from).collect()
+}
+
+fn single(lines: Vec<usize>) -> Vec<Vec<usize>> {
+    lines.into_iter().map(|number| vec![number]).collect()
+}
+
+/// Empties those `groups` of lines without which `holds` still does.
+fn without_needless<'a>(lines: &[&'a str], groups: Vec<Vec<usize>>, holds: impl Fn(&[&str]) -> bool) -> Vec<&'a str> {
+    let remaining = |kept: &[Vec<usize>]| {
+        let mut lines = lines.to_vec();
+        groups
+            .iter()
+            .filter(|group| kept.binary_search(group).is_err())
+            .flatten()
+            .for_each(|&number| lines[number] = "");
+        lines
+    };
+    remaining(&drop_runs(groups.clone(), &mut (0..SHRINKING_TRIES), |kept| holds(&remaining(kept))))
 }
 
 /// Both lists, if the probe gives each without a doubt and they differ.

@@ -31,10 +31,10 @@ pub fn change(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: 
             let compared = hints.comparison(random).filter(|_| random.bool()).map(|(_, wanted)| wanted as i32);
             evidence.status = compared.or(STATUSES[random.usize(..STATUSES.len())]);
         }
-        1 | 11 => change_stderr(evidence, donor, hints, random),
-        2 if random.bool() => change_device(evidence, hints, random),
-        2 => change_variable(evidence, hints, random),
-        3..11 if has_files => change_files(evidence, donor, hints, random),
+        1 | 2 => change_stderr(evidence, donor, hints, random),
+        3 if random.bool() => change_device(evidence, hints, random),
+        3 => change_variable(evidence, hints, random),
+        4..12 if has_files => change_files(evidence, donor, hints, random),
         _ => {
             let borrowed = random.choice(donor.files.values().flatten().collect::<Vec<_>>()).unwrap_or(&donor.stdout);
             match random.choice(texts(evidence)) {
@@ -69,7 +69,7 @@ pub fn missing_labels<'a>(evidence: &Evidence, hints: &Hints<'a>) -> Vec<&'a str
 }
 
 /// All in one place: a record, or a folder whose files have one value each. Where depends on `random` alone.
-pub fn with_fields(evidence: &Evidence, fields: &[(&str, i128)], random: &mut Rng) -> Evidence {
+pub fn with_fields(evidence: &Evidence, fields: &[(&str, String)], random: &mut Rng) -> Evidence {
     let mut changed = evidence.clone();
     let file = random.choice(&evidence.files).filter(|_| evidence.stdout.is_empty());
     match file {
@@ -78,7 +78,7 @@ pub fn with_fields(evidence: &Evidence, fields: &[(&str, i128)], random: &mut Rn
             changed.files.insert(path.clone(), Ok(text::with_fields(old, fields, random)));
         }
         Some((path, _)) => {
-            changed.files.extend(fields.iter().map(|(name, number)| (beside(path, name), Ok(format!("{number}\n")))));
+            changed.files.extend(fields.iter().map(|(name, value)| (beside(path, name), Ok(format!("{value}\n")))));
         }
     }
     changed

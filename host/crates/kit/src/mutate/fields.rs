@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::values;
+use super::{rows, values};
 use crate::hints::Hints;
 use crate::instrument::is_like_a_label;
 
@@ -25,6 +25,10 @@ impl<'a> Field<'a> {
         let Some(mark) = mark else { return Self { indent, label: "", separator: "", value: rest } };
         let (label, value) = (rest[..mark].trim_end(), rest[mark + 1..].trim_start());
         Self { indent, label, separator: &rest[label.len()..rest.len() - value.len()], value }
+    }
+
+    fn has_label(&self, word: &str) -> bool {
+        self.label.eq_ignore_ascii_case(word.trim_end_matches([':', '=', ' ']))
     }
 
     fn line(self) -> String {
@@ -74,39 +78,35 @@ pub fn add(lines: &mut Vec<String>, hints: &Hints, random: &mut Rng) {
 /// Sets or adds the field that a condition seems to be about.
 pub fn follow_lead(lines: &mut Vec<String>, hints: &Hints, random: &mut Rng) {
     let (label, keyword) = hints.label_and_keyword(random);
-    let has_label = |line: &&mut String| Field::read(line).label.eq_ignore_ascii_case(label);
-    if let Some(line) = random.choice(lines.iter_mut().filter(has_label).collect::<Vec<_>>()) {
-        let field = Field::read(line);
-        *line = Field { value: &values::keyword_or_number(keyword, field.value, hints, random), ..field }.line();
-    } else {
-        let line =
-            Field::like(lines, random).labelled(label, &values::keyword_or_number(keyword, "", hints, random)).line();
-        lines.insert(place(lines, random), line);
-    }
+    let old = lines.iter().map(|line| Field::read(line)).find(|field| field.has_label(label));
+    let value = values::keyword_or_number(keyword, old.map_or("", |field| field.value), hints, random);
+    set_or_add(lines, &[(label, value)], random);
 }
 
 /// Gives one value to many labels that the module looks for and the text lacks, which spares guessing the right one.
 pub fn add_many(lines: &mut Vec<String>, hints: &Hints, random: &mut Rng) {
-    let (model, value) = (Field::like(lines, random), values::value("", hints, random));
-    let present: Vec<&str> = lines.iter().map(|line| Field::read(line).label).collect();
-    let missing = hints
-        .met
-        .iter()
-        .filter(|word| is_like_a_label(word))
-        .filter(|word| !present.contains(&word.trim_end_matches([':', '=', ' '])));
-    // A word that starts a new record or ends the text would spoil every try.
+    let value = values::value("", hints, random);
+    let is_missing = |word: &&str| is_like_a_label(word) && !lines.iter().any(|line| line.contains(word));
+    // A word that ends the text would spoil every try.
     let count = MOST_ADDED >> random.u8(..3);
-    let added =
-        Vec::from_iter(random.choose_multiple(missing, count).iter().map(|word| model.labelled(word, &value).line()));
-    let here = place(lines, random);
-    lines.splice(here..here, added);
+    let labels = random.choose_multiple(hints.met.iter().copied().filter(is_missing), count);
+    set_or_add(lines, &Vec::from_iter(labels.into_iter().map(|label| (label, value.clone()))), random);
 }
 
-/// Mostly at the end, since the operands that are noted are those of the last record.
-pub fn insert(lines: &mut Vec<String>, fields: &[(&str, i128)], random: &mut Rng) {
-    let model = Field::like(lines, random);
-    let added = Vec::from_iter(fields.iter().map(|(label, number)| model.labelled(label, &number.to_string()).line()));
-    let here = if random.bool() { lines.len() } else { place(lines, random) };
+/// In the text's own layout. New lines go mostly to the end, since the operands that are noted are the last record's.
+pub fn set_or_add(lines: &mut Vec<String>, fields: &[(&str, String)], random: &mut Rng) {
+    if random.u8(..8) > 0 && rows::set(lines, fields, random) {
+        return;
+    }
+    let old = lines.clone();
+    let (model, here) = (Field::like(&old, random), if random.bool() { old.len() } else { place(&old, random) });
+    let mut added = Vec::new();
+    for (label, value) in fields {
+        match old.iter().rposition(|line| Field::read(line).has_label(label)) {
+            Some(line) => lines[line] = Field { value, ..Field::read(&old[line]) }.line(),
+            None => added.push(model.labelled(label, value).line()),
+        }
+    }
     lines.splice(here..here, added);
 }
 

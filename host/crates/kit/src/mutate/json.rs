@@ -18,7 +18,14 @@ pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
                 let key = random.choice(members.keys())?.clone();
                 members.remove(&key);
             }
-            1 | 2 => {
+            1 => {
+                // The keys of a path follow each other in the code.
+                let number = scalar(&values::number_like("", hints, random));
+                for path in random.choose_multiple(hints.met.windows(2), MOST_ADDED) {
+                    members.entry(path[0]).or_insert_with(|| json!({ path[1]: number }));
+                }
+            }
+            2 => {
                 let value = new_value(&Value::Null, hints, random);
                 for word in random.choose_multiple(hints.met.iter(), MOST_ADDED) {
                     members.entry(*word).or_insert_with(|| value.clone());
@@ -28,7 +35,9 @@ pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
                 let (key, keyword) = hints.label_and_keyword(random);
                 let old = members.get(key).map(Value::to_string).unwrap_or_default();
                 let text = values::keyword_or_number(keyword, &old, hints, random);
-                members.insert(key.into(), text.parse().map_or(text.into(), Value::Number));
+                let is_nested = random.u8(..4) == 0;
+                let number = scalar(&values::number_like("", hints, random));
+                members.insert(key.into(), if is_nested { json!({ keyword: number }) } else { scalar(&text) });
             }
             _ => drop(members.insert(hints.word(random).into(), new_value(&Value::Null, hints, random))),
         },
@@ -42,10 +51,10 @@ pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
 }
 
 /// None unless `text` is JSON. It stays as it is unless the place chosen is an object.
-pub fn insert(text: &str, fields: &[(&str, i128)], random: &mut Rng) -> Option<String> {
+pub fn insert(text: &str, fields: &[(&str, String)], random: &mut Rng) -> Option<String> {
     let mut document: Value = text.parse().ok()?;
     if let Value::Object(members) = pick(&mut document, random) {
-        members.extend(fields.iter().map(|&(key, number)| (key.into(), serde_json::Number::from_i128(number).into())));
+        members.extend(fields.iter().map(|(key, text)| (key.to_string(), scalar(text))));
     }
     Some(format!("{document:#}\n"))
 }
@@ -75,8 +84,11 @@ fn merge(own: &mut Value, donor: Value, random: &mut Rng) {
 /// Goes down from the top, and may stop at any level.
 fn pick<'a>(value: &'a mut Value, random: &mut Rng) -> &'a mut Value {
     let size = value.as_object().map(|members| members.len()).or(value.as_array().map(Vec::len)).unwrap_or(0);
-    // A wrapper with one member is rarely worth changing.
-    if size == 0 || random.u8(..if size == 1 { 12 } else { 3 }) == 0 {
+    let only_member =
+        value.as_object().and_then(|members| members.values().next()).or(value.get(0)).filter(|_| size == 1);
+    // A wrapper is rarely worth changing.
+    let is_a_wrapper = only_member.is_some_and(|member| member.is_object() || member.is_array());
+    if size == 0 || random.u8(..if is_a_wrapper { 12 } else { 2 }) == 0 {
         return value;
     }
     let position = random.usize(..size);
@@ -85,6 +97,10 @@ fn pick<'a>(value: &'a mut Value, random: &mut Rng) -> &'a mut Value {
         None => &mut value[position],
     };
     pick(inner, random)
+}
+
+fn scalar(text: &str) -> Value {
+    text.parse().map_or_else(|_| text.into(), Value::Number)
 }
 
 fn new_value(old: &Value, hints: &Hints, random: &mut Rng) -> Value {

@@ -7,6 +7,7 @@ mod json;
 pub mod numbers;
 mod pieces;
 mod records;
+pub mod rows;
 mod text;
 mod tokens;
 mod values;

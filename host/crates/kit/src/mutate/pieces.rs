@@ -52,6 +52,17 @@ pub fn set_number(text: &mut String, hints: &Hints, random: &mut Rng) {
     }
 }
 
+/// Code that compares a word letter by letter shows each next letter only once the line is long enough.
+pub fn lengthen_line(lines: &mut Vec<String>, hints: &Hints, random: &mut Rng) {
+    let wanted = hints.comparison(random).and_then(|(_, wanted)| u8::try_from(wanted).ok());
+    let letter = char::from(wanted.filter(|byte| matches!(byte, b' '..=b'~')).unwrap_or(b'x'));
+    let here = random.usize(..=lines.len());
+    match lines.get_mut(here) {
+        Some(line) => line.push(letter),
+        None => lines.push(letter.into()),
+    }
+}
+
 pub fn change_byte(mut bytes: Vec<u8>, random: &mut Rng) -> Vec<u8> {
     let here = random.usize(..=bytes.len());
     match random.u8(..5) {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 const MOST_COPIES: usize = 300;
+const WIDEST_NUMBER: usize = 8;
 
 pub fn change(lines: &mut Vec<String>, donor: &[String], random: &mut Rng) {
     let record = pick(lines, random);
@@ -47,7 +48,10 @@ fn renumbered(record: &[String], raise: usize) -> Vec<String> {
     let start = heading.find(|c: char| c.is_ascii_digit()).unwrap_or(heading.len());
     let digits = heading[start..].bytes().take_while(u8::is_ascii_digit).count();
     if let Ok(number) = heading[start..start + digits].parse::<u16>() {
-        heading.replace_range(start..start + digits, &format!("{:0digits$}", usize::from(number) + raise));
+        heading.replace_range(
+            start..start + digits,
+            &format!("{:0width$}", usize::from(number) + raise, width = digits.min(WIDEST_NUMBER)),
+        );
     }
     copy
 }

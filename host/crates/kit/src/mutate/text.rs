@@ -14,19 +14,20 @@ pub fn change(text: &str, donor: &str, hints: &Hints, random: &mut Rng) -> Strin
     {
         return text::normalize(document.as_bytes());
     }
-    let changed = match random.u8(..40) {
-        32.. => by_lines(text, |lines| fields::follow_lead(lines, hints, random)),
-        0..5 => by_lines(text, |lines| fields::set(lines, hints, random)),
-        5..10 => by_lines(text, |lines| fields::add(lines, hints, random)),
-        10..13 => by_lines(text, |lines| fields::add_many(lines, hints, random)),
-        13 => by_lines(text, |lines| fields::rename(lines, hints, random)),
-        14 => by_lines(text, |lines| fields::add_column(lines, hints, random)),
-        15 | 16 => by_lines(text, |lines| records::change(lines, &lines_of(donor), random)),
-        17..20 => in_place(text, |text| pieces::set_number(text, hints, random)),
-        20 | 21 | 29 => with_a_comparison_satisfied(text, hints, random),
-        22..25 => in_place(text, |text| pieces::set_token(text, hints, random)),
-        25..28 => pieces::rearrange(text, donor, pieces::ends_a_line, random).into(),
-        28 => pieces::rearrange(text, donor, pieces::ends_a_token, random).into(),
+    let changed = match random.u8(..42) {
+        0..8 => by_lines(text, |lines| fields::follow_lead(lines, hints, random)),
+        8..13 => by_lines(text, |lines| fields::set(lines, hints, random)),
+        13..18 => by_lines(text, |lines| fields::add(lines, hints, random)),
+        18..21 => by_lines(text, |lines| fields::add_many(lines, hints, random)),
+        21 => by_lines(text, |lines| fields::rename(lines, hints, random)),
+        22 => by_lines(text, |lines| fields::add_column(lines, hints, random)),
+        23..25 => by_lines(text, |lines| records::change(lines, &lines_of(donor), random)),
+        25..28 => in_place(text, |text| pieces::set_number(text, hints, random)),
+        28..31 => in_place(text, |text| pieces::set_token(text, hints, random)),
+        31..34 => with_a_comparison_satisfied(text, hints, random),
+        34..37 => pieces::rearrange(text, donor, pieces::ends_a_line, random).into(),
+        37 => pieces::rearrange(text, donor, pieces::ends_a_token, random).into(),
+        38..40 => by_lines(text, |lines| pieces::lengthen_line(lines, hints, random)),
         _ => pieces::change_byte(text.into(), random),
     };
     // As the host would deliver it, so that a saved case fails in the same way.
@@ -42,8 +43,8 @@ pub fn combine(text: &str, donor: &str, random: &mut Rng) -> String {
     text::normalize(&json::graft(text, donor, random).map_or_else(|| as_lines(random), String::into_bytes))
 }
 
-pub fn with_fields(text: &str, fields: &[(&str, i128)], random: &mut Rng) -> String {
-    let as_lines = |random: &mut Rng| by_lines(text, |lines| fields::insert(lines, fields, random));
+pub fn with_fields(text: &str, fields: &[(&str, String)], random: &mut Rng) -> String {
+    let as_lines = |random: &mut Rng| by_lines(text, |lines| fields::set_or_add(lines, fields, random));
     text::normalize(&json::insert(text, fields, random).map_or_else(|| as_lines(random), String::into_bytes))
 }
 

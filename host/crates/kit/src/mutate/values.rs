@@ -35,8 +35,8 @@ pub fn value(old: &str, hints: &Hints, random: &mut Rng) -> String {
         15 => [hints.word(random), gap, &number_like(old, hints, random)].concat(),
         16 => [&number_like(old, hints, random), gap, hints.word(random)].concat(),
         17 => [hints.word(random), gap, hints.word(random)].concat(),
-        20 | 21 => [old, gap, &number(None, hints, random).to_string()].concat(),
-        18 => stretched(old, hints, random),
+        18 | 19 => [old, gap, &number(None, hints, random).to_string()].concat(),
+        20 => stretched(old, hints, random),
         _ => oddity(random).into(),
     }
 }

@@ -24,6 +24,7 @@ const IMPORT: &str = "whichgpu:scanner/file@1.0.0";
 
 pub struct Scanner {
     prepared: contract::ScannerPre<State<Reading>>,
+    pub(super) fuel_factor: u64,
     fuel_used: AtomicU64,
     pub name: String,
     /// `built-in`, or the file.
@@ -52,6 +53,7 @@ impl Scanner {
         let prepared = prepared.map_err(anyhow::Error::from).context("it does not fit the world whichgpu:scanner")?;
         Ok(Self {
             prepared,
+            fuel_factor: 1,
             fuel_used: AtomicU64::new(0),
             name: text::clean(&name),
             origin: source.origin(),
@@ -79,10 +81,13 @@ impl Scanner {
 
     /// For a caller that wants several calls of one instance.
     pub fn start(&self) -> Result<ScannerInstance, Crash> {
-        let (instance, exports) =
-            Instance::start(self.prepared.instance_pre(), Reading::nothing(), &SCANNER, |store, instance| {
-                contract::Exports::new(store, instance)
-            })?;
+        let (instance, exports) = Instance::start(
+            self.prepared.instance_pre(),
+            Reading::nothing(),
+            &SCANNER,
+            self.fuel_factor,
+            |store, instance| contract::Exports::new(store, instance),
+        )?;
         Ok(ScannerInstance { instance, exports })
     }
 
