@@ -40,7 +40,20 @@ fn it_runs_the_built_in_probes_and_a_plugin_that_the_binary_has_compiled() {
     // This plugin takes the machine's gfx90c for a gfx90a.
     scratch.write("config/probes/kfd-topology.wasm", Plugin::default().component());
     let mut with_plugin = ask("renoir-reported-as-90002");
-    with_plugin.run().prints_and_warns("the build for gfx90c\n", &["no compiler", "`whichgpu policy check`"]);
+    with_plugin.run().prints_and_warns("the build for gfx90c\n", &["no compiler", "`whichgpu cache fill`"]);
     scratch.whichgpu(&["policy", "check"]).run().succeeds();
     with_plugin.run().prints("the build for gfx90a\n");
+}
+
+#[test]
+fn threads_detect_at_the_same_time() {
+    let mut options = whichgpu::Options::default();
+    options.from = Some(machine("eight-mi300x").into());
+    options.env.insert("WHICHGPU_CONFIG_DIRS".into(), String::new());
+    let detect = || (0..20).all(|_| whichgpu::detect_with(&options).unwrap().gpus.len() == 8);
+    std::thread::scope(|scope| {
+        for thread in [(); 8].map(|()| scope.spawn(detect)) {
+            assert!(thread.join().unwrap());
+        }
+    });
 }

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fs::File;
 use std::io::Read;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use wasmtime::component::Component;
@@ -68,12 +70,25 @@ impl Loader {
             Source::File { wasm, sha256, .. } => plugin_code(Backend::Native, wasm, sha256, config)?,
         };
         let Some(code) = code else { return Ok(None) };
-        let backend =
-            if RUNS_IN_PLACE && matches!(code, Code::Embedded(_)) { Backend::InPlace } else { Backend::Native };
-        let component = self.deserialize(backend, code).ok();
+        let component = match code {
+            Code::Embedded(code) if RUNS_IN_PLACE => self.load_in_place(code),
+            code => self.deserialize(Backend::Native, code).ok(),
+        };
         // Sound code that does not load means that executable memory is denied.
         self.try_native.set(component.is_some());
         Ok(component)
+    }
+
+    /// Wasmtime knows code by its address, and panics if one is loaded twice at a time. So all threads share these.
+    fn load_in_place(&self, code: &'static [u8]) -> Option<Component> {
+        static LOADED: Mutex<BTreeMap<usize, Component>> = Mutex::new(BTreeMap::new());
+
+        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        let component = match loaded.entry(code.as_ptr().addr()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => slot.insert(self.deserialize(Backend::InPlace, Code::Embedded(code)).ok()?),
+        };
+        Some(component.clone())
     }
 
     /// It has no compiler, which costs time to set up and is rarely needed.
