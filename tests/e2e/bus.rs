@@ -99,7 +99,11 @@ fn a_plugin_in_a_built_in_probes_place_sees_every_folder_under_a_saved_policy_to
     let plugin = std::fs::read(released("replaced-probe/probes/pci-sysfs.wasm")).unwrap();
     scratch.write("config/probes/pci-sysfs.wasm", plugin);
     let ask = ["arch", "--vendor", "acme", "--policy", "saved.toml", "--from"];
-    scratch.whichgpu(&ask).arg(released("recording.json")).run().prints("acme1\n");
+    scratch
+        .whichgpu(&ask)
+        .arg(released("recording.json"))
+        .run()
+        .prints_and_warns("acme1\n", &["newer built-in pci-sysfs"]);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn a_new_scanner_builds_passes_and_ships_as_one_file() {
     scratch.write("kernpack/src/lib.rs", careless);
     build(&scratch, &["kernpack"]).succeeds();
     let ran = fuzz();
-    assert_in_order(&ran.stdout, &["the scanner trapped", "panicked", "saved as"]);
+    assert_in_order(&ran.stdout, &["the scanner panicked at src/lib.rs:", "a record needs", "saved as"]);
     let saved = ran.stdout.split_whitespace().last().unwrap();
     assert_eq!(fs::read(scratch.path(&format!("{saved}/input.bin"))).unwrap().len(), "KERNPACK".len() + 4);
 }

@@ -110,7 +110,7 @@ fn an_inventory_that_is_older_than_the_row_cannot_rule_it_out_with_bwrap() {
     let scratch = beside_an_amd_card(&[ROW, DEVICES].concat(), &TWO_CARDS);
     let old = std::fs::read(repository("tests/released/dcec1c8/replaced-probe/probes/pci-sysfs.wasm")).unwrap();
     scratch.write("config/probes/pci-sysfs.wasm", old);
-    ask(&scratch, &["arch", "--all"]).prints("gfx1102\nmp_21\nmp_22\n");
+    ask(&scratch, &["arch", "--all"]).prints_and_warns("gfx1102\nmp_21\nmp_22\n", &["newer built-in pci-sysfs"]);
 }
 
 #[test]
