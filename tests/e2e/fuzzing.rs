@@ -183,3 +183,14 @@ fn a_case_that_takes_half_its_fuel_still_leaves_a_trace() {
     let result = fuzz(&scratch, "slow.wasm", &["--runs", "1", "--no-laws"]);
     assert!(result["edges_reached"].as_u64() > Some(0) && result["warnings"] == serde_json::json!([]), "{result}");
 }
+
+#[test]
+fn an_input_that_needs_only_a_little_too_much_fuel_is_found() {
+    let scratch = Scratch::new();
+    let body = "(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then
+        (loop $again (br_if $again (i32.ne (local.tee $at (i32.add (local.get $at) (i32.const 1))) (i32.const 16000000))))))";
+    scratch.write("slow.wasm", Plugin::running(body).component());
+    scratch.write("cases/one/input.txt", "a\n");
+    let result = fuzz(&scratch, "slow.wasm", &["--seed", "1", "--runs", "5000"]);
+    assert_in_order(result["finding"]["message"].as_str().unwrap(), &["out of fuel"]);
+}

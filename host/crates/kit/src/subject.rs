@@ -39,6 +39,8 @@ pub trait Subject: Sized + Sync {
     fn start(&self) -> Result<Self::Instance, Crash>;
     fn run_in(instance: &mut Self::Instance, input: &Self::Input) -> Result<Self::Answer, Crash>;
     fn describe(instance: &mut Self::Instance) -> Result<About, Crash>;
+    /// Whether it has used some of the further fuel that an instrumented copy gets.
+    fn has_overdrawn(instance: &Self::Instance) -> bool;
     fn trace(instance: &mut Self::Instance, part: &Range<u32>) -> Result<Vec<u8>, Crash>;
 
     fn blame(crash: &Crash) -> String;
@@ -79,6 +81,10 @@ impl Subject for Probe {
 
     fn describe(instance: &mut Self::Instance) -> Result<About, Crash> {
         instance.describe()
+    }
+
+    fn has_overdrawn(instance: &Self::Instance) -> bool {
+        instance.has_overdrawn()
     }
 
     fn trace(instance: &mut Self::Instance, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
@@ -139,6 +145,10 @@ impl Subject for Scanner {
 
     fn describe(instance: &mut Self::Instance) -> Result<About, Crash> {
         instance.describe()
+    }
+
+    fn has_overdrawn(instance: &Self::Instance) -> bool {
+        instance.has_overdrawn()
     }
 
     fn trace(instance: &mut Self::Instance, part: &Range<u32>) -> Result<Vec<u8>, Crash> {

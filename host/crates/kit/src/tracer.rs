@@ -68,8 +68,13 @@ impl<'a, S: Subject> Member<'a, S> {
 
     fn run(&self, slot: &mut Option<S::Instance>, input: &S::Input, counters: &mut Vec<u8>) -> Outcome<S> {
         let subject = self.twin.as_ref().map_or(self.original, |twin| &twin.subject);
-        let mut instance = slot.take().filter(|_| self.is_forgetful).map_or_else(|| subject.start(), Ok)?;
+        let is_reusable = |instance: &S::Instance| self.is_forgetful && !S::has_overdrawn(instance);
+        let mut instance = slot.take().filter(is_reusable).map_or_else(|| subject.start(), Ok)?;
         let answer = S::run_in(&mut instance, input)?;
+        // The twin's further fuel must not hide that the original runs out.
+        if S::has_overdrawn(&instance) {
+            self.judge(input)?;
+        }
         if let Some(map) = self.map() {
             counters.extend(S::trace(&mut instance, &map.counters_at)?);
         }

@@ -30,6 +30,8 @@ pub struct Instance<Data: 'static> {
     /// It counts against each call.
     fuel_for_starting: u64,
     pub fuel_used: u64,
+    /// Whether a call has needed more than its plain allowance.
+    pub has_overdrawn: bool,
 }
 
 impl<Data> Instance<Data> {
@@ -52,7 +54,16 @@ impl<Data> Instance<Data> {
         let (component, exports) = started.map_err(|error| Crash::from_error(&error, &store, fuel, world))?;
         let used = fuel.saturating_sub(store.get_fuel().unwrap_or(0));
         Ok((
-            Self { store, component, trace_reader: None, world, fuel_factor, fuel_for_starting: used, fuel_used: used },
+            Self {
+                store,
+                component,
+                trace_reader: None,
+                world,
+                fuel_factor,
+                fuel_for_starting: used,
+                fuel_used: used,
+                has_overdrawn: false,
+            },
             exports,
         ))
     }
@@ -68,7 +79,9 @@ impl<Data> Instance<Data> {
     ) -> Result<T, Crash> {
         let granted = fuel.saturating_mul(self.fuel_factor).saturating_sub(self.fuel_for_starting);
         let answer = self.store.set_fuel(granted).and_then(|()| function(&mut self.store));
-        self.fuel_used += granted.saturating_sub(self.store.get_fuel().unwrap_or(0));
+        let used = granted.saturating_sub(self.store.get_fuel().unwrap_or(0));
+        self.fuel_used += used;
+        self.has_overdrawn |= used > fuel;
         answer.map_err(|error| Crash::from_error(&error, &self.store, fuel, self.world))
     }
 

@@ -78,6 +78,10 @@ impl ProbeInstance {
         }
     }
 
+    pub fn has_overdrawn(&self) -> bool {
+        self.instance.has_overdrawn
+    }
+
     pub fn trace(&mut self, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
         self.instance.trace(part)
     }

@@ -84,7 +84,7 @@ pub fn seek<S: Subject>(
         let member = Member::new(*subject, Traced::of(specimen).map_err(blind).ok(), &cases);
         if cases.iter().any(|case| member.loses_track_of(case)) {
             warnings.push(format!(
-                "the instrumented copy of {} fails on a case, which so guides nothing",
+                "the instrumented copy of {} fails on a case, so that case gives no guidance",
                 specimen.reference
             ));
         }

@@ -63,8 +63,9 @@ fn first_section(mut blocks: Vec<Block>, lines: &[&str]) -> Vec<Block> {
         let is_new = earlier.iter().all(|other| other.opening != block.opening);
         let next = lines[block.lines.clone()].get(1).map(|line| opening(line));
         let heads_a_record = next.is_none_or(|next| earlier.iter().any(|other| other.opening == next));
-        let follows_a_record = earlier.iter().any(|other| blocks.iter().filter(|any| other.is_like(any)).count() > 1);
-        is_new && heads_a_record && !has_a_value(lines[block.lines.start]) && follows_a_record
+        let follows_a_record =
+            || earlier.iter().any(|other| blocks.iter().filter(|any| other.is_like(any)).count() > 1);
+        is_new && heads_a_record && !has_a_value(lines[block.lines.start]) && follows_a_record()
     };
     blocks.truncate((1..blocks.len()).find(|&position| is_a_heading(position)).unwrap_or(blocks.len()));
     blocks

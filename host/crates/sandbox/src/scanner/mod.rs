@@ -122,6 +122,10 @@ impl ScannerInstance {
         Ok(answer?.map_err(Refusal::from).and_then(|answer| contract::contents(answer, file.size())))
     }
 
+    pub fn has_overdrawn(&self) -> bool {
+        self.instance.has_overdrawn
+    }
+
     pub fn trace(&mut self, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
         self.instance.trace(part)
     }
