@@ -14,7 +14,7 @@ CODE_NAMES = "host/crates/core/data/code-names.tsv"
 CUDA_RELEASES = "host/crates/core/data/cuda-releases.tsv"
 ROCM_RELEASES = "host/crates/core/data/rocm-releases.tsv"
 GRAPHICS_CORES = "probes/pci-sysfs/src/graphics_core.rs"
-INTEL_VERSIONS = "probes/parse-clinfo/src/intel.rs"
+INTEL_VERSIONS = "probes/sdk/src/intel.rs"
 REFERENCE = {
     "amd-pci-ids": [
         "device_id|gfx|kind|product|note|names_by_revision|chip",
