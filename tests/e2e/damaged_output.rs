@@ -194,3 +194,16 @@ fn two_tools_in_one_text_are_held_against_each_other() {
     let mismatch = "Failed to initialize NVML: Driver/library version mismatch";
     assert_in_order(&with(&format!("{mismatch}\n")).stderr, &["warning", mismatch]);
 }
+
+#[test]
+fn a_long_log_whose_lines_begin_alike_is_refused_within_the_fuel() {
+    let scratch = Scratch::new();
+    for (number, cell) in ["a".repeat(170), "e".repeat(170), "a line of plain text ".repeat(8)].iter().enumerate() {
+        let line = format!("job 7: step 2 of 3, {}\n", [cell.as_str(); 10].join(", "));
+        scratch.write(&format!("cases/{number}/input.txt"), line.repeat(300));
+    }
+    for (probe, _) in built_in_probes().iter().filter(|(probe, _)| probe.starts_with("parse-")) {
+        // A crash cannot be blessed.
+        scratch.whichgpu(&["probe", "test", "--bless", probe, "cases"]).run().succeeds();
+    }
+}

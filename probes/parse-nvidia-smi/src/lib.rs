@@ -13,9 +13,8 @@ const COMPLAINTS: [&str; 4] =
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let listing = query::read(&evidence.stdout).or_else(|| list::read(&evidence.stdout));
-    let refusal = || evidence.refusal("nvidia-smi --query-gpu=… --format=csv (with its header)", &COMPLAINTS);
-    let complaint =
-        nvidia::complaint(evidence).or_else(|| Some(refusal()).filter(|failure| failure.kind == "tool-error"));
+    let refusal = evidence.refusal("nvidia-smi --query-gpu=… --format=csv (with its header)", &COMPLAINTS);
+    let complaint = nvidia::complaint(evidence).or_else(|| (refusal.kind == "tool-error").then(|| refusal.clone()));
     let listed = match (listing, &complaint) {
         (Some(listed), None) => listed?,
         (Some(Ok(listed)), Some(_)) => listed,
@@ -23,7 +22,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     };
     let mut findings = listed.with_lost_nvidia_gpus(evidence);
     if findings.gpus.is_empty() {
-        return Err(complaint.unwrap_or_else(refusal));
+        return Err(complaint.unwrap_or(refusal));
     }
     findings
         .warnings

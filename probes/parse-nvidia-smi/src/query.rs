@@ -53,15 +53,15 @@ pub fn read(text: &str) -> Option<Result<Findings, Failure>> {
 }
 
 fn is_header(names: &[&str]) -> bool {
-    let columns = || names.iter().map(|name| without_unit(name)).filter(|name| !name.is_empty());
-    let has = |wanted: &str| columns().any(|name| name.eq_ignore_ascii_case(wanted));
+    let columns: Vec<&str> = names.iter().map(|name| without_unit(name)).filter(|name| !name.is_empty()).collect();
+    let has = |wanted: &str| columns.iter().any(|name| name.eq_ignore_ascii_case(wanted));
     // A column of names alone could not be told from a prompt below it, and many tables have a `Name`.
-    let telling = TELLING_COLUMNS.into_iter().any(has) || (names.contains(&"name") && columns().count() > 1);
-    telling && columns().all(|name| !name.contains([' ', '=', ':']))
+    let telling = TELLING_COLUMNS.into_iter().any(has) || (names.contains(&"name") && columns.len() > 1);
+    telling && columns.iter().all(|name| !name.contains([' ', '=', ':']))
 }
 
 fn without_unit(column: &str) -> &str {
-    column.split(" [").next().unwrap_or(column)
+    column.split_once('[').and_then(|(name, _)| name.strip_suffix(' ')).unwrap_or(column)
 }
 
 /// For each column with a fixed form and a value, whether the value has that form.

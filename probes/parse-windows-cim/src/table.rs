@@ -9,12 +9,14 @@ pub const ROW: &str = "row";
 const BUSES: [&str; 6] = ["PCI", "ACPI", "ROOT", "SWD", "USB", "VMBUS"];
 
 pub fn adapters(text: &str) -> Adapters<'_> {
-    let is_header = |line: &&str| words(line).any(|word| word.eq_ignore_ascii_case(ID));
-    let below_header = || text.lines().skip_while(|line| !is_header(line)).skip(1);
-    let rows = below_header().filter_map(adapter).collect();
+    let is_header = |line: &str| words(line).any(|word| word.eq_ignore_ascii_case(ID));
+    let Some(header) = text.lines().position(is_header) else {
+        return Adapters { rows: Vec::new(), lacks_head: false, lacks_end: false };
+    };
+    let rows = text.lines().skip(header + 1).filter_map(adapter).collect();
     let is_prompt = |line: &str| line.contains('>') || line.trim_ascii_end().ends_with('$');
     let unfinished = text.rsplit('\n').next().filter(|line| !line.trim_ascii().is_empty() && !is_prompt(line));
-    let lacks_head = text.lines().take_while(|line| !is_header(line)).any(|line| adapter(line).is_some());
+    let lacks_head = text.lines().take(header).any(|line| adapter(line).is_some());
     let lacks_end = unfinished.is_some_and(|line| adapter(line).is_none() && !line.starts_with("```"));
     Adapters { rows, lacks_head, lacks_end }
 }
@@ -30,5 +32,5 @@ fn adapter(row: &str) -> Option<Fields<'_>> {
 /// A semicolon parts cells too, except where wmic has written the `&` of an id as `&amp;`.
 fn words(row: &str) -> impl Iterator<Item = &str> {
     let cells = row.split([' ', '\t', ',', '"', '|']);
-    cells.flat_map(|cell| cell.split(move |c| c == ';' && !cell.contains("&amp;")))
+    cells.flat_map(|cell| cell.splitn(if cell.contains(';') && cell.contains("&amp;") { 1 } else { usize::MAX }, ';'))
 }

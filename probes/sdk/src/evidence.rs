@@ -50,11 +50,22 @@ impl Evidence {
         }
     }
 
+    /// The first line of either stream that contains `words`, trimmed.
+    pub(crate) fn line_with(&self, words: &str) -> Option<&str> {
+        // Searching for one character is several times cheaper than searching for a text.
+        let first = words.chars().next()?;
+        [&self.stdout, &self.stderr].into_iter().find_map(|text| {
+            let (start, _) = text.match_indices(first).find(|&(start, _)| text[start..].starts_with(words))?;
+            let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
+            text[line_start..].lines().next().map(str::trim)
+        })
+    }
+
     /// The failure for output that holds no answer from `tool`: its own complaint if a line
     /// contains one of `complaints` or it ended badly, and otherwise "not this format".
     pub fn refusal(&self, tool: &str, complaints: &[&str]) -> Failure {
         let lines = || self.stdout.lines().chain(self.stderr.lines()).map(str::trim);
-        if let Some(line) = complaints.iter().find_map(|words| lines().find(|line| line.contains(words))) {
+        if let Some(line) = complaints.iter().find_map(|words| self.line_with(words)) {
             return Failure::new("tool-error", line);
         }
         // Loaders and tracebacks give the cause last.

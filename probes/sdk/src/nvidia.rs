@@ -29,9 +29,9 @@ pub fn arch(capability: &str) -> Option<String> {
 
 /// The complaint of nvidia-smi that no program would get further with, if the output has one.
 pub fn complaint(evidence: &Evidence) -> Option<Failure> {
-    COMPLAINTS.iter().find_map(|&(words, kind, cure)| {
-        Some(Failure::new(kind, lines(evidence).find(|line| line.contains(words))?).with_hint(cure))
-    })
+    COMPLAINTS
+        .iter()
+        .find_map(|&(words, kind, cure)| Some(Failure::new(kind, evidence.line_with(words)?).with_hint(cure)))
 }
 
 /// Why a GPU that no longer answers its driver is `unreachable`.

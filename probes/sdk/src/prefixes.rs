@@ -7,6 +7,8 @@ const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Au
 /// A prefix that is longer, or has more parts, is not looked for.
 const LONGEST_SHARED: usize = 120;
 const MOST_SHARED_PARTS: usize = 6;
+/// Each try parses the whole text, and the fuel that every call gets lasts for about this much.
+const MOST_BYTES_TRIED: usize = 96 << 10;
 
 /// `text` without time stamps, quotation marks and backticks, or None if it has none. No tool's own
 /// line starts like these, so one quoted passage in a long message is found too.
@@ -26,7 +28,8 @@ fn without_backticks(line: &str) -> &str {
     }
 }
 
-/// `text` without more and more of what nine in ten of its lines begin with.
+/// `text` without more and more of what nine in ten of its lines begin with. A long text gets fewer
+/// tries, with the longest prefixes, since the lines of long output rarely begin alike by themselves.
 pub fn without_shared(text: &str) -> impl Iterator<Item = String> {
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim_ascii().is_empty()).collect();
     // One line would share all of itself. A line in the middle is no prompt, and a long one is not empty.
@@ -40,9 +43,12 @@ pub fn without_shared(text: &str) -> impl Iterator<Item = String> {
     // In `a: b` the prefix is `a: `, and not `a:`.
     let is_whole = |prefix: &&str| prefix.ends_with([' ', '\t']) || !model[prefix.len()..].starts_with(' ');
     let prefixes = prefixes.filter(is_whole).filter(|prefix| !prefix.ends_with("  "));
-    prefixes
-        .take_while(is_shared)
-        .take(MOST_SHARED_PARTS)
+    let shared: Vec<&str> = prefixes.take_while(is_shared).take(MOST_SHARED_PARTS).collect();
+    let tries = (MOST_BYTES_TRIED / text.len().max(1)).max(1);
+    let passed_over = shared.len().saturating_sub(tries);
+    shared
+        .into_iter()
+        .skip(passed_over)
         .map(|prefix| text.split('\n').map(|line| after(prefix, line).unwrap_or(line)).collect::<Vec<_>>().join("\n"))
 }
 
@@ -196,6 +202,16 @@ mod tests {
         for line in lines {
             assert_eq!(without_marks(line), None, "{line}");
         }
+    }
+
+    #[test]
+    fn a_long_text_is_tried_without_its_whole_prefix_alone() {
+        let firsts = |pairs: usize| -> Vec<String> {
+            let text = "(Worker pid=12) one\n(Worker pid=12) two\n".repeat(pairs);
+            without_shared(&text).map(|text| text.lines().next().unwrap().into()).collect()
+        };
+        assert_eq!(firsts(10), ["pid=12) one", "one"]);
+        assert_eq!(firsts(10_000), ["one"]);
     }
 
     #[test]
