@@ -52,6 +52,18 @@ fn the_two_sdks_have_one_runtime() {
     );
 }
 
+#[test]
+fn the_examples_have_the_scaffolds_makefile() {
+    let template = fs::read_to_string(repository("host/crates/kit/template/Makefile")).unwrap();
+    for example in ["sycl-ls", "vulkaninfo", "xpu-smi"] {
+        let folder = format!("examples/{example}");
+        let manifest: toml::Table =
+            fs::read_to_string(repository(&folder).join("Cargo.toml")).unwrap().parse().unwrap();
+        let name = manifest["package"]["name"].as_str().unwrap();
+        assert_is_current(&format!("{folder}/Makefile"), &template.replace("@NAME@", name));
+    }
+}
+
 /// Of what the probe is compiled from, the SDK included.
 fn digest_of_sources(probe: &str, manifest: &str) -> String {
     let sdk = if manifest.contains("whichgpu-scanner") { "scanner-sdk" } else { "sdk" };

@@ -46,9 +46,14 @@ pub struct Request<'a> {
 
 impl Difference {
     pub fn unified(&self) -> String {
-        let (old, new) = (format!("{:#}\n", self.old), format!("{:#}\n", self.new));
-        similar::TextDiff::from_lines(&old, &new).unified_diff().header("old", "new").to_string()
+        unified([("old", &self.old), ("new", &self.new)])
     }
+}
+
+/// Each side has its heading.
+pub(crate) fn unified(sides: [(&str, &Value); 2]) -> String {
+    let [old, new] = sides.map(|(_, value)| format!("{value:#}\n"));
+    similar::TextDiff::from_lines(&old, &new).unified_diff().header(sides[0].0, sides[1].0).to_string()
 }
 
 pub fn compare(old: &Specimen, new: &Specimen, request: &Request) -> Result<Comparison> {
@@ -66,14 +71,12 @@ fn compare_alike<S: Subject>(pair: [(&S, &Specimen); 2], request: &Request) -> R
     }
     ensure!(!inputs.is_empty(), "there is no input to compare them on");
     let outcomes = |input: &S::Input| pair.map(|(subject, _)| subject.run(input));
-    let difference = |name: String, input: &S::Input| {
-        let [old, new] = outcomes(input).each_ref().map(answer::<S>);
-        (old != new).then_some(Difference { input: name, old, new })
-    };
-    let differences = Vec::from_iter(inputs.iter().filter_map(|(name, input)| difference(name.clone(), input)));
-    let is_refused = |input: &S::Input| !outcomes(input).iter().flatten().any(S::is_an_answer);
-    let refused_by_both = inputs.iter().filter(|(_, input)| is_refused(input)).count();
-    let mut comparison = Comparison { inputs: inputs.len(), refused_by_both, differences, fuzz: None };
+    let mut comparison = Comparison { inputs: inputs.len(), refused_by_both: 0, differences: Vec::new(), fuzz: None };
+    for (name, input) in &inputs {
+        let outcomes = outcomes(input);
+        comparison.differences.extend(difference::<S>(name, &outcomes));
+        comparison.refused_by_both += usize::from(!outcomes.iter().flatten().any(S::is_an_answer));
+    }
     let Some((plan, folder)) = request.fuzzing.as_ref().filter(|_| comparison.differences.is_empty()) else {
         return Ok(comparison);
     };
@@ -83,13 +86,15 @@ fn compare_alike<S: Subject>(pair: [(&S, &Specimen); 2], request: &Request) -> R
     let (mut campaign, found) = fuzz::seek(&pair, seeds, &differ::<S>, plan)?;
     if let Some(input) = found {
         // Shrinking must not turn a wrong GPU into a mere difference between two refusals.
-        let kinds =
-            |input: &S::Input| outcomes(input).map(|outcome| outcome.ok().map(|answer| S::is_an_answer(&answer)));
-        let first = kinds(&input);
-        let input = input.shrink(SHRINKING, |smaller| differ::<S>(&outcomes(smaller)) && kinds(smaller) == first);
+        let kinds = |outcomes: [Outcome<S>; 2]| outcomes.map(|outcome| outcome.ok().as_ref().map(S::is_an_answer));
+        let first = kinds(outcomes(&input));
+        let input = input.shrink(SHRINKING, |smaller| {
+            let outcomes = outcomes(smaller);
+            differ::<S>(&outcomes) && kinds(outcomes) == first
+        });
         let message = "the two read an input differently";
         let case = fuzz::save::<S>(folder, "diff", &input, message)?.display().to_string();
-        comparison.differences.extend(difference(case.clone(), &input));
+        comparison.differences.extend(difference::<S>(&case, &outcomes(&input)));
         campaign.finding = Some(Finding { kind: FindingKind::Difference, law: None, message: message.into(), case });
     }
     Ok(Comparison { fuzz: Some(campaign), ..comparison })
@@ -113,6 +118,11 @@ fn read<S: Subject>(path: &Path, gather: Gather) -> Result<Vec<(String, S::Input
         }
     }
     Ok(inputs)
+}
+
+fn difference<S: Subject>(input: &str, outcomes: &[Outcome<S>; 2]) -> Option<Difference> {
+    let [old, new] = outcomes.each_ref().map(answer::<S>);
+    (old != new).then(|| Difference { input: input.into(), old, new })
 }
 
 fn answer<S: Subject>(outcome: &Outcome<S>) -> Value {

@@ -13,7 +13,7 @@ use whichgpu_core::{limits, text};
 use whichgpu_sandbox::Plugin;
 
 use crate::subject::{Subject, without_blanks};
-use crate::{case, laws};
+use crate::{case, diff, laws};
 
 /// What makes a folder a case of this plugin.
 pub fn case_files(plugin: &Plugin) -> &'static str {
@@ -77,13 +77,12 @@ fn check<S: Subject>(subject: &S, input: &S::Input, case: &Path, bless: bool) ->
     if expected.as_ref().is_ok_and(is_met) {
         return Ok(Verdict::Ok);
     }
-    let actual = format!("{actual:#}\n");
     if bless {
-        fs::write(&path, actual).with_context(|| format!("cannot write {}", path.display()))?;
+        fs::write(&path, format!("{actual:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
         return Ok(Verdict::Blessed);
     }
-    let expected = format!("{:#}\n", expected.with_context(|| "no expectation to compare with (--bless writes one)")?);
-    bail!("{}", similar::TextDiff::from_lines(&expected, &actual).unified_diff().header("expected", "actual"))
+    let expected = expected.context("no expectation to compare with (--bless writes one)")?;
+    bail!(diff::unified([("expected", &expected), ("actual", &actual)]))
 }
 
 fn read_expected(path: &Path) -> Result<Value> {

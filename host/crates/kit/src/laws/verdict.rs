@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::findings::Sighting;
 use whichgpu_sandbox::{Crash, Probe};
@@ -10,6 +9,7 @@ use whichgpu_sandbox::{Crash, Probe};
 use super::changes::{self, Change};
 use crate::case::{Case, Law};
 use crate::shrink::drop_runs;
+use crate::subject::without_blanks;
 
 const SHRINKING_TRIES: usize = 2000;
 /// These may follow from a GPU's place in the text.
@@ -133,9 +133,8 @@ fn undoubted(probe: &Probe, evidence: &Evidence, stdout: String) -> Result<Optio
 
 fn stated(gpu: &Sighting) -> String {
     let mut members = serde_json::json!(gpu).as_object().cloned().unwrap_or_default();
-    let is_blank = |value: &Value| value.is_null() || value.as_object().is_some_and(|inner| inner.is_empty());
-    members.retain(|key, value| !POSITIONAL.contains(&key.as_str()) && !is_blank(value));
-    Value::from(members).to_string()
+    members.retain(|key, _| !POSITIONAL.contains(&key.as_str()));
+    without_blanks(members.into()).to_string()
 }
 
 fn with_stdout(evidence: &Evidence, stdout: String) -> Evidence {
