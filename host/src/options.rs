@@ -58,7 +58,7 @@ impl Options {
     }
 
     pub(crate) fn config(&self) -> Config {
-        Config::new(&self.variables(), self.policy.as_deref())
+        Config::new(&self.variables(), self.policy.as_deref(), self.no_exec)
     }
 
     /// Whether they name several machines, or a folder that may hold several.

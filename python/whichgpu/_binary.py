@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ from typing import Any
 from ._errors import BY_KIND, Error
 
 STATUSES_WITH_A_REPORT = (0, 1, 3)
+SECONDS_TO_STOP = 1
 WARNING = "whichgpu: warning: "
 
 
@@ -47,6 +49,9 @@ def switches(values: Mapping[str, bool]) -> list[str]:
 
 def variables(env: Mapping[str, str] | None, *, is_here: bool) -> list[str]:
     """The wheels that count are those of this interpreter's environment, whether or not it was activated."""
+    for name, value in (env or {}).items():
+        if value is None:
+            raise Error(f"`env` gives None for {name}; leave out a variable that is not set")
     own = {"VIRTUAL_ENV": sys.prefix} if is_here and sys.prefix != sys.base_prefix else {}
     return [f"--env={name}={value}" for name, value in {**own, **(env or {})}.items()]
 
@@ -57,7 +62,7 @@ def report(words: list[str]) -> dict[str, Any]:
 
 def report_and_warnings(words: list[str]) -> tuple[dict[str, Any], list[str]]:
     try:
-        ran = subprocess.run([find(), "--json", *words], input="", capture_output=True, encoding="utf-8", check=False)
+        ran = _run([find(), "--json", *words])
     except OSError as error:
         raise Error(f"cannot run whichgpu: {error}") from error
     data: dict[str, Any] = json.loads(ran.stdout) if ran.stdout and ran.returncode >= 0 else {}
@@ -66,3 +71,18 @@ def report_and_warnings(words: list[str]) -> tuple[dict[str, Any], list[str]]:
     if ran.returncode not in STATUSES_WITH_A_REPORT or not data:
         raise Error(ran.stderr.strip() or f"whichgpu ended with status {ran.returncode}")
     return data, [line.removeprefix(WARNING) for line in ran.stderr.splitlines() if line.startswith(WARNING)]
+
+
+def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8") as process:
+        try:
+            stdout, stderr = process.communicate()
+        except BaseException:
+            # `subprocess.run` would kill it before it has stopped its tool.
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(SECONDS_TO_STOP)
+            process.kill()
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)

@@ -105,3 +105,28 @@ fn a_damaged_or_newer_recording_gets_a_clear_error() {
         scratch.whichgpu(&["arch", "--from", "r.json"]).run().fails(2, &["r.json", cause]);
     }
 }
+
+#[test]
+fn no_spelling_of_a_name_stays_and_no_control_character_is_raw() {
+    let scratch = Scratch::without_sysfs();
+    let lines = [
+        "/scratch/mkowalski_builds MKOWALSKI2",
+        r"C:\Users\Maria Nowak\x, says Maria Nowak",
+        "zebra17.physics.example.org ZEBRA17 zebra170",
+        "/home/bob/x and bob_tmp",
+        "hive_id 123456789\nhive_id 123456789",
+        "\u{202e}\u{9b}",
+    ];
+    scratch.tool("rocminfo", &lines.join("\n"));
+    let variables = [("USER", "mkowalski"), ("HOSTNAME", "zebra17"), ("HIP_VISIBLE_DEVICES", "0\x7f")];
+    let recording = capture(&scratch, scratch.whichgpu(&["capture"]).envs(variables));
+    for secret in ["kowalski", "maria", "nowak", "physics", "zebra17 ", "bob", "123456789"] {
+        assert!(!recording.to_lowercase().contains(secret), "{secret} is in {recording}");
+    }
+    assert!(recording.is_ascii() && !recording.contains('\x7f') && recording.contains("zebra170"), "{recording}");
+    let parsed: serde_json::Value = recording.parse().unwrap();
+    assert_eq!(parsed["env"]["HIP_VISIBLE_DEVICES"], "0\x7f");
+    let printed = parsed["commands"][0]["result"]["finished"]["stdout"].as_str().unwrap();
+    let hives = Vec::from_iter(printed.lines().filter(|line| line.starts_with("hive_id")));
+    assert_eq!(hives, [hives[0]; 2]);
+}

@@ -1,7 +1,4 @@
-//! `policy.d`, `probes`, `catalog.d`, the cache of compiled plugins, and the trust rule for them all.
-
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+//! `policy.d`, `probes` and `catalog.d`.
 
 use crate::plugins::Plugin;
 use crate::support::*;
@@ -11,17 +8,10 @@ fn step_names(ran: &Ran) -> Vec<String> {
 }
 
 /// A machine whose gfx90c a plugin that replaces `kfd-topology` takes for gfx90a.
-fn with_replaced_probe() -> (Scratch, String) {
+pub fn with_replaced_probe() -> (Scratch, String) {
     let scratch = Scratch::new();
     scratch.write("config/probes/kfd-topology.wasm", Plugin::default().component());
     (scratch, machine("renoir-reported-as-90002"))
-}
-
-fn cache_entry(scratch: &Scratch) -> String {
-    let entries: Vec<_> =
-        fs::read_dir(scratch.path("cache")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
-    assert_eq!(entries.len(), 1, "{entries:?}");
-    format!("cache/{}", entries[0].display())
 }
 
 #[test]
@@ -125,90 +115,31 @@ fn catalog_rows_add_and_override() {
         (Some("gfx1400"), Some("Next"), Some(true))
     );
     assert_eq!(scratch.whichgpu(&["arch", "--from", &machine("radeon-without-driver")]).run().stdout, "gfx1200\n");
-    scratch.write("config/catalog.d/new.toml", rows.replace("gfx1200", "gfx12 00"));
-    scratch.whichgpu(&["arch"]).run().fails(2, &["new.toml:9:", "`chip`"]);
 }
 
 #[test]
-fn what_others_can_write_is_passed_over_with_a_warning() {
-    let drop_ins = [
-        ("config/policy.d/off.toml", b"broken".to_vec()),
-        ("config/catalog.d/off.toml", b"broken".to_vec()),
-        ("config/probes/kfd-topology.wasm", Plugin::default().component()),
+fn a_bad_drop_in_is_passed_over_whole_and_fails_only_what_depends_on_it() {
+    let no_kfd = "[[step]]\nname = 'kfd'\nenabled = false\n";
+    let vendor = "[[vendor]]\nname = 'amd'\nmasks = []\n";
+    let faults = [
+        ("policy.d", Some("[[step]".to_owned()), "x.toml:1:"),
+        ("policy.d", Some(format!("{no_kfd}[[step]]\nname = 'new'\n")), "needs the key `probe`"),
+        ("policy.d", Some(format!("{no_kfd}novelty = 1\n")), "novelty"),
+        ("policy.d", Some("#".repeat(2 << 20)), "limit of 1 MiB"),
+        ("policy.d", None, "No such file"),
+        ("catalog.d", Some(format!("{vendor}[[device]]\nvendor = 'amd'\nid = 1\nchip = 'gfx12 00'\n")), "x.toml:"),
     ];
-    for (path, contents) in drop_ins {
-        let scratch = Scratch::new();
-        let ask = || scratch.whichgpu(&["arch", "--from", &machine("renoir-reported-as-90002")]).run();
-        let folder = path.rsplit_once('/').unwrap().0;
-        for (loosened, mode) in [(path, 0o646), (path, 0o664), (folder, 0o777)] {
-            scratch.write(path, &contents);
-            scratch.chmod(loosened, mode);
-            ask().prints_and_warns("gfx90c\n", &[path, "passed over", "writable by others"]);
-        }
-        // Only root can give a file away.
-        if is_root() {
-            std::os::unix::fs::chown(scratch.write(path, &contents), Some(1234), None).unwrap();
-            ask().prints_and_warns("gfx90c\n", &[path, "owned by user 1234"]);
-        }
+    for (folder, text, cause) in faults {
+        let (scratch, recording) = (Scratch::new(), machine("renoir-reported-as-90002"));
+        scratch.write(&format!("config/{folder}/sound.toml"), "version = 1\n");
+        let path = format!("config/{folder}/x.toml");
+        let path = text.map_or_else(|| scratch.link(&path, "gone"), |text| scratch.write(&path, text));
+        let ran = scratch.whichgpu(&["arch", "--from", &recording]).run();
+        ran.prints_and_warns("gfx90c\n", &[cause, "passed over"]);
+        assert!(ran.stderr.contains(&path), "{ran:?}");
+        let explained = scratch.whichgpu(&["explain", "--json", "--from", &recording]).run();
+        assert_eq!(explained.step("kfd")["name"], "kfd");
+        scratch.whichgpu(&["policy", "check"]).run().fails(2, &[cause]);
+        scratch.whichgpu(&["capture", "--from", &recording]).run().fails(2, &[cause, "hint"]);
     }
-}
-
-#[test]
-fn the_cache_is_reused_and_a_damaged_or_untrusted_entry_is_a_miss() {
-    let (scratch, recording) = with_replaced_probe();
-    let ask = || scratch.whichgpu(&["arch", "--from", &recording]).run();
-    ask().prints("gfx90a\n");
-    let entry = cache_entry(&scratch);
-    let inode = || fs::metadata(scratch.path(&entry)).unwrap().ino();
-    let (sound, first_inode) = (fs::read(scratch.path(&entry)).unwrap(), inode());
-    ask().prints("gfx90a\n");
-    assert_eq!(inode(), first_inode);
-
-    let mut flipped = sound.clone();
-    flipped[sound.len() / 3] ^= 1;
-    for damaged in [&flipped[..], &sound[..sound.len() / 2], &[]] {
-        fs::write(scratch.path(&entry), damaged).unwrap();
-        ask().prints("gfx90a\n");
-        assert!(fs::read(scratch.path(&entry)).unwrap() == sound);
-    }
-    scratch.chmod(&entry, 0o666);
-    ask().prints_and_warns("gfx90a\n", &[&entry, "passed over"]);
-    ask().prints("gfx90a\n");
-}
-
-#[test]
-fn the_cache_is_keyed_by_content_and_engine() {
-    let (scratch, recording) = with_replaced_probe();
-    let mut ask = scratch.whichgpu(&["arch", "--from", &recording]);
-    ask.run().prints("gfx90a\n");
-    scratch.write(
-        "config/probes/kfd-topology.wasm",
-        Plugin::running("(i32.store8 (i32.const 37) (i32.const 0x38))").component(),
-    );
-    ask.run().prints("gfx908\n");
-    ask.env("WHICHGPU_NO_JIT", "1").run().prints("gfx908\n");
-    assert_eq!(fs::read_dir(scratch.path("cache")).unwrap().count(), 3);
-}
-
-#[test]
-fn a_plugin_works_with_no_writable_home() {
-    let (scratch, recording) = with_replaced_probe();
-    let home = scratch.write("not-a-folder", "");
-    scratch
-        .whichgpu(&["arch", "--from", &recording])
-        .env_remove("WHICHGPU_CACHE_DIR")
-        .env("HOME", home)
-        .run()
-        .prints("gfx90a\n");
-}
-
-#[test]
-fn two_hundred_copies_at_once_share_a_cold_cache() {
-    let (scratch, recording) = with_replaced_probe();
-    let piped = std::process::Stdio::piped;
-    let start = |_| scratch.whichgpu(&["arch", "--from", &recording]).stdout(piped()).stderr(piped()).spawn().unwrap();
-    for copy in (0..200).map(start).collect::<Vec<_>>() {
-        Ran::from(copy.wait_with_output().unwrap()).prints("gfx90a\n");
-    }
-    assert!(!cache_entry(&scratch).contains(".tmp"));
 }

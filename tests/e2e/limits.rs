@@ -51,3 +51,20 @@ fn once_the_tools_time_is_spent_commands_are_skipped_and_the_rest_still_runs() {
     let ran = capped(&scratch, &["arch", "--env", "WHICHGPU_FALLBACK_ARCH=gfx906"]);
     ran.prints_and_warns("gfx906\n", &["amd-smi", "limit of 30 s", "rocminfo", "limit of 30 s"]);
 }
+
+#[test]
+fn a_capture_too_large_for_a_recording_names_the_limit() {
+    let scratch = Scratch::without_sysfs();
+    for tool in ["amd-smi", "rocm-smi", "rocminfo"] {
+        scratch.script(&format!("bin/{tool}"), "yes 'an error again and again' | head -c 15000000");
+    }
+    capped(&scratch, &["capture"]).fails(2, &["limit of 64 MiB"]);
+}
+
+#[test]
+fn a_recording_that_outgrows_the_memory_names_the_limit() {
+    let scratch = Scratch::new();
+    let links = String::from_iter((0..3_500_000).map(|number| format!("\"/{number}\":\"a\",")));
+    scratch.write("r.json", format!(r#"{{"format": 1, "os": "linux", "links": {{{links} "/": ""}}}}"#));
+    capped(&scratch, &["arch", "--from", "r.json"]).fails(2, &["more memory", "ulimit -v"]);
+}

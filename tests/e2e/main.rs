@@ -4,10 +4,12 @@
 
 mod builds;
 mod bus;
+mod cache;
 mod capture;
 mod checked_files;
 mod compatibility;
 mod compiled_files;
+mod costly_plugins;
 mod damaged_output;
 mod drop_ins;
 mod embedding;
@@ -28,6 +30,7 @@ mod plugins;
 mod policy;
 mod probe_diff;
 mod probe_results;
+mod processes;
 #[path = "../released/dcec1c8/api.rs"]
 mod released_api;
 mod report;
@@ -40,6 +43,7 @@ mod support;
 mod targets;
 mod temperature;
 mod tools;
+mod trust;
 mod upgrades;
 mod vendors;
 mod versions;

@@ -1,9 +1,7 @@
 //! Places that forbid almost everything.
 
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
-
-use rustix::process::{Pid, Signal, kill_process};
 
 use crate::plugins::Plugin;
 use crate::support::*;
@@ -156,19 +154,6 @@ fn a_closed_stdout_is_success_and_a_full_one_is_not() {
     }
     let full = std::fs::File::create("/dev/full").unwrap();
     scratch.whichgpu(&["arch", "--from", &recording]).stdout(full).run().fails(2, &["cannot write to standard output"]);
-}
-
-#[test]
-fn an_interrupt_while_a_tool_hangs_leaves_no_child() {
-    for signal in [Signal::INT, Signal::TERM] {
-        let scratch = Scratch::without_sysfs();
-        scratch.script("bin/amd-smi", "trap '' INT TERM; sleep 600 & echo $$ $! > draft; mv draft pids; wait");
-        let mut child = scratch.whichgpu(&["arch"]).spawn().unwrap();
-        eventually(|| std::fs::exists(scratch.path("pids")).unwrap());
-        kill_process(Pid::from_child(&child), signal).unwrap();
-        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
-        eventually(|| scratch.read("pids").split(' ').all(has_ended));
-    }
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn a_drop_in_for_a_later_release_is_passed_over_whatever_it_holds() {
         scratch.whichgpu(&["policy", "check"]).run().succeeds();
         scratch.whichgpu(&["arch", "--policy", file]).run().fails(2, &["needs whichgpu 99.1"]);
         scratch.write(file, "needs_whichgpu = 'soon'\n");
-        arch().fails(2, &["later.toml:1:", "`needs_whichgpu`"]);
+        arch().prints_and_warns("gfx942\n", &["later.toml:1:", "`needs_whichgpu`"]);
         scratch.write(file, format!("needs_whichgpu = '{}'\n", env!("CARGO_PKG_VERSION")));
         arch().prints("gfx942\n");
     }

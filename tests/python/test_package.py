@@ -150,6 +150,37 @@ class Package(unittest.TestCase):
         """
         self.assertEqual(self.python(code), "True sm_89 integrated\ngfx1036\nno-gpu")
 
+    def test_none_in_env_is_no_value(self):
+        code = """
+            try:
+                whichgpu.detect(env={"HIP_VISIBLE_DEVICES": None})
+            except whichgpu.Error as error:
+                print(error)
+        """
+        self.assertIn("None for HIP_VISIBLE_DEVICES", self.python(code))
+
+    def test_an_interrupted_call_leaves_no_process(self):
+        tool = self.folder / "venv/bin/hipInfo.exe"
+        tool.write_text(f"#!/bin/sh\n{shutil.which('sleep')} 600 &\necho $! > pid\nkill -INT $CALLER\nwait\n")
+        tool.chmod(0o755)
+        code = """
+            import os, pathlib, signal, time
+            os.environ["CALLER"] = str(os.getpid())
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            try:
+                whichgpu.detect(policy="policy.toml")
+            except KeyboardInterrupt:
+                command = pathlib.Path("/proc", pathlib.Path("pid").read_text().strip(), "cmdline")
+            for _ in range(600):
+                try:
+                    command.read_bytes()[0]
+                except (OSError, IndexError):
+                    print("gone")
+                    break
+                time.sleep(0.1)
+        """
+        self.assertEqual(self.python(code).strip(), "gone")
+
     def test_a_doubt_has_a_code_and_a_cure(self):
         code = f"""
         report = whichgpu.detect(from_='{REPOSITORY}/tests/machines/ryzen-igpu-before-radeon.json')

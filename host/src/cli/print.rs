@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use whichgpu_config::streams::Blocking;
 use whichgpu_core::text;
 
 /// Returns false once nobody reads any more, which is not an error.
 pub fn data(text: &str) -> Result<bool> {
-    let mut stdout = io::stdout().lock();
+    let mut stdout = Blocking(io::stdout().lock());
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         other => other.map(|()| true).context("cannot write to standard output"),
@@ -36,7 +37,7 @@ impl Form {
     fn print_with(self, json: impl FnOnce() -> serde_json::Result<String>, text: &str) -> Result<bool> {
         match self {
             Self::Text => data(text),
-            Self::Json => data(&(json()? + "\n")),
+            Self::Json => data(&(text::inert_json(&json()?) + "\n")),
         }
     }
 }
@@ -53,5 +54,5 @@ pub fn error(error: &str) {
 pub fn message(lines: &str) {
     let cleaned: String = lines.lines().map(|line| text::clean(line) + "\n").collect();
     // With stderr gone, the exit status is all that can be said.
-    let _ = io::stderr().write_all(cleaned.as_bytes());
+    let _ = Blocking(io::stderr()).write_all(cleaned.as_bytes());
 }

@@ -95,9 +95,10 @@ impl Query {
         let concerns_the_list =
             |doubt: &&Doubt| !matches!(doubt.code, DoubtCode::NotDeviceZero | DoubtCode::PossibleRival);
         let mut warnings: Vec<String> = report.doubts.iter().filter(concerns_the_list).map(Doubt::to_string).collect();
+        let mut take_readings = self.detector.thermometer(&*machine, &report.gpus);
         loop {
             let started = Instant::now();
-            let (readings, troubles) = self.detector.temperatures(&*machine, &report.gpus);
+            let (readings, troubles) = take_readings();
             warnings.extend(self.detector.config.take_warnings().into_iter().chain(troubles));
             print::warnings(warnings.drain(..).filter(|warning| told.insert(warning.clone())));
             let sample = Sample::new(&report.gpus, readings);

@@ -42,7 +42,7 @@ impl Detector {
         }
         Ok(Self {
             options: options.clone(),
-            catalog: Catalog::with_drop_ins(&config.toml_drop_ins("catalog.d")?)?,
+            catalog: config.catalog()?,
             sandbox: Sandbox::new(config.clone()),
             policy,
             config,
@@ -56,7 +56,10 @@ impl Detector {
     /// The recording as JSON, and warnings about it.
     #[cfg(feature = "cli")]
     pub fn capture(&self, machine: &dyn Machine) -> Result<(String, Vec<String>)> {
-        let detect = |replay: &dyn Machine| Ok(self.detect(replay, Depth::Details)?.report);
+        if let Some(fault) = self.config.unusable_drop_ins().first() {
+            bail!("{fault}\nhint: mend or remove that file, whose rules for a recording would be lost");
+        }
+        let detect = |replay: &dyn Machine| Ok(self.detect_with_software(replay, Depth::Details)?.0.report);
         whichgpu_machine::capture::capture(
             machine,
             &self.policy.steps,
@@ -78,9 +81,13 @@ impl Detector {
         plugins
     }
 
+    pub(super) fn runner<'a>(&'a self, machine: &'a dyn Machine) -> Runner<'a> {
+        Runner::new(machine, &self.sandbox, self.catalog.vendors())
+    }
+
     /// No step runs that might wake a GPU of the `sleeping` vendors.
     pub fn observe(&self, machine: &dyn Machine, depth: Depth, sleeping: &[Vendor]) -> Observations<'_> {
-        let mut runner = Runner::new(machine, &self.sandbox, self.catalog.vendors());
+        let mut runner = self.runner(machine);
         let mut seen = Observations::new(&self.catalog, self.options.vendor.as_ref());
         // Only a tool can show that a GPU starts.
         let depth = if self.options.usable { Depth::Details } else { depth };

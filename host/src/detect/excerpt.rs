@@ -11,12 +11,12 @@ use whichgpu_machine::recording::Recording;
 
 use super::detector::Detector;
 use super::saved::Saved;
-use super::step::{self, Runner};
+use super::step;
 
 impl Detector {
     pub fn evidence_of(&self, step: &Step, machine: &dyn Machine) -> Result<Evidence> {
-        let mut runner = Runner::new(machine, &self.sandbox, self.catalog.vendors());
-        runner.gather(step, &mut Gatherer::new(machine)).map_err(|outcome| anyhow!("{outcome}"))
+        let mut runner = self.runner(machine);
+        Ok(runner.gather(step, &mut Gatherer::new(machine)).map_err(|outcome| anyhow!("{outcome}"))?.evidence)
     }
 
     /// Each with a name. The steps are those that use one of `probes`, or the one that `--only` names.

@@ -9,7 +9,6 @@ use whichgpu_core::{Doubt, DoubtCode, Report, Software, installed};
 use whichgpu_machine::Machine;
 
 use super::detector::Detector;
-use super::step::Runner;
 
 impl Detector {
     /// Also returns why some software may be missing, which the report has among its notes.
@@ -32,7 +31,7 @@ impl Detector {
     }
 
     pub fn observe_software(&self, machine: &dyn Machine) -> Vec<Attempt<'_>> {
-        let mut runner = Runner::new(machine, &self.sandbox, self.catalog.vendors());
+        let mut runner = self.runner(machine);
         let attempt = |step| match self.why_inapplicable(step, machine) {
             Some(reason) => Attempt::new(step, Outcome::Skipped(reason)),
             None => runner.attempt(step),

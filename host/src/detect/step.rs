@@ -23,32 +23,44 @@ pub struct Runner<'a> {
     vendors: &'a Vendors,
 }
 
+pub struct Gathered {
+    pub evidence: Evidence,
+    /// How the tool ended, if it did not exit.
+    mishap: Option<Trouble>,
+}
+
 impl<'a> Runner<'a> {
     pub fn new(machine: &'a dyn Machine, sandbox: &'a Sandbox, vendors: &'a Vendors) -> Self {
         Self { machine, tools: Tools::new(machine), sandbox, vendors }
+    }
+
+    /// For another round of the same steps.
+    #[cfg(feature = "cli")]
+    pub fn renew_allowance(&mut self) {
+        self.tools.renew_allowance();
     }
 
     pub fn attempt<'step>(&mut self, step: &'step Step) -> Attempt<'step> {
         let started = Instant::now();
         let mut gatherer = Gatherer::new(self.machine);
         let gathered = self.gather(step, &mut gatherer);
-        let input = describe_input(step, gathered.as_ref().ok(), gatherer.skipped);
+        let input = describe_input(step, gathered.as_ref().ok().map(|gathered| &gathered.evidence), gatherer.skipped);
         let outcome = match gathered {
-            Ok(evidence) => self.show(step, &evidence),
+            Ok(gathered) => self.show(step, gathered),
             Err(outcome) => outcome,
         };
         Attempt { step, outcome, input: Some(input), elapsed: started.elapsed() }
     }
 
     /// The evidence, or how the step ends without its probe.
-    pub fn gather(&mut self, step: &Step, gatherer: &mut Gatherer) -> Result<Evidence, Outcome> {
+    pub fn gather(&mut self, step: &Step, gatherer: &mut Gatherer) -> Result<Gathered, Outcome> {
         let variables = self.machine.variables();
         let read =
             gatherer.read(step).map_err(|message| Outcome::Failed(Trouble::new(TroubleKind::Unreadable, message)));
         let mut evidence = complete(read?, step, variables, self.vendors);
+        let mut mishap = None;
         if let Some(invocation) = Invocation::of(step, variables, self.vendors) {
-            (evidence.stdout, evidence.stderr, evidence.status) =
-                output(self.tools.run(&invocation, step), &invocation)?;
+            mishap = add_output(&mut evidence, self.tools.run(&invocation, step), &invocation)?;
         } else if let Some(pattern) = step.patterns().next() {
             // A skipped folder says that it holds no GPU. To an inventory of the machine, so does an empty one.
             let lists_the_machine = step.role == Role::Inventory && step.vendors.is_empty();
@@ -60,17 +72,17 @@ impl<'a> Runner<'a> {
             return Err(Outcome::Absent("no variable is set".into()));
         }
         evidence.devices = gatherer.devices(step);
-        Ok(evidence)
+        Ok(Gathered { evidence, mishap })
     }
 
-    fn show(&self, step: &Step, evidence: &Evidence) -> Outcome {
+    fn show(&self, step: &Step, Gathered { evidence, mishap }: Gathered) -> Outcome {
         let outcome = match self.sandbox.load(&step.probe) {
-            Ok(probe) => judge(&probe, evidence),
+            Ok(probe) => judge(&probe, &evidence),
             Err(error) => Outcome::Failed(Trouble::new(TroubleKind::BrokenProbe, format!("{error:#}"))),
         };
-        match step.command.first() {
-            Some(program) if evidence.status.is_none() => after_crash(outcome, program),
-            _ => outcome,
+        match mishap {
+            Some(mishap) => after_mishap(outcome, mishap),
+            None => outcome,
         }
     }
 }
@@ -93,33 +105,39 @@ pub fn judge(probe: &Probe, evidence: &Evidence) -> Outcome {
     }
 }
 
-/// A tool's stdout, stderr and status, or how its step ends without them.
-fn output(run: Run, invocation: &Invocation) -> Result<(String, String, Option<i32>), Outcome> {
+/// Returns how the tool ended if it did not exit. An error is how its step ends without any output.
+fn add_output(evidence: &mut Evidence, run: Run, invocation: &Invocation) -> Result<Option<Trouble>, Outcome> {
     let program = text::clean(invocation.program());
-    let failed = |kind, what: String| Outcome::Failed(Trouble::new(kind, format!("{program} {what}")));
+    let trouble = |kind, what: &str| Trouble::new(kind, format!("{program} {what}"));
+    let hung = |seconds| trouble(TroubleKind::Hung, &format!("timed out at the limit of {seconds} s and was killed"));
     match run {
-        Run::Finished { stdout, stderr, status } => Ok((stdout, stderr, status)),
+        Run::Finished { stdout, stderr, status } => {
+            (evidence.stdout, evidence.stderr, evidence.status) = (stdout, stderr, status);
+            Ok(status.is_none().then(|| trouble(TroubleKind::ToolError, "crashed (a signal ended it)")))
+        }
+        Run::Hung { stdout, stderr, seconds } => {
+            (evidence.stdout, evidence.stderr) = (stdout, stderr);
+            Ok(Some(hung(seconds)))
+        }
         Run::NotFound => Err(Outcome::Absent(format!("{program} was not found"))),
         Run::Forbidden => Err(Outcome::Absent(format!("{program} was not run: no process may be started"))),
-        Run::TimedOut(seconds) => {
-            Err(failed(TroubleKind::Hung, format!("timed out at the limit of {seconds} s and was killed")))
-        }
-        Run::Failed(what) => Err(failed(TroubleKind::ToolError, what)),
+        Run::TimedOut(seconds) => Err(Outcome::Failed(hung(seconds))),
+        Run::Failed(what) => Err(Outcome::Failed(trouble(TroubleKind::ToolError, &what))),
     }
 }
 
-/// What a tool printed before a crash still counts, but it cannot prove that there is no GPU.
-fn after_crash(outcome: Outcome, program: &str) -> Outcome {
-    let crashed = text::clean(&format!("{program} crashed (a signal ended it)"));
+/// What a tool printed before it crashed or hung still counts, but it cannot prove that there is no GPU.
+fn after_mishap(outcome: Outcome, mishap: Trouble) -> Outcome {
     match outcome {
         Outcome::Found(mut findings) if !findings.gpus.is_empty() => {
-            findings.warnings.push(crashed);
+            findings.warnings.push(mishap.message);
             Outcome::Found(findings)
         }
-        Outcome::Failed(trouble) => {
-            Outcome::Failed(Trouble { message: format!("{crashed}: {}", trouble.message), ..trouble })
+        // A hang says more about the driver than the half of a banner before it.
+        Outcome::Failed(trouble) if mishap.kind != TroubleKind::Hung => {
+            Outcome::Failed(Trouble { message: format!("{}: {}", mishap.message, trouble.message), ..trouble })
         }
-        _ => Outcome::Failed(Trouble::new(TroubleKind::ToolError, crashed)),
+        _ => Outcome::Failed(mishap),
     }
 }
 

@@ -28,18 +28,30 @@ impl Readings {
 
 impl Detector {
     pub fn detect_without_waking(&self, machine: &dyn Machine) -> Result<Report> {
-        let seen = self.observe(machine, Depth::Architecture, &vendors_of(&self.sleepers(machine)));
+        let sleepers = self.sleepers(machine, &mut self.runner(machine));
+        let seen = self.observe(machine, Depth::Architecture, &vendors_of(&sleepers));
         Ok(self.resolve(&seen, machine)?.report)
     }
 
-    /// The readings of each of `gpus`, and why steps gave none if some GPU was left without any.
-    pub fn temperatures(&self, machine: &dyn Machine, gpus: &[Gpu]) -> (Vec<Readings>, Vec<String>) {
-        let sleepers = self.sleepers(machine);
+    /// Each call gives the readings of each of `gpus`, and why steps gave none if some GPU was left without any.
+    pub fn thermometer<'a>(
+        &'a self,
+        machine: &'a dyn Machine,
+        gpus: &'a [Gpu],
+    ) -> impl FnMut() -> (Vec<Readings>, Vec<String>) + 'a {
+        let mut runner = self.runner(machine);
+        move || {
+            runner.renew_allowance();
+            self.temperatures(machine, gpus, &mut runner)
+        }
+    }
+
+    fn temperatures(&self, machine: &dyn Machine, gpus: &[Gpu], runner: &mut Runner) -> (Vec<Readings>, Vec<String>) {
+        let sleepers = self.sleepers(machine, runner);
         let is_asleep = |gpu: &Gpu| sleepers.iter().any(|sleeper| sleeper.pci.is_some() && sleeper.pci == gpu.pci);
         let mut readings: Vec<Readings> =
             gpus.iter().map(|gpu| Readings { is_asleep: is_asleep(gpu), ..Readings::default() }).collect();
 
-        let mut runner = Runner::new(machine, &self.sandbox, self.catalog.vendors());
         let mut troubles: Vec<(&Step, String)> = Vec::new();
         for step in self.applicable(Role::Temperature, machine) {
             let unread = lacking(step, gpus, &readings);
@@ -62,8 +74,7 @@ impl Detector {
         (readings, troubles.iter().map(|(step, message)| format!("{}: {message}", step.name)).collect())
     }
 
-    fn sleepers(&self, machine: &dyn Machine) -> Vec<Sighting> {
-        let mut runner = Runner::new(machine, &self.sandbox, self.catalog.vendors());
+    fn sleepers(&self, machine: &dyn Machine, runner: &mut Runner) -> Vec<Sighting> {
         let attempts: Vec<Attempt> = self.applicable(Role::Power, machine).map(|step| runner.attempt(step)).collect();
         let gpus = attempts.iter().filter_map(Attempt::findings).flat_map(|findings| &findings.gpus);
         gpus.filter(|gpu| gpu.is_asleep()).cloned().collect()

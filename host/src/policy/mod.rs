@@ -62,10 +62,7 @@ impl Policy {
             policy.apply(&file, false)?;
             anyhow::ensure!(!policy.steps.is_empty(), "{} has no [[step]]", path.display());
         } else {
-            policy = Self::built_in()?;
-            for file in config.toml_drop_ins("policy.d")? {
-                policy.apply(&file, true)?;
-            }
+            policy = config.with_drop_ins("policy.d", Self::built_in()?, |policy, file| policy.apply(file, true));
         }
         // Only now, so that a drop-in can still be placed beside a step that another one removed.
         policy.steps.retain(|step| step.enabled);

@@ -40,6 +40,7 @@ pub fn extract(archive: &Window, member: &Member, advance: &mut dyn FnMut(usize)
         for_each_piece(archive, member, advance, |piece| bytes.write_all(piece).map_err(unreadable))?;
         return Ok(Window::of_bytes(bytes));
     }
+    whichgpu_config::files::check_may_write(size(member)).map_err(no_room)?;
     let mut file: File = tempfile::tempfile().map_err(no_room)?;
     for_each_piece(archive, member, advance, |piece| file.write_all(piece).map_err(no_room))?;
     Window::of_file(file).map_err(no_room)

@@ -9,7 +9,6 @@ use std::path::Path;
 
 use whichgpu_config::Config;
 use whichgpu_config::files::open_regular;
-use whichgpu_core::catalog::Catalog;
 use whichgpu_core::{Build, Error, ErrorKind, text};
 use whichgpu_sandbox::Sandbox;
 use whichgpu_sandbox::scanner::Window;
@@ -35,7 +34,7 @@ pub(crate) fn scan(
     if build.libraries.is_empty() {
         return Err(Error::of_kind(ErrorKind::NoGpuCode, format!("{name} shows no GPU code")));
     }
-    let catalog = Catalog::with_drop_ins(&config.toml_drop_ins("catalog.d")?)?;
+    let catalog = config.catalog()?;
     for library in &mut build.libraries {
         library.toolkit = toolkit::with_what_ptx_shows(library, &catalog);
     }

@@ -8,9 +8,15 @@ use anyhow::{Context, Result};
 use whichgpu_core::limits::{self, MiB};
 use whichgpu_core::toml_file::TomlFile;
 
+use crate::streams::Blocking;
+
 /// Reads a file that the user named; `-` is standard input.
 pub fn read_named(path: &Path, limit: MiB) -> Result<Vec<u8>> {
-    let bytes = if path == "-" { limit.read(io::stdin()) } else { File::open(path).and_then(|file| limit.read(file)) };
+    let bytes = if path == "-" {
+        limit.read(Blocking(io::stdin()))
+    } else {
+        File::open(path).and_then(|file| limit.read(file))
+    };
     bytes.with_context(|| format!("cannot read {}", path.display()))
 }
 
@@ -32,4 +38,14 @@ pub const WITHOUT_BLOCKING: i32 = rustix::fs::OFlags::NONBLOCK.union(rustix::fs:
 
 pub fn not_a_regular_file() -> io::Error {
     io::Error::other("it is not a regular file")
+}
+
+/// Writing past `ulimit -f` would end the process with a signal, which a library must not handle.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn check_may_write(size: u64) -> io::Result<()> {
+    #[cfg(unix)]
+    if rustix::process::getrlimit(rustix::process::Resource::Fsize).current.is_some_and(|limit| size > limit) {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it would be larger than `ulimit -f` allows"));
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use whichgpu_core::catalog::Catalog;
 use whichgpu_core::limits::{self, MiB};
 use whichgpu_core::text;
 use whichgpu_core::toml_file::TomlFile;
@@ -23,12 +24,14 @@ pub struct Config {
     pub system_cache: Option<PathBuf>,
     pub policy: Option<PathBuf>,
     pub no_jit: bool,
+    pub no_exec: bool,
+    unusable: RefCell<Vec<String>>,
     faults: RefCell<Vec<String>>,
     cautions: RefCell<Vec<String>>,
 }
 
 impl Config {
-    pub fn new(variables: &Variables, policy: Option<&Path>) -> Self {
+    pub fn new(variables: &Variables, policy: Option<&Path>, no_exec: bool) -> Self {
         let path = |name| variables.raw(name).map(PathBuf::from);
         let not_empty = |path: &PathBuf| !path.as_os_str().is_empty();
         // By variables alone: asking the user database for a home can block on the network.
@@ -51,6 +54,8 @@ impl Config {
                 .filter(not_empty),
             policy: policy.map(PathBuf::from).or(path(variables::POLICY).filter(not_empty)),
             no_jit: variables.get(variables::NO_JIT).as_deref() == Some("1"),
+            no_exec,
+            unusable: RefCell::default(),
             faults: RefCell::default(),
             cautions: RefCell::default(),
         }
@@ -80,17 +85,46 @@ impl Config {
         found
     }
 
-    pub fn toml_drop_ins(&self, subfolder: &str) -> Result<Vec<TomlFile>> {
-        let mut files = Vec::new();
+    pub fn catalog(&self) -> Result<Catalog> {
+        Ok(self.with_drop_ins("catalog.d", Catalog::built_in()?, Catalog::apply))
+    }
+
+    /// Applies each TOML file in `subfolder` whole or not at all, so that one package's fault stops nobody's detection.
+    pub fn with_drop_ins<T: Clone>(
+        &self,
+        subfolder: &str,
+        mut settled: T,
+        apply: impl Fn(&mut T, &TomlFile) -> Result<()>,
+    ) -> T {
         for path in self.list(subfolder, "toml") {
-            let Some(bytes) = self.read_trusted(&path, limits::CONFIG_FILE)? else { continue };
-            let file = TomlFile::new(&path, &bytes);
-            match file.unmet_need() {
-                Some(need) => self.caution(format!("{} is passed over: {need}", file.name())),
-                None => files.push(file),
+            let changed = self.read_drop_in(&path).and_then(|file| {
+                let mut changed = settled.clone();
+                file.map_or(Ok(()), |file| apply(&mut changed, &file))?;
+                Ok(changed)
+            });
+            match changed {
+                Ok(changed) => settled = changed,
+                Err(error) => {
+                    add_once(&self.unusable, &format!("{error:#}"));
+                    add_once(&self.faults, &format!("{error:#}; the whole file is passed over"));
+                }
             }
         }
-        Ok(files)
+        settled
+    }
+
+    fn read_drop_in(&self, path: &Path) -> Result<Option<TomlFile>> {
+        let Some(bytes) = self.read_trusted(path, limits::CONFIG_FILE)? else { return Ok(None) };
+        let file = TomlFile::new(path, &bytes);
+        let Some(need) = file.unmet_need() else { return Ok(Some(file)) };
+        add_once(&self.unusable, &format!("cannot use {}: {need}", file.name()));
+        self.caution(format!("{} is passed over: {need}", file.name()));
+        Ok(None)
+    }
+
+    /// Why each trusted drop-in that was passed over could not be used.
+    pub fn unusable_drop_ins(&self) -> Vec<String> {
+        self.unusable.borrow().clone()
     }
 
     /// None, with a warning, for a file that someone else could have written or that we may not read.

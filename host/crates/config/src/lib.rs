@@ -4,6 +4,7 @@
 
 pub mod files;
 mod folders;
+pub mod streams;
 pub mod trust;
 
 pub use self::folders::Config;

@@ -13,6 +13,11 @@ pub const STEP_FILES_TOGETHER: MiB = MiB(16);
 pub const STEP_FILE_COUNT: usize = 16_384;
 
 pub const PROBE_FILE: MiB = MiB(16);
+/// Of processor time.
+pub const COMPILING_TIME: Duration = Duration::from_secs(15);
+/// Where compiling was asked for, and no detection waits for it.
+pub const PATIENT_COMPILING_TIME: Duration = Duration::from_secs(300);
+pub const COMPILING_MEMORY: MiB = MiB(768);
 pub const ANSWER: MiB = MiB(4);
 pub const ANSWER_GPUS: usize = 4096;
 /// A unit of fuel is about one instruction.

@@ -23,9 +23,26 @@ pub fn normalize(bytes: &[u8]) -> String {
 
 /// One line of bounded length that a terminal only displays.
 pub fn clean(text: &str) -> String {
-    let reorders = |c: char| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let characters = without_escapes(text).flat_map(str::chars).map(|c| if c.is_ascii_whitespace() { ' ' } else { c });
-    characters.filter(|&c| !c.is_control() && !reorders(c)).take(LONGEST_LINE).collect()
+    characters.filter(|&c| !acts_on_a_terminal(c)).take(LONGEST_LINE).collect()
+}
+
+/// The same JSON, which a terminal only displays. A serialiser escapes no control character above the space.
+pub fn inert_json(json: &str) -> String {
+    let mut inert = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c > ' ' && acts_on_a_terminal(c) {
+            inert += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            inert.push(c);
+        }
+    }
+    inert
+}
+
+fn acts_on_a_terminal(c: char) -> bool {
+    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    c.is_control() || reorders
 }
 
 /// Line by line, so that an escape string without its terminator ends with its line.

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
 
 use whichgpu_core::model::evidence::Access;
 use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
 
 use crate::invocation::{Invocation, Run};
+use crate::stopwatch::Stopwatch;
 
 /// Paths are absolute and spelt as the inspected machine spells them, or they start with a `$VARIABLE`.
 pub trait Machine {
@@ -23,7 +23,7 @@ pub trait Machine {
     fn exists(&self, path: &str) -> bool;
     fn has_devices(&self) -> bool;
     fn access(&self, device: &str) -> Access;
-    fn run(&self, invocation: &Invocation, timeout: Duration) -> Run;
+    fn run(&self, invocation: &Invocation, watch: &mut Stopwatch) -> Run;
 }
 
 /// Collects a folder's names, giving up on one that no step could use.

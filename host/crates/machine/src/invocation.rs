@@ -52,6 +52,13 @@ pub enum Run {
     Forbidden,
     /// Killed after this many seconds.
     TimedOut(f64),
+    /// Likewise, after it had printed something.
+    Hung {
+        stdout: String,
+        #[serde(default)]
+        stderr: String,
+        seconds: f64,
+    },
     Failed(String),
     Finished {
         #[serde(default)]
@@ -70,6 +77,13 @@ impl Run {
             return Self::too_much_output();
         }
         Self::Finished { stdout, stderr, status }
+    }
+
+    pub fn hung(stdout: &[u8], stderr: &[u8], seconds: f64) -> Self {
+        match Self::finished(stdout, stderr, None) {
+            Self::Finished { stdout, stderr, .. } if !stdout.is_empty() => Self::Hung { stdout, stderr, seconds },
+            _ => Self::TimedOut(seconds),
+        }
     }
 
     pub fn too_much_output() -> Self {

@@ -13,6 +13,7 @@ mod process;
 mod recorded;
 pub mod recording;
 mod rooted;
+mod stopwatch;
 mod system;
 pub mod tools;
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 use std::{fs, io};
 
 use whichgpu_config::files::open_regular;
@@ -15,6 +14,7 @@ use whichgpu_core::variables::Variables;
 
 use crate::interface::{Machine, locate};
 use crate::invocation::{Invocation, Run};
+use crate::stopwatch::Stopwatch;
 use crate::{lookup, process, system};
 
 pub struct Live {
@@ -66,7 +66,7 @@ impl Machine for Live {
         locate(device, &self.variables).map_or(Access::Missing, |device| access(Path::new(&*device)))
     }
 
-    fn run(&self, invocation: &Invocation, timeout: Duration) -> Run {
+    fn run(&self, invocation: &Invocation, watch: &mut Stopwatch) -> Run {
         if self.no_exec {
             return Run::Forbidden;
         }
@@ -83,7 +83,7 @@ impl Machine for Live {
         }
         command.envs(lookup::library_path(invocation.libraries, &self.variables));
         command.envs(&invocation.set);
-        process::run(command, timeout)
+        process::run(command, watch)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
-use std::time::Duration;
 
 use whichgpu_core::limits;
 use whichgpu_core::model::evidence::{Access, ReadError};
@@ -12,6 +11,7 @@ use whichgpu_core::variables::Variables;
 use crate::interface::Machine;
 use crate::invocation::{Invocation, Run};
 use crate::recording::{Content, Recording};
+use crate::stopwatch::Stopwatch;
 
 pub struct Recorded {
     recording: Recording,
@@ -89,7 +89,7 @@ impl Machine for Recorded {
         self.recording.devices.as_ref().and_then(|devices| devices.get(device).copied()).unwrap_or(Access::Missing)
     }
 
-    fn run(&self, invocation: &Invocation, _: Duration) -> Run {
+    fn run(&self, invocation: &Invocation, _: &mut Stopwatch) -> Run {
         if self.no_exec {
             return Run::Forbidden;
         }
@@ -101,6 +101,7 @@ impl Machine for Recorded {
             Some(Run::Finished { stdout, stderr, status }) => {
                 Run::finished(stdout.as_bytes(), stderr.as_bytes(), *status)
             }
+            Some(Run::Hung { stdout, stderr, seconds }) => Run::hung(stdout.as_bytes(), stderr.as_bytes(), *seconds),
             Some(other) => other.clone(),
             None => Run::NotFound,
         }

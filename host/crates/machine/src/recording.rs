@@ -59,6 +59,23 @@ impl Recording {
         text.trim_start().starts_with('{') && text.contains("\"os\"") && (is_numbered || text.contains("\"commands\""))
     }
 
+    /// All but the paths and arguments, which are the policy's own words and the keys by which replay finds the rest.
+    pub(crate) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let files = self.files.values_mut().map(|content| match content {
+            Content::Text(text) => text,
+            Content::Unreadable(error) => &mut error.error,
+        });
+        let outputs = self.commands.iter_mut().flat_map(|command| {
+            let printed = match &mut command.result {
+                Run::Finished { stdout, stderr, .. } | Run::Hung { stdout, stderr, .. } => vec![stdout, stderr],
+                Run::Failed(reason) => vec![reason],
+                Run::NotFound | Run::Forbidden | Run::TimedOut(_) => Vec::new(),
+            };
+            printed.into_iter().chain(command.env.values_mut())
+        });
+        self.env.values_mut().chain(files).chain(self.links.values_mut()).chain(outputs)
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {

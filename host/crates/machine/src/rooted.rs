@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cap_std::fs::{Dir, OpenOptions};
@@ -15,6 +14,7 @@ use whichgpu_core::variables::Variables;
 use crate::interface::{Machine, locate};
 use crate::invocation::{Invocation, Run};
 use crate::live;
+use crate::stopwatch::Stopwatch;
 
 const MOST_ABSOLUTE_LINKS: usize = 16;
 
@@ -121,7 +121,7 @@ impl Machine for Rooted {
         real.map_or(Access::Missing, |real| live::access(&self.path.join(real)))
     }
 
-    fn run(&self, _: &Invocation, _: Duration) -> Run {
+    fn run(&self, _: &Invocation, _: &mut Stopwatch) -> Run {
         Run::Forbidden
     }
 }

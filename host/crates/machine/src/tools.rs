@@ -1,20 +1,21 @@
 //! Runs the steps' commands within one shared allowance of time.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use whichgpu_core::limits;
 use whichgpu_core::model::step::{ProbeRef, Step};
 
 use crate::interface::Machine;
 use crate::invocation::{Invocation, Run};
+use crate::stopwatch::Stopwatch;
 
 pub struct Tools<'a> {
     machine: &'a dyn Machine,
     time_left: Duration,
-    /// Programs that hung, and for how long: other arguments would hang on the same driver. The
+    /// Programs that hung, and how that is told: other arguments would hang on the same driver. The
     /// probe tells apart the tools that one shell or interpreter runs.
-    hung: BTreeMap<(String, ProbeRef), f64>,
+    hung: BTreeMap<(String, ProbeRef), Run>,
 }
 
 impl<'a> Tools<'a> {
@@ -22,30 +23,33 @@ impl<'a> Tools<'a> {
         Self { machine, time_left: limits::ALL_TOOLS_TIME, hung: BTreeMap::new() }
     }
 
+    /// For another round. What hung is still not started: on a wedged driver each copy would stay for good.
+    pub fn renew_allowance(&mut self) {
+        self.time_left = limits::ALL_TOOLS_TIME;
+    }
+
     pub fn run(&mut self, invocation: &Invocation, step: &Step) -> Run {
         let tool = (invocation.program().to_owned(), step.probe.clone());
-        if let Some(&seconds) = self.hung.get(&tool) {
-            return Run::TimedOut(seconds);
+        if let Some(run) = self.hung.get(&tool) {
+            return run.clone();
         }
-        let out_of_time = || {
-            Run::Failed(format!(
-                "was given up: all tools together have a limit of {} s",
-                limits::ALL_TOOLS_TIME.as_secs()
-            ))
-        };
         let own_limit = step
             .timeout
             .map_or(limits::TOOL_TIME, |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
-        let (started, timeout) = (Instant::now(), own_limit.min(self.time_left));
-        let run = self.machine.run(invocation, timeout);
-        self.time_left = self.time_left.saturating_sub(started.elapsed());
-        match run {
-            Run::TimedOut(_) if timeout < own_limit => out_of_time(),
-            Run::TimedOut(seconds) => {
-                self.hung.insert(tool, seconds);
-                run
-            }
-            _ => run,
+        let mut watch = Stopwatch::start(own_limit.min(self.time_left));
+        let run = self.machine.run(invocation, &mut watch);
+        self.time_left = self.time_left.saturating_sub(watch.spent());
+
+        let (Run::TimedOut(seconds) | Run::Hung { seconds, .. }) = run else { return run };
+        let without_output = if watch.limit < own_limit { out_of_time() } else { Run::TimedOut(seconds) };
+        // One that had only the last of the allowance may be sound.
+        if watch.limit >= own_limit.min(limits::TOOL_TIME) {
+            self.hung.insert(tool, without_output.clone());
         }
+        if let Run::Hung { .. } = run { run } else { without_output }
     }
+}
+
+fn out_of_time() -> Run {
+    Run::Failed(format!("was given up: all tools together have a limit of {} s", limits::ALL_TOOLS_TIME.as_secs()))
 }

@@ -1,12 +1,12 @@
 //! Compiled plugins, one file each: the code, then a checksum. Whatever goes wrong is a miss.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::fs::{self, DirBuilder};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use whichgpu_config::{Config, trust};
+use whichgpu_config::{Config, files, trust};
 
-const CHECKSUM_SIZE: u64 = 4;
+const CHECKSUM_SIZE: usize = 4;
 /// Of wasmtime and our settings. It is the same with and without the compiler, so the two share a cache.
 const ENGINE_FINGERPRINT: &str = env!("WHICHGPU_ENGINE_FINGERPRINT");
 
@@ -29,15 +29,11 @@ fn parts_of_key(name: &str) -> Option<(&str, &str)> {
 }
 
 /// Covers the key too, so that an entry under another's name is a miss.
-fn checksum(key: &str, code: impl Read) -> io::Result<[u8; CHECKSUM_SIZE as usize]> {
+fn checksum(key: &str, code: &[u8]) -> [u8; CHECKSUM_SIZE] {
     let mut hasher = crc32fast::Hasher::new();
-    let mut covered = BufReader::with_capacity(32 << 10, key.as_bytes().chain(code));
-    while let chunk @ [_, ..] = covered.fill_buf()? {
-        hasher.update(chunk);
-        let size = chunk.len();
-        covered.consume(size);
-    }
-    Ok(hasher.finalize().to_le_bytes())
+    hasher.update(key.as_bytes());
+    hasher.update(code);
+    hasher.finalize().to_le_bytes()
 }
 
 impl<'a> Cache<'a> {
@@ -50,18 +46,20 @@ impl<'a> Cache<'a> {
         Some(Self { folder: config.system_cache.as_deref()?, is_shared: true })
     }
 
-    /// The entry, checked and open at its start. Wasmtime ignores the checksum behind the code.
-    pub(crate) fn get(&self, key: &str, config: &Config) -> Option<File> {
+    /// A copy of the code, since a mapped entry could change while it runs.
+    pub(crate) fn get(&self, key: &str, config: &Config) -> Option<Vec<u8>> {
         let path = Some(self.folder.join(key)).filter(|path| path.exists())?;
-        let mut entry = config.open_trusted(&path).ok()??;
-        let code_size = entry.metadata().ok()?.len().checked_sub(CHECKSUM_SIZE)?;
-        let computed = checksum(key, (&entry).take(code_size)).ok()?;
-        let mut stored = [0; CHECKSUM_SIZE as usize];
-        entry.read_exact(&mut stored).and_then(|()| entry.rewind()).ok()?;
-        (stored == computed).then_some(entry)
+        // Under `sudo -E` it is the caller's, and nothing is wrong with that.
+        trust::check_is_not_anothers(self.folder).ok()?;
+        let mut code = Vec::new();
+        config.open_trusted(&path).ok()??.read_to_end(&mut code).ok()?;
+        let stored = code.split_off(code.len().checked_sub(CHECKSUM_SIZE)?);
+        (stored == checksum(key, &code)).then_some(code)
     }
 
     pub(crate) fn put(&self, key: &str, code: &[u8]) -> io::Result<()> {
+        trust::check_is_not_anothers(self.folder)?;
+        files::check_may_write((code.len() + CHECKSUM_SIZE) as u64)?;
         if !self.folder.exists() {
             let mut builder = DirBuilder::new();
             #[cfg(unix)]
@@ -72,7 +70,7 @@ impl<'a> Cache<'a> {
         trust::check_folder(self.folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(self.folder)?;
         draft.write_all(code)?;
-        draft.write_all(&checksum(key, code)?)?;
+        draft.write_all(&checksum(key, code))?;
         self.share(draft.path(), 0o644)?;
         draft.persist(self.folder.join(key))?;
         Ok(())

@@ -5,6 +5,8 @@
 mod allowance;
 mod builtin;
 mod cache;
+#[cfg(feature = "compiler")]
+mod compiler;
 mod contract;
 mod crash;
 mod instance;
@@ -23,6 +25,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use whichgpu_config::Config;
+use whichgpu_core::limits;
 use whichgpu_core::model::step::ProbeRef;
 
 pub use self::cache::Cache;
@@ -89,7 +92,8 @@ impl Sandbox {
     /// Loads the instrumented copy of the component that `reference` stands for. It runs several times as
     /// many instructions, and gets the fuel for them.
     pub fn load_instrumented(&self, reference: &ProbeRef, wasm: Vec<u8>) -> Result<Plugin> {
-        let mut plugin = self.load_plugin(reference, &Source::file(Path::new(&reference.to_string()), wasm))?;
+        let source = Source::file_with_time(Path::new(&reference.to_string()), wasm, limits::PATIENT_COMPILING_TIME);
+        let mut plugin = self.load_plugin(reference, &source)?;
         let (Plugin::Probe(Probe { fuel_factor, .. }) | Plugin::Scanner(Scanner { fuel_factor, .. })) = &mut plugin;
         *fuel_factor = INSTRUMENTED_FUEL_FACTOR;
         Ok(plugin)

@@ -4,17 +4,19 @@ use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fs::File;
-use std::io::Read;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use wasmtime::component::Component;
 use wasmtime::{CustomCodeMemory, Engine};
 use whichgpu_config::Config;
+use whichgpu_core::limits;
 
 use crate::builtin::{Embedded, RUNS_IN_PLACE};
 use crate::cache::{self, Cache};
+#[cfg(feature = "compiler")]
+use crate::compiler::compile;
 use crate::settings;
 use crate::source::Source;
 
@@ -29,12 +31,8 @@ enum Backend {
     Pulley,
 }
 
-enum Code {
-    Embedded(&'static [u8]),
-    /// Just compiled, or just decompressed.
-    Owned(Vec<u8>),
-    Cached(File),
-}
+/// Borrowed if it is part of this binary as it stands.
+type Code = Cow<'static, [u8]>;
 
 pub struct Loader {
     try_native: Cell<bool>,
@@ -52,10 +50,12 @@ impl Loader {
             return Ok(component);
         }
         let code = match source {
-            Source::Builtin(builtin) => Code::of(builtin.pulley)?,
-            Source::File { wasm, sha256, .. } => plugin_code(Backend::Pulley, wasm, sha256, config)?.context(
-                "it is not compiled yet, and this program has no compiler; `whichgpu cache fill` compiles it",
-            )?,
+            Source::Builtin(builtin) => builtin.pulley.code()?,
+            Source::File { wasm, sha256, compiling_time, .. } => {
+                plugin_code(Backend::Pulley, wasm, sha256, *compiling_time, config)?.context(
+                    "it is not compiled yet, and this program has no compiler; `whichgpu cache fill` compiles it",
+                )?
+            }
         };
         self.deserialize(Backend::Pulley, code)
     }
@@ -66,12 +66,14 @@ impl Loader {
             return Ok(None);
         }
         let code = match source {
-            Source::Builtin(builtin) => builtin.native.map(Code::of).transpose()?,
-            Source::File { wasm, sha256, .. } => plugin_code(Backend::Native, wasm, sha256, config)?,
+            Source::Builtin(builtin) => builtin.native.map(Embedded::code).transpose()?,
+            Source::File { wasm, sha256, compiling_time, .. } => {
+                plugin_code(Backend::Native, wasm, sha256, *compiling_time, config)?
+            }
         };
         let Some(code) = code else { return Ok(None) };
         let component = match code {
-            Code::Embedded(code) if RUNS_IN_PLACE => self.load_in_place(code),
+            Cow::Borrowed(code) if RUNS_IN_PLACE => self.load_in_place(code),
             code => self.deserialize(Backend::Native, code).ok(),
         };
         // Sound code that does not load means that executable memory is denied.
@@ -86,7 +88,7 @@ impl Loader {
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
         let component = match loaded.entry(code.as_ptr().addr()) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => slot.insert(self.deserialize(Backend::InPlace, Code::Embedded(code)).ok()?),
+            Entry::Vacant(slot) => slot.insert(self.deserialize(Backend::InPlace, code.into()).ok()?),
         };
         Some(component.clone())
     }
@@ -112,53 +114,31 @@ impl Loader {
         let engine = self.engine(backend)?;
         // SAFETY: wasmtime runs these bytes unchecked, so they must be its own output. They are: from
         // our build, from `compile` just now, or from a cache entry that only root or this user can
-        // have written and whose checksum holds. Those used in place never change: we only ever
-        // replace an entry by renaming another over it.
+        // have written and whose checksum holds. Those used in place are part of this binary.
         let component = unsafe {
             match code {
-                Code::Embedded(code) if backend == Backend::InPlace => Component::deserialize_raw(engine, code.into()),
-                Code::Embedded(code) => Component::deserialize(engine, code),
-                Code::Owned(code) => Component::deserialize(engine, code),
-                Code::Cached(mut entry) => {
-                    match path_of_open_file(&entry).map(|path| Component::deserialize_file(engine, path)) {
-                        Some(Ok(mapped)) => Ok(mapped),
-                        // Mapping is faster than copying, but needs /proc and a mount that allows code.
-                        _ => {
-                            let mut code = Vec::new();
-                            entry.read_to_end(&mut code)?;
-                            Component::deserialize(engine, code)
-                        }
-                    }
-                }
+                Cow::Borrowed(code) if backend == Backend::InPlace => Component::deserialize_raw(engine, code.into()),
+                code => Component::deserialize(engine, code),
             }
         };
         Ok(component?)
     }
 }
 
-impl Code {
-    fn of(embedded: &Embedded) -> Result<Self> {
-        Ok(match embedded.code()? {
-            Cow::Borrowed(code) => Self::Embedded(code),
-            Cow::Owned(code) => Self::Owned(code),
-        })
-    }
-}
-
 /// From a cache or the compiler. None if neither has code for the backend.
-fn plugin_code(backend: Backend, wasm: &[u8], sha256: &str, config: &Config) -> Result<Option<Code>> {
+fn plugin_code(backend: Backend, wasm: &[u8], sha256: &str, time: Duration, config: &Config) -> Result<Option<Code>> {
     check_is_a_component(wasm)?;
     let key = cache::key(sha256, backend.target());
     let caches = [Cache::of_user(config), Cache::of_system(config)];
     if let Some(entry) = caches.iter().flatten().find_map(|cache| cache.get(&key, config)) {
-        return Ok(Some(Code::Cached(entry)));
+        return Ok(Some(entry.into()));
     }
-    let code = compile(backend, wasm)?;
+    let code = compile(backend.target(), wasm, time, config)?;
     if let (Some(cache), Some(code)) = (Cache::of_user(config), &code) {
         // Without a writable home, each run compiles again.
         let _ = cache.put(&key, code);
     }
-    Ok(code.map(Code::Owned))
+    Ok(code.map(Cow::Owned))
 }
 
 /// For both backends, since another user may be denied executable memory.
@@ -169,7 +149,7 @@ pub fn compile_into(cache: &Cache, wasm: &[u8], sha256: &str, config: &Config) -
         if cache.get(&key, config).is_some() {
             continue;
         }
-        match compile(backend, wasm)? {
+        match compile(backend.target(), wasm, limits::PATIENT_COMPILING_TIME, config)? {
             Some(code) => {
                 cache.put(&key, &code).with_context(|| format!("cannot write to {}", cache.folder.display()))?
             }
@@ -190,30 +170,9 @@ fn check_is_a_component(wasm: &[u8]) -> Result<()> {
     }
 }
 
-/// None if Cranelift cannot compile for the backend.
-#[cfg(feature = "compiler")]
-fn compile(backend: Backend, wasm: &[u8]) -> Result<Option<Vec<u8>>> {
-    let Ok(compiler) = settings::config(backend.target()).and_then(|config| Ok(Engine::new(&config)?)) else {
-        return Ok(None);
-    };
-    let code = compiler.precompile_component(wasm).map_err(anyhow::Error::from);
-    code.map(Some).context("it is truncated or is not a valid component")
-}
-
 #[cfg(not(feature = "compiler"))]
-fn compile(_: Backend, _: &[u8]) -> Result<Option<Vec<u8>>> {
+fn compile(_: &str, _: &[u8], _: Duration, _: &Config) -> Result<Option<Vec<u8>>> {
     Ok(None)
-}
-
-/// Leads to the very file that was checked, which its own path might no longer do.
-#[cfg(target_os = "linux")]
-fn path_of_open_file(file: &File) -> Option<String> {
-    Some(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file)))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn path_of_open_file(_: &File) -> Option<String> {
-    None
 }
 
 impl Backend {

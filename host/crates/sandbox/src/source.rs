@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use whichgpu_config::Config;
@@ -16,12 +17,16 @@ const BUILT_IN: &str = "built-in";
 
 pub enum Source {
     Builtin(&'static Builtin),
-    File { path: PathBuf, wasm: Vec<u8>, sha256: String },
+    File { path: PathBuf, wasm: Vec<u8>, sha256: String, compiling_time: Duration },
 }
 
 impl Source {
     pub fn file(path: &Path, wasm: Vec<u8>) -> Self {
-        Self::File { path: path.into(), sha256: settings::sha256(&wasm), wasm }
+        Self::file_with_time(path, wasm, limits::COMPILING_TIME)
+    }
+
+    pub fn file_with_time(path: &Path, wasm: Vec<u8>, compiling_time: Duration) -> Self {
+        Self::File { path: path.into(), sha256: settings::sha256(&wasm), wasm, compiling_time }
     }
 
     pub fn label(&self) -> String {

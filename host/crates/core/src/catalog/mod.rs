@@ -26,6 +26,7 @@ use crate::vendors::{Tables, VendorPatch, Vendors};
 const VENDORS: &str = include_str!("../../data/vendors.toml");
 
 /// Drop-in rows, and the built-in rows that have been looked up.
+#[derive(Clone)]
 pub struct Catalog {
     vendors: Vendors,
     devices: RefCell<BTreeMap<(Vendor, u16), Option<Device>>>,
@@ -56,7 +57,7 @@ struct CatalogFile {
 }
 
 impl Catalog {
-    pub fn with_drop_ins(files: &[TomlFile]) -> Result<Self> {
+    pub fn built_in() -> Result<Self> {
         let mut catalog = Self {
             vendors: Vendors::default(),
             devices: RefCell::default(),
@@ -67,13 +68,11 @@ impl Catalog {
             releases: OnceCell::new(),
         };
         catalog.apply(&TomlFile::built_in(VENDORS))?;
-        for file in files {
-            catalog.apply(file)?;
-        }
         Ok(catalog)
     }
 
-    fn apply(&mut self, file: &TomlFile) -> Result<()> {
+    /// After an error, some of the rows may have been added.
+    pub fn apply(&mut self, file: &TomlFile) -> Result<()> {
         let rows: CatalogFile = file.parse()?;
         for patch in rows.vendor {
             self.vendors.apply(patch, file)?;
@@ -157,11 +156,13 @@ impl Catalog {
 #[cfg(test)]
 impl Catalog {
     pub fn built_in() -> Self {
-        Self::with_drop_ins(&[]).unwrap()
+        Self::built_in().unwrap()
     }
 
     pub fn with_drop_in(text: &str) -> Result<Self> {
-        Self::with_drop_ins(&[TomlFile::new("new.toml".as_ref(), text.as_bytes())])
+        let mut catalog = Self::built_in()?;
+        catalog.apply(&TomlFile::new("new.toml".as_ref(), text.as_bytes()))?;
+        Ok(catalog)
     }
 }
 

@@ -12,11 +12,13 @@ const VARIANTS: &str =
 const LONGEST_NAME: usize = 160;
 
 /// One vendor's names.
+#[derive(Clone)]
 pub struct ProductNames {
     vendor: Vendor,
     entries: Vec<Entry>,
 }
 
+#[derive(Clone)]
 struct Entry {
     name: Name,
     /// None where the chip is unknown, which leaves the name unsettled whatever other entries say.
@@ -24,6 +26,7 @@ struct Entry {
 }
 
 /// In lower case, without brands, spaces or punctuation.
+#[derive(Clone)]
 struct Name {
     whole: String,
     /// Without what marks a variant.

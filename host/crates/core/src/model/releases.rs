@@ -40,6 +40,7 @@ fn yes() -> bool {
 }
 
 /// The built-in rows and those of drop-ins, each oldest first.
+#[derive(Clone)]
 pub struct Releases {
     pub cuda: Vec<CudaRelease>,
     pub rocm: Vec<RocmRelease>,

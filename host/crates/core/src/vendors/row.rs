@@ -7,6 +7,7 @@ use crate::model::names::{Arch, Vendor};
 use crate::model::step::Os;
 use crate::text;
 
+#[derive(Clone)]
 pub struct VendorRow {
     pub name: Vendor,
     pub pci_ids: Vec<u16>,
@@ -33,7 +34,7 @@ pub struct VendorPatch {
     hint: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Clone)]
 #[serde(deny_unknown_fields, expecting = "a table such as { variable = \"ACME_VISIBLE_DEVICES\" }")]
 pub struct MaskRow {
     pub variable: VariableName,
@@ -64,7 +65,7 @@ pub enum Syntax {
     Ignored,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Clone)]
 #[serde(deny_unknown_fields, expecting = "a table such as { name = \"ACME_ARCHS\" }")]
 pub struct BuildVariable {
     pub name: VariableName,
@@ -99,7 +100,7 @@ enum Separator {
 }
 
 /// Checked once, and then safe in any shell, Makefile or terminal.
-#[derive(Deserialize)]
+#[derive(Deserialize, Clone)]
 #[serde(try_from = "String")]
 pub struct VariableName(String);
 

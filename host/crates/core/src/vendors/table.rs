@@ -14,7 +14,7 @@ use crate::toml_file::TomlFile;
 /// What `whichgpu env` prints whoever the vendor is.
 pub const COMMON_BUILD_VARIABLES: [&str; 3] = ["GPU_VENDOR", "GPU_ARCH", "GPU_COUNT"];
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Vendors(Vec<VendorRow>);
 
 impl Vendors {

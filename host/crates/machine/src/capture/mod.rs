@@ -2,16 +2,18 @@
 
 mod redact;
 mod rule;
+mod words;
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use whichgpu_core::model::step::Step;
 use whichgpu_core::vendors::{Vendors, rules_read};
-use whichgpu_core::{Report, limits};
+use whichgpu_core::{Report, limits, text};
 
 use self::redact::Redactor;
 pub use self::rule::Redaction;
+use self::words::Finder;
 use crate::files::Gatherer;
 use crate::invocation::{Invocation, Run};
 use crate::recording::{self, Content, RecordedCommand, Recording};
@@ -30,33 +32,47 @@ pub fn capture(
     let mut redactor = Redactor::new(rules)?;
     let steps: Vec<&Step> = steps.iter().filter(|step| step.runs_on(machine.os())).collect();
     let mut warnings = Vec::new();
-    let mut recording = record(&steps, vendors, machine, &mut warnings);
+    let mut recording = record(&steps, vendors, machine, &mut warnings)?;
     redactor.replace_patterns(&mut recording);
 
     // A user called `nvidia` or a host called `gfx942` is also a word that probes read.
     let answer = |recording: &Recording| {
-        let gpus = detect(&Recorded::new(recording.clone(), &BTreeMap::new(), false)).map(|report| report.gpus);
-        gpus.map(|gpus| gpus.into_iter().map(|gpu| (gpu.vendor, gpu.arch, gpu.pci, gpu.state)).collect::<Vec<_>>())
+        let Report { gpus, software, .. } = detect(&Recorded::new(recording.clone(), &BTreeMap::new(), false))?;
+        let gpus = gpus.into_iter().map(|gpu| (gpu.vendor, gpu.arch, gpu.pci, gpu.state, gpu.memory_bytes));
+        anyhow::Ok((Vec::from_iter(gpus), Vec::from_iter(software.into_iter().map(|found| found.version))))
     };
-    for (word, disguise) in redact::private_words(rules, machine) {
-        let mut disguised = recording.clone();
-        if !redactor.replace_word(&mut disguised, &word, disguise)? {
-            continue;
+    let mut known = words::of_machine(rules, machine);
+    known.extend(redactor.learnt_words());
+    for word in words::with_parts(known) {
+        let mut stays = false;
+        for in_any_case in [true, false] {
+            let Some(disguised) = redactor.without_word(&recording, &word, &Finder::new(&word, in_any_case)?) else {
+                break;
+            };
+            if answer(&disguised)? == answer(&recording)? {
+                recording = disguised;
+                break;
+            }
+            stays = true;
         }
-        if answer(&disguised)? == answer(&recording)? {
-            recording = disguised;
-        } else {
-            warnings.push(whichgpu_core::text::clean(&format!(
-                "the name `{word}` stays in the recording: without it the answer would change"
-            )));
+        if stays {
+            let warning =
+                format!("the name `{}` stays in the recording: without it the answer would change", word.text);
+            warnings.push(text::clean(&warning));
         }
     }
     let json = serde_json::to_string_pretty(&recording)? + "\n";
-    limits::RECORDING.check(json.len()).map_err(|error| anyhow::anyhow!("cannot write the recording: {error}"))?;
+    drop(recording);
+    let json = text::inert_json(&json);
+    check_size(json.len())?;
     Ok((json, warnings))
 }
 
-fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &mut Vec<String>) -> Recording {
+fn check_size(size: usize) -> Result<()> {
+    limits::RECORDING.check(size).context("cannot write the recording")
+}
+
+fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &mut Vec<String>) -> Result<Recording> {
     let named_by_a_step =
         |name: &str| steps.iter().any(|step| step.env.iter().chain(step.if_env.keys()).any(|own| own == name));
     let matters = |name: &str| vendors.is_mask(name) || rules_read(name) || named_by_a_step(name);
@@ -86,7 +102,7 @@ fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &
                 recording.links.extend(evidence.links);
             }
             Err(error) => {
-                warnings.push(whichgpu_core::text::clean(&format!("{}: {error}", step.name)));
+                warnings.push(text::clean(&format!("{}: {error}", step.name)));
                 gatherer.fail_top_folders(&error);
             }
         }
@@ -111,6 +127,7 @@ fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &
                 result => recording.commands.push(RecordedCommand { command, env: invocation.set, result }),
             }
         }
+        check_size(recording.texts().map(|text| text.len()).sum())?;
     }
-    recording
+    Ok(recording)
 }

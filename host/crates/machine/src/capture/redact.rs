@@ -2,42 +2,25 @@
 //! for is the policy's business.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hasher, RandomState};
+use std::ops::Range;
 
 use anyhow::Result;
 use regex::Regex;
-use whichgpu_core::text;
 
 use super::rule::{Disguise, Redaction};
-use crate::Machine;
-use crate::invocation::Run;
-use crate::recording::{Content, Recording};
+use super::words::{Finder, Word};
+use crate::recording::Recording;
+
+/// Each costs a search of the whole recording.
+const MOST_NAMES_LEARNT: usize = 8;
 
 pub struct Redactor {
     rules: Vec<(Regex, Disguise)>,
     /// A random key that is never stored, so that no one can undo the replacement.
     key: RandomState,
-    names: BTreeMap<(Disguise, String), String>,
-}
-
-/// The user and host names that the rules point to, longest first because one can hold another.
-pub fn private_words(rules: &[Redaction], machine: &dyn Machine) -> Vec<(String, Disguise)> {
-    let mut words = Vec::new();
-    for rule in rules {
-        let from_files = rule.files.iter().filter_map(|path| Some(text::normalize(&machine.read(path).ok()?)));
-        for value in rule.env.iter().filter_map(|name| machine.variables().get(name)).chain(from_files) {
-            // A host's name also appears without its domain.
-            words.extend(
-                [value.trim(), value.trim().split('.').next().unwrap_or_default()]
-                    .map(|word| (word.to_owned(), rule.disguise)),
-            );
-        }
-    }
-    // Python's logger calls itself root, and that account names nobody.
-    words.retain(|(word, _)| word != "root" && word.contains(char::is_alphabetic));
-    words.sort_by(|one, other| other.0.len().cmp(&one.0.len()).then(one.cmp(other)));
-    words.dedup();
-    words
+    /// Each name's number.
+    names: BTreeMap<Disguise, BTreeMap<String, usize>>,
 }
 
 impl Redactor {
@@ -47,36 +30,55 @@ impl Redactor {
     }
 
     pub fn replace_patterns(&mut self, recording: &mut Recording) {
-        for text in texts(recording) {
-            let groups = self.rules.iter().flat_map(|(regex, disguise)| {
-                let matches = regex
-                    .captures_iter(text)
-                    .flat_map(|groups| groups.iter().skip(1).flatten().map(|group| group.range()).collect::<Vec<_>>());
-                matches.map(|range| (range, *disguise))
-            });
-            let mut spans: Vec<_> = groups.collect();
-            spans.sort_by_key(|(range, _)| range.start);
-            // In one pass, so that a second rule never disguises a disguise.
-            let (mut result, mut done) = (String::new(), 0);
-            for (range, disguise) in spans {
-                if range.start >= done {
-                    result.extend([&text[done..range.start], &self.disguise(&text[range.clone()], disguise)]);
-                    done = range.end;
+        for text in recording.texts() {
+            let mut places = Vec::new();
+            for (regex, disguise) in &self.rules {
+                for groups in regex.captures_iter(text) {
+                    places.extend(groups.iter().skip(1).flatten().map(|group| (group.range(), *disguise)));
                 }
             }
-            *text = result + &text[done..];
+            places.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
+            self.replace(text, places, None);
         }
     }
 
-    /// Says whether the word occurred.
-    pub fn replace_word(&mut self, recording: &mut Recording, word: &str, disguise: Disguise) -> Result<bool> {
-        let regex = Regex::new(&format!(r"\b{{start-half}}{}\b{{end-half}}", regex::escape(word)))?;
-        let mut occurred = false;
-        for text in texts(recording).filter(|text| regex.is_match(text)) {
-            *text = regex.replace_all(text, regex::NoExpand(&self.disguise(word, disguise))).into_owned();
-            occurred = true;
+    /// The first users and hosts that the patterns found, which may also stand elsewhere.
+    pub fn learnt_words(&self) -> Vec<Word> {
+        let mut words = Vec::new();
+        for disguise in [Disguise::User, Disguise::Host] {
+            let names = self.names.get(&disguise).into_iter().flatten();
+            let first = names.filter(|(_, number)| **number <= MOST_NAMES_LEARNT);
+            words.extend(first.map(|(name, _)| Word { text: name.clone(), disguise }));
         }
-        Ok(occurred)
+        words
+    }
+
+    /// None if the word does not occur.
+    pub fn without_word(&mut self, recording: &Recording, word: &Word, finder: &Finder) -> Option<Recording> {
+        let mut disguised = recording.clone();
+        let mut occurred = false;
+        for text in disguised.texts() {
+            let places = Vec::from_iter(finder.places(text).into_iter().map(|place| (place, word.disguise)));
+            occurred |= !places.is_empty();
+            self.replace(text, places, Some(&word.text));
+        }
+        occurred.then_some(disguised)
+    }
+
+    /// In one pass, so that a second rule never disguises a disguise. All `places` stand for `word`, if there is one.
+    fn replace(&mut self, text: &mut String, places: Vec<(Range<usize>, Disguise)>, word: Option<&str>) {
+        if places.is_empty() {
+            return;
+        }
+        let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+        for (range, disguise) in places {
+            if range.start >= done {
+                let secret = word.unwrap_or(&text[range.clone()]);
+                result.extend([&text[done..range.start], &self.disguise(secret, disguise)]);
+                done = range.end;
+            }
+        }
+        *text = result + &text[done..];
     }
 
     fn disguise(&mut self, secret: &str, disguise: Disguise) -> String {
@@ -94,38 +96,22 @@ impl Redactor {
             Disguise::User => "user",
             Disguise::Host => "host",
         };
-        let next = self.names.keys().filter(|(other, _)| *other == disguise).count() + 1;
-        self.names.entry((disguise, secret.into())).or_insert_with(|| format!("{label}{next}")).clone()
+        let numbers = self.names.entry(disguise).or_default();
+        let next = numbers.len() + 1;
+        format!("{label}{}", numbers.entry(secret.into()).or_insert(next))
     }
 
     /// Shifts each hex digit by a keyed hash of those before it, so that a mask's prefix of a UUID
     /// stays a prefix of it, and of no other.
     fn scramble(&self, secret: &str) -> String {
-        let mut before = String::new();
+        let mut before = self.key.build_hasher();
         let upper_case = secret.contains(|c: char| c.is_ascii_uppercase());
         let shift = |c: char| {
             let Some(digit) = c.to_digit(16) else { return c };
-            let shifted = char::from_digit((digit + (self.key.hash_one(&before) % 16) as u32) % 16, 16).unwrap_or(c);
-            before.push(c.to_ascii_lowercase());
+            let shifted = char::from_digit((digit + (before.finish() % 16) as u32) % 16, 16).unwrap_or(c);
+            before.write_u32(digit);
             if upper_case { shifted.to_ascii_uppercase() } else { shifted }
         };
         secret.chars().map(shift).collect()
     }
-}
-
-/// Paths and arguments are the policy's own words, and the keys by which replay finds the rest.
-fn texts(recording: &mut Recording) -> impl Iterator<Item = &mut String> {
-    let files = recording.files.values_mut().map(|content| match content {
-        Content::Text(text) => text,
-        Content::Unreadable(error) => &mut error.error,
-    });
-    let outputs = recording.commands.iter_mut().flat_map(|command| {
-        let printed = match &mut command.result {
-            Run::Finished { stdout, stderr, .. } => vec![stdout, stderr],
-            Run::Failed(reason) => vec![reason],
-            Run::NotFound | Run::Forbidden | Run::TimedOut(_) => Vec::new(),
-        };
-        printed.into_iter().chain(command.env.values_mut())
-    });
-    recording.env.values_mut().chain(files).chain(recording.links.values_mut()).chain(outputs)
 }

@@ -1,5 +1,7 @@
 //! Runs one tool to its end or to its limit, and leaves nothing of it behind.
 
+#[cfg(target_os = "linux")]
+mod lifeline;
 #[cfg(unix)]
 mod signals;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -7,20 +9,20 @@ mod signals;
 mod supervise;
 
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
-use super::invocation::Run;
+use crate::invocation::Run;
+use crate::stopwatch::Stopwatch;
 
 #[cfg(unix)]
 pub use self::signals::stop_tools_with_this_process;
 
-pub fn run(mut command: Command, timeout: Duration) -> Run {
-    if timeout.is_zero() {
+pub fn run(mut command: Command, watch: &mut Stopwatch) -> Run {
+    if watch.limit.is_zero() {
         return Run::TimedOut(0.0);
     }
     // A pipe that is closed at once, because a sandbox may have no null device.
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    supervise::run(&mut command, timeout).unwrap_or_else(|error| Run::Failed(format!("could not be run: {error}")))
+    supervise::run(&mut command, watch).unwrap_or_else(|error| Run::Failed(format!("could not be run: {error}")))
 }
 
 /// The job object already ties each tool to this process.

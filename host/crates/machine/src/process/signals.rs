@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::{flag, low_level};
 
 static WANTED: AtomicBool = AtomicBool::new(false);
@@ -17,13 +17,27 @@ struct Handlers {
 
 static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     let handlers = Handlers { no_tool_runs: Arc::new(true.into()), signal: Arc::default() };
-    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+    // While SIGCHLD is ignored, no exit status can be had, by us or by the tool. Any handler ends that.
+    if is_ignored(SIGCHLD) {
+        let _ = flag::register(SIGCHLD, Arc::default());
+    }
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|&signal| !is_ignored(signal)) {
         // Where a sandbox refuses handlers, detection is still worth more than the clean-up.
         let _ = flag::register_conditional_default(signal, handlers.no_tool_runs.clone())
             .and_then(|_| flag::register_usize(signal, handlers.signal.clone(), signal as usize));
     }
     handlers
 });
+
+/// As under `nohup`.
+#[expect(unsafe_code)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and without a new action the call only fills in the old one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
 
 /// For the command line only: a library must leave its program's signals alone.
 pub fn stop_tools_with_this_process() {

@@ -4,19 +4,23 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process_group};
 use whichgpu_core::limits;
 
 use super::signals::Deferred;
 use crate::invocation::Run;
+use crate::stopwatch::Stopwatch;
 
 /// How soon an exit is noticed while a child of the tool holds its pipes open.
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
+/// How long the pipes may stay open after the exit: long enough for a wrapper's `tee`, and no daemon is waited for.
+const LINGER: Duration = Duration::from_millis(500);
 
 struct Stream {
     /// None after its end.
@@ -24,10 +28,13 @@ struct Stream {
     bytes: Vec<u8>,
 }
 
-pub fn run(command: &mut Command, timeout: Duration) -> io::Result<Run> {
+pub fn run(command: &mut Command, watch: &mut Stopwatch) -> io::Result<Run> {
     let signals = Deferred::begin();
     let mut child = command.process_group(0).spawn()?;
-    let run = watch(&mut child, timeout, &signals);
+    // Where a sandbox refuses it, detection is still worth more than the clean-up.
+    #[cfg(target_os = "linux")]
+    let _lifeline = super::lifeline::Lifeline::to_group(Pid::from_child(&child));
+    let run = collect(&mut child, watch, &signals);
     // The group is already gone if the tool ended cleanly.
     let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
     // A process stuck in a driver outlives even that signal, so do not wait for long.
@@ -38,26 +45,40 @@ pub fn run(command: &mut Command, timeout: Duration) -> io::Result<Run> {
     run
 }
 
-fn watch(child: &mut Child, timeout: Duration, signals: &Deferred) -> io::Result<Run> {
+fn collect(child: &mut Child, watch: &mut Stopwatch, signals: &Deferred) -> io::Result<Run> {
     drop(child.stdin.take());
     let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
     let mut streams = pipes.map(|pipe| Stream { pipe: pipe.map(File::from), bytes: Vec::new() });
-    let started = Instant::now();
     let mut pause = SHORTEST_PAUSE;
-    while started.elapsed() < timeout && !signals.arrived() {
-        // Asked before reading, so that nothing printed before the exit is missed.
-        let exit = child.try_wait()?;
-        let progressed = read_some(&mut streams, if exit.is_some() { Duration::ZERO } else { pause })?;
+    // With the time on the watch when it was seen.
+    let mut exit: Option<(ExitStatus, Duration)> = None;
+    loop {
+        if exit.is_none() {
+            exit = exit_of(child)?.map(|status| (status, watch.spent()));
+        }
+        let is_closed = streams.iter().all(|stream| stream.pipe.is_none());
+        let progressed = !(is_closed && exit.is_some()) && read_some(&mut streams, pause)?;
         let [stdout, stderr] = &streams;
         if stdout.bytes.len() + stderr.bytes.len() > limits::TOOL_OUTPUT.bytes() {
             return Ok(Run::too_much_output());
         }
-        if let (Some(exit), false) = (exit, progressed) {
-            return Ok(Run::finished(&stdout.bytes, &stderr.bytes, exit.code()));
+        let must_end = watch.has_run_out() || signals.arrived();
+        match exit {
+            Some((status, at)) if is_closed || must_end || (!progressed && watch.spent() >= at + LINGER) => {
+                return Ok(Run::finished(&stdout.bytes, &stderr.bytes, status.code()));
+            }
+            None if must_end => return Ok(Run::hung(&stdout.bytes, &stderr.bytes, watch.limit.as_secs_f64())),
+            _ => pause = if progressed { SHORTEST_PAUSE } else { (pause + pause / 2).min(LONGEST_PAUSE) },
         }
-        pause = if progressed { SHORTEST_PAUSE } else { (pause + pause / 2).min(LONGEST_PAUSE) };
     }
-    Ok(Run::TimedOut(timeout.as_secs_f64()))
+}
+
+/// A program that embeds us may ignore SIGCHLD or reap every child. The status is then lost, and the output decides.
+fn exit_of(child: &mut Child) -> io::Result<Option<ExitStatus>> {
+    match child.try_wait() {
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::CHILD) => Ok(Some(ExitStatus::default())),
+        other => other,
+    }
 }
 
 /// Waits up to `pause`, and says whether anything happened.
@@ -65,7 +86,7 @@ fn read_some(streams: &mut [Stream; 2], pause: Duration) -> io::Result<bool> {
     let mut polled: Vec<PollFd> =
         streams.iter().flat_map(|stream| &stream.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
     match poll(&mut polled, pause.try_into().ok().as_ref()) {
-        Err(rustix::io::Errno::INTR) => return Ok(true),
+        Err(Errno::INTR) => return Ok(true),
         other => other?,
     };
     let ready: Vec<bool> = polled.iter().map(|pipe| !pipe.revents().is_empty()).collect();

@@ -1,0 +1,94 @@
+//! The names of users and hosts, which are replaced wherever they stand and not only where a pattern fits.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use regex::{Regex, RegexBuilder};
+use whichgpu_core::text;
+
+use super::rule::{Disguise, Redaction};
+use crate::Machine;
+
+/// These name nobody: Python's logger calls itself root, and the others begin our own disguises.
+const COMMON_WORDS: [&str; 5] = ["root", "localhost", "user", "host", "serial"];
+/// That of a host's full name.
+const LONGEST_WORD: usize = 255;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Word {
+    pub text: String,
+    pub disguise: Disguise,
+}
+
+/// Finds a word, also as a part of `name_builds` or `name2`, and a host with its domain.
+pub struct Finder(Regex);
+
+/// What the rules' variables and files hold.
+pub fn of_machine(rules: &[Redaction], machine: &dyn Machine) -> Vec<Word> {
+    let mut words = Vec::new();
+    for rule in rules {
+        let from_files = rule.files.iter().filter_map(|path| Some(text::normalize(&machine.read(path).ok()?)));
+        let values = rule.env.iter().filter_map(|name| machine.variables().get(name)).chain(from_files);
+        words.extend(values.map(|value| Word { text: value.trim().into(), disguise: rule.disguise }));
+    }
+    words
+}
+
+/// With the parts of each that also appear alone; longest first, because one can hold another.
+pub fn with_parts(words: Vec<Word>) -> Vec<Word> {
+    let mut all = Vec::new();
+    for Word { text, disguise } in words {
+        let (first, rest) = text.split_once('.').unwrap_or((&text, ""));
+        let domain = Some(rest).filter(|rest| disguise == Disguise::Host && rest.contains('.'));
+        all.extend([&text, first].into_iter().chain(domain).map(|part| Word { text: part.into(), disguise }));
+    }
+    all.retain(|Word { text, .. }| {
+        let is_common = COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(text));
+        !is_common && text.contains(char::is_alphabetic) && text.len() <= LONGEST_WORD
+    });
+    all.sort_by(|one, other| other.text.len().cmp(&one.text.len()).then(one.cmp(other)));
+    all.dedup();
+    all
+}
+
+impl Finder {
+    pub fn new(word: &Word, in_any_case: bool) -> Result<Self> {
+        let domain = if word.disguise == Disguise::Host { r"(?:\.[A-Za-z][A-Za-z0-9-]*)*" } else { "" };
+        let pattern = format!("({}){domain}", regex::escape(&word.text));
+        Ok(Self(RegexBuilder::new(&pattern).case_insensitive(in_any_case).build()?))
+    }
+
+    pub fn places(&self, text: &str) -> Vec<Range<usize>> {
+        let place = |groups: regex::Captures| {
+            let word = groups.get(1)?;
+            let (before, after) = (text[..word.start()].chars().next_back(), text[word.end()..].chars().next());
+            let stands_apart = !run_together(before, word.as_str().chars().next())
+                && !run_together(word.as_str().chars().last(), after);
+            stands_apart.then(|| groups.get_match().range())
+        };
+        self.0.captures_iter(text).filter_map(place).collect()
+    }
+}
+
+/// `al` is no part of `all`, nor `node1` of `node17`.
+fn run_together(one: Option<char>, other: Option<char>) -> bool {
+    one.zip(other).is_some_and(|(one, other)| {
+        (one.is_alphabetic() && other.is_alphabetic()) || (one.is_numeric() && other.is_numeric())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(word: &str, disguise: Disguise, text: &str) -> Vec<String> {
+        let finder = Finder::new(&Word { text: word.into(), disguise }, true).unwrap();
+        finder.places(text).into_iter().map(|place| text[place].into()).collect()
+    }
+
+    #[test]
+    fn a_name_is_found_in_any_case_and_beside_anything_but_its_own_kind() {
+        assert_eq!(found("al", Disguise::User, "all AL_builds tmp-al2 /al.txt total"), ["AL", "al", "al"]);
+        assert_eq!(found("node1", Disguise::Host, "node17 NODE1: node1.lab.example."), ["NODE1", "node1.lab.example"]);
+    }
+}

@@ -1,0 +1,61 @@
+//! Plugins that are costly to compile.
+
+use crate::plugins::Plugin;
+use crate::support::*;
+
+/// Nested loops around as many variables. The compiler's time and memory grow with the square of `depth`.
+fn tangled(depth: usize) -> Vec<u8> {
+    let add = |local| format!("(local.set {0} (i32.add (local.get {0}) (local.get {local})))", local + 1);
+    let body = [
+        "(local i32)".repeat(depth + 1),
+        "(loop ".repeat(depth),
+        (0..depth).map(add).collect(),
+        format!("(br_if 0 (local.get {depth})))").repeat(depth),
+    ];
+    Plugin { items: format!("(func {})", body.concat()).leak(), ..Plugin::default() }.component()
+}
+
+/// Past the bound for compiling within the process, and yet cheap.
+fn wide() -> Vec<u8> {
+    Plugin { items: format!("(func {})", "nop ".repeat(70_000)).leak(), ..Plugin::default() }.component()
+}
+
+#[test]
+fn one_that_passes_a_limit_fails_its_step_and_the_next_runs() {
+    let scratch = Scratch::new();
+    scratch.write("config/probes/kfd-topology.wasm", tangled(3000));
+    let ran = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).run();
+    ran.prints_and_warns("gfx942\n", &["kfd-topology.wasm", "limit of 15 s or 768 MiB"]);
+}
+
+#[test]
+fn one_that_only_looks_costly_needs_a_process_once() {
+    let scratch = Scratch::new();
+    scratch.write("config/probes/kfd-topology.wasm", wide());
+    let ask =
+        |args: &[&str]| scratch.whichgpu(&["arch", "--from", &machine("renoir-reported-as-90002")]).args(args).run();
+    assert_in_order(&ask(&["--no-exec"]).stderr, &["needs a process", "cache fill"]);
+    ask(&[]).prints("gfx90a\n");
+    ask(&["--no-exec"]).prints("gfx90a\n");
+}
+
+#[test]
+fn the_compilers_own_complaint_comes_back_from_its_process() {
+    let scratch = Scratch::new();
+    let items = format!("(func (result i32) {})", "nop ".repeat(70_000)).leak();
+    let module = wat::parse_str(format!("(component (core module {items}))")).unwrap();
+    scratch.write("input", "");
+    let ran = scratch.whichgpu(&["parse", "--probe", &scratch.write("x.wasm", module), "input"]).run();
+    ran.fails(2, &["not a valid component", "type mismatch"]);
+}
+
+#[test]
+fn the_largest_built_ins_would_need_no_process_as_plugins() {
+    let scratch = Scratch::new();
+    let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    for probe in ["pattern", "scan-binary", "parse-rocm-smi"] {
+        let wasm = std::fs::read(target.join(format!("probes/components/{probe}.wasm"))).unwrap();
+        scratch.write(&format!("config/probes/{probe}.wasm"), wasm);
+    }
+    assert_eq!(scratch.whichgpu(&["probe", "list", "--no-exec"]).run().succeeds().stderr, "");
+}
