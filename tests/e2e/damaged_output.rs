@@ -198,12 +198,23 @@ fn two_tools_in_one_text_are_held_against_each_other() {
 #[test]
 fn a_long_log_whose_lines_begin_alike_is_refused_within_the_fuel() {
     let scratch = Scratch::new();
-    for (number, cell) in ["a".repeat(170), "e".repeat(170), "a line of plain text ".repeat(8)].iter().enumerate() {
-        let line = format!("job 7: step 2 of 3, {}\n", [cell.as_str(); 10].join(", "));
-        scratch.write(&format!("cases/{number}/input.txt"), line.repeat(300));
+    let wide = |cell: &str| format!("job 7: step 2 of 3, {}\n", [cell.repeat(170).as_str(); 10].join(", "));
+    let lines = [wide("a"), wide("e"), "#12 0.345 [build] gcc -O2 -c one.c -o one.o\n".into(), "r0: x 1\n".into()];
+    for (number, line) in lines.iter().enumerate() {
+        scratch.write(&format!("cases/{number}/input.txt"), line.repeat(300_000 / line.len()));
     }
     for (probe, _) in built_in_probes().iter().filter(|(probe, _)| probe.starts_with("parse-")) {
         // A crash cannot be blessed.
         scratch.whichgpu(&["probe", "test", "--bless", probe, "cases"]).run().succeeds();
+    }
+}
+
+#[test]
+fn output_is_found_at_either_end_of_a_long_log_with_an_unknown_prefix() {
+    let (scratch, output) = (Scratch::new(), sample("parse-hipinfo", "igpu-then-card"));
+    let log = String::from_iter((0..5000).map(|step| format!("INFO step {step} loss 0.5\n")));
+    for text in [output.clone() + &log, log + &output] {
+        let prefixed = by_line(&text, |_, line| format!("(Worker pid=12) {line}"));
+        assert_eq!(each(&recognise(&scratch, &prefixed), "arch"), each(&recognise(&scratch, &output), "arch"));
     }
 }

@@ -39,9 +39,10 @@ pub fn unjoined(text: &str, starts_with_gpu_class: impl Fn(&str) -> bool) -> Str
         let mut is_in_entry = starts_entry(line.trim_ascii());
         let mut end = 0;
         for word in line.split_inclusive(' ') {
-            let (has_words_before, rest) = (!line[..end].trim_ascii().is_empty(), &line[end + word.len()..]);
-            let may_start = has_words_before && (is_in_entry || starts_with_gpu_class(rest));
-            if may_start && pci::parse_address(word.trim_ascii()).is_some() && !rest.trim_ascii().is_empty() {
+            let (before, rest) = (&line[..end], &line[end + word.len()..]);
+            let is_an_address = word.contains('.') && pci::parse_address(word.trim_ascii()).is_some();
+            let is_amid_words = is_an_address && !before.trim_ascii().is_empty() && !rest.trim_ascii().is_empty();
+            if is_amid_words && (is_in_entry || starts_with_gpu_class(rest)) {
                 lines.push('\n');
                 is_in_entry = true;
             }

@@ -9,6 +9,7 @@ const LONGEST_SHARED: usize = 120;
 const MOST_SHARED_PARTS: usize = 6;
 /// Each try parses the whole text, and the fuel that every call gets lasts for about this much.
 const MOST_BYTES_TRIED: usize = 96 << 10;
+const FEWEST_TRIES: usize = 2;
 
 /// `text` without time stamps, quotation marks and backticks, or None if it has none. No tool's own
 /// line starts like these, so one quoted passage in a long message is found too.
@@ -28,8 +29,7 @@ fn without_backticks(line: &str) -> &str {
     }
 }
 
-/// `text` without more and more of what nine in ten of its lines begin with. A long text gets fewer
-/// tries, with the longest prefixes, since the lines of long output rarely begin alike by themselves.
+/// `text` without more and more of what nine in ten of its lines begin with. A long text gets fewer tries.
 pub fn without_shared(text: &str) -> impl Iterator<Item = String> {
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim_ascii().is_empty()).collect();
     // One line would share all of itself. A line in the middle is no prompt, and a long one is not empty.
@@ -38,18 +38,25 @@ pub fn without_shared(text: &str) -> impl Iterator<Item = String> {
     let ends =
         model.match_indices([' ', '\t', ':', '>']).map(|(at, _)| at + 1).take_while(|&end| end <= LONGEST_SHARED);
     let prefixes = ends.map(|end| &model[..end]).filter(|prefix| !prefix.trim_ascii().is_empty());
-    let is_shared =
-        move |prefix: &&str| lines.iter().filter(|line| after(prefix, line).is_some()).count() * 10 >= lines.len() * 9;
+    let with_count = |prefix| (prefix, lines.iter().filter(|line| after(prefix, line).is_some()).count());
     // In `a: b` the prefix is `a: `, and not `a:`.
     let is_whole = |prefix: &&str| prefix.ends_with([' ', '\t']) || !model[prefix.len()..].starts_with(' ');
     let prefixes = prefixes.filter(is_whole).filter(|prefix| !prefix.ends_with("  "));
-    let shared: Vec<&str> = prefixes.take_while(is_shared).take(MOST_SHARED_PARTS).collect();
-    let tries = (MOST_BYTES_TRIED / text.len().max(1)).max(1);
-    let passed_over = shared.len().saturating_sub(tries);
-    shared
+    let shared = prefixes.map(with_count).take_while(|(_, count)| count * 10 >= lines.len() * 9);
+    let tries = (MOST_BYTES_TRIED / text.len().max(1)).max(FEWEST_TRIES);
+    likeliest(shared.take(MOST_SHARED_PARTS).collect(), tries)
         .into_iter()
-        .skip(passed_over)
         .map(|prefix| text.split('\n').map(|line| after(prefix, line).unwrap_or(line)).collect::<Vec<_>>().join("\n"))
+}
+
+/// A prefix most likely ends where the lines part ways. Each comes with the number of lines that have it.
+fn likeliest(shared: Vec<(&str, usize)>, tries: usize) -> Vec<&str> {
+    let all_go_on = |&position: &usize| shared.get(position + 1).is_some_and(|next| next.1 == shared[position].1);
+    let mut positions = Vec::from_iter(0..shared.len());
+    positions.sort_by_key(all_go_on);
+    positions.truncate(tries);
+    positions.sort();
+    positions.into_iter().map(|position| shared[position].0).collect()
 }
 
 /// An empty line may have lost the space at its prefix's end.
@@ -205,13 +212,13 @@ mod tests {
     }
 
     #[test]
-    fn a_long_text_is_tried_without_its_whole_prefix_alone() {
-        let firsts = |pairs: usize| -> Vec<String> {
-            let text = "(Worker pid=12) one\n(Worker pid=12) two\n".repeat(pairs);
+    fn a_long_text_is_tried_only_where_its_lines_part_ways() {
+        let firsts = |steps: usize| -> Vec<String> {
+            let text = "(Worker pid=12) chip\n".to_owned() + &"(Worker pid=12) INFO step 1\n".repeat(steps);
             without_shared(&text).map(|text| text.lines().next().unwrap().into()).collect()
         };
-        assert_eq!(firsts(10), ["pid=12) one", "one"]);
-        assert_eq!(firsts(10_000), ["one"]);
+        assert_eq!(firsts(20)[..2], ["pid=12) chip", "chip"]);
+        assert_eq!(firsts(10_000), ["chip", "(Worker pid=12) chip"]);
     }
 
     #[test]

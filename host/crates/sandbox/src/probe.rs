@@ -70,7 +70,10 @@ impl ProbeInstance {
     }
 
     pub fn parse(&mut self, evidence: &Evidence) -> Result<Result<Findings, Trouble>, Crash> {
-        let fuel = limits::BASE_FUEL + limits::FUEL_PER_BYTE * evidence.size() as u64;
+        let saved = if evidence.status.is_none() { evidence.stdout.len() } else { 0 };
+        let fuel = limits::BASE_FUEL
+            + limits::FUEL_PER_BYTE * (evidence.size() - saved) as u64
+            + limits::FUEL_PER_SAVED_BYTE * saved as u64;
         let parser = self.exports.whichgpu_probe_parser();
         match self.instance.call(fuel, |store| parser.call_parse(store, &evidence.into()))? {
             Ok(findings) => findings.try_into().map(Ok).map_err(Crash::InvalidAnswer),
