@@ -142,6 +142,31 @@ fn a_probe_that_remembers_its_last_input_gets_a_fresh_instance_and_no_false_find
 }
 
 #[test]
+fn a_bug_is_found_that_only_a_fresh_instance_has() {
+    let scratch = Scratch::new();
+    let body = "(if (global.get $calls)
+        (then (i32.store8 (i32.const 37) (i32.const 0x38)))
+        (else (if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then unreachable))))
+        (global.set $calls (i32.const 1))";
+    let plugin = Plugin { body, items: "(global $calls (mut i32) (i32.const 0))", ..Plugin::default() };
+    scratch.write("first.wasm", plugin.component());
+    scratch.write("cases/one/input.txt", "a\n");
+    assert_eq!(fuzz(&scratch, "first.wasm", &["--seed", "1", "--runs", "5000"])["finding"]["kind"], "crash");
+}
+
+#[test]
+fn the_whole_corpus_is_run_however_few_runs_are_asked_for() {
+    let scratch = Scratch::new();
+    let body = "(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then unreachable))";
+    scratch.write("brace.wasm", Plugin::running(body).component());
+    scratch.write("cases/one/input.txt", "a\n");
+    for (name, text) in [("a", "b"), ("b", "c"), ("c", "{")] {
+        scratch.write(&format!("kept/{name}/input.txt"), text);
+    }
+    assert_eq!(fuzz(&scratch, "brace.wasm", &["--runs", "1", "--corpus", "kept"])["finding"]["kind"], "crash");
+}
+
+#[test]
 fn cases_that_the_probe_does_not_read_get_a_warning() {
     let scratch = Scratch::new();
     scratch.write("cases/one/input.txt", "another tool's words\n");

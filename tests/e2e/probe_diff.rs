@@ -30,6 +30,16 @@ fn cases_saved_output_and_recordings_are_compared() {
 }
 
 #[test]
+fn a_file_beside_a_case_is_an_input_too() {
+    let scratch = Scratch::new();
+    for file in ["all/case/input.txt", "all/case/expected.json", "all/case/more.txt", "all/loose.txt"] {
+        scratch.write(file, sample("parse-nvidia-smi", "csv"));
+    }
+    let ran = scratch.whichgpu(&["probe", "diff", "parse-nvidia-smi", "parse-nvidia-smi", "all"]).run();
+    ran.prints("0 of 3 inputs read differently\n");
+}
+
+#[test]
 fn nothing_to_compare_is_no_agreement() {
     let scratch = Scratch::new();
     let diff = |old, input: &str| scratch.whichgpu(&["probe", "diff", old, "parse-hipinfo", input]).run();

@@ -53,6 +53,15 @@ fn the_list_shows_what_shadows_what() {
 }
 
 #[test]
+fn a_drop_in_that_builds_on_one_for_a_later_release_stops_nothing() {
+    let scratch = Scratch::new();
+    scratch.write("config/policy.d/1.toml", "needs_whichgpu = '99'\n[[step]]\nname = 'new'\n");
+    scratch.write("config/policy.d/2.toml", "[[step]]\nname = 'rocminfo'\nafter = 'new'\n");
+    let ran = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).run();
+    ran.prints_and_warns("gfx942\n", &["2.toml", "`new`", "1.toml", "needs whichgpu 99"]);
+}
+
+#[test]
 fn a_drop_in_for_a_later_release_is_passed_over_whatever_it_holds() {
     let scratch = Scratch::new();
     let arch = || scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).run();

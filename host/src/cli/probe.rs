@@ -111,6 +111,9 @@ impl Workshop<'_> {
         }
         printed += &format!("{passed} passed, {failed} failed\n");
         printed.extend(coverage.as_ref().map(output::coverage));
+        if coverage.is_some() && failed > 0 {
+            printed += "note: a case that crashes the probe counts as reaching nothing\n";
+        }
         let results =
             json!({ "probe": subject.probe, "passed": passed, "failed": failed, "cases": cases, "coverage": coverage });
         self.form.print(&results, &printed)?;

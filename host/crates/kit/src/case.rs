@@ -93,14 +93,23 @@ struct Details {
     exempt: BTreeMap<Law, String>,
 }
 
+/// A folder with only its expectation left is a broken case, not no case.
+pub(crate) fn is_one(folder: &Path) -> bool {
+    [INPUT, SCANNED, ROOT, DETAILS, EXPECTED].iter().any(|name| folder.join(name).exists())
+}
+
+pub(crate) fn is_part_of_one(path: &Path) -> bool {
+    [INPUT, SCANNED, ROOT, DETAILS, EXPECTED, ORIGINAL].iter().any(|name| path.ends_with(name))
+        && path.parent().is_some_and(is_one)
+}
+
 /// The cases in `folder` at any depth, or `folder` itself if it is one.
 pub(crate) fn find(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut cases = Vec::new();
     let mut walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
         let path = entry.with_context(|| format!("cannot read the cases in {}", folder.display()))?.into_path();
-        // A folder with only its expectation left is a broken case, not no case.
-        if [INPUT, SCANNED, ROOT, DETAILS, EXPECTED].iter().any(|name| path.join(name).exists()) {
+        if is_one(&path) {
             cases.push(path);
             walk.skip_current_dir();
         }

@@ -100,21 +100,19 @@ fn compare_alike<S: Subject>(pair: [(&S, &Specimen); 2], request: &Request) -> R
     Ok(Comparison { fuzz: Some(campaign), ..comparison })
 }
 
-/// A folder without cases stands for its files.
+/// A folder stands for its cases and its other files.
 fn read<S: Subject>(path: &Path, gather: Gather) -> Result<Vec<(String, S::Input)>> {
     if !path.is_dir() {
         return S::read_file(path, gather);
     }
     let mut inputs = Vec::new();
-    for case in case::find(path)? {
-        inputs.push((case.display().to_string(), S::read(&case)?));
-    }
-    if inputs.is_empty() {
-        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
-            if entry.file_type().is_file() {
-                inputs.extend(S::read_file(entry.path(), gather)?);
-            }
+    let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !case::is_part_of_one(entry.path())) {
+        let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
+        if entry.file_type().is_file() {
+            inputs.extend(S::read_file(entry.path(), gather)?);
+        } else if case::is_one(entry.path()) {
+            inputs.push((entry.path().display().to_string(), S::read(entry.path())?));
         }
     }
     Ok(inputs)

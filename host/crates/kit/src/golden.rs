@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use serde_json::Value;
 use whichgpu_config::files::read_named;
+use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::facts;
 use whichgpu_core::{limits, text};
 use whichgpu_sandbox::Plugin;
@@ -49,7 +50,12 @@ pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> 
                 // Like a crash, a broken law can never be blessed.
                 Some((_, complaint)) => bail!(complaint),
                 None if whole.original.is_some() && !bless && !case.join(case::EXPECTED).exists() => {
-                    probe.parse(&whole.evidence).map(|_| Verdict::Ok).map_err(Into::into)
+                    let original = whole.original.map(|(_, stdout)| Evidence { stdout, ..whole.evidence.clone() });
+                    for evidence in original.iter().chain([&whole.evidence]) {
+                        // A mended probe may refuse either text, and may crash on neither.
+                        let _ = probe.parse(evidence)?;
+                    }
+                    Ok(Verdict::Ok)
                 }
                 None => check(probe, &whole.evidence, case, bless),
             }),

@@ -101,7 +101,14 @@ pub fn seek<S: Subject>(
     let mut search =
         Search::new(&members, goal, plan.seed, plan.runs, plan.time.and_then(|time| started.checked_add(time)));
     cases.into_iter().for_each(|case| search.sow(case, true));
-    saved.into_iter().for_each(|input| search.sow(input, false));
+    let saved_count = saved.len();
+    for (number, input) in saved.into_iter().enumerate() {
+        if search.is_late() {
+            warnings.push(format!("the time ran out after {number} of the corpus's {saved_count} inputs"));
+            break;
+        }
+        search.sow(input, false);
+    }
     let mut reported = started;
     while !search.is_over() {
         let folder = plan.corpus.as_deref();

@@ -69,16 +69,17 @@ impl<'a, S: Subject> Search<'a, S> {
         self.found.is_some() || self.runs == self.most_runs || self.is_late()
     }
 
-    fn is_late(&self) -> bool {
+    pub fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Runs an input as it is. A case is always kept, and any other if it shows something new.
+    /// Only a case counts as a run, or a growing corpus would in the end leave no runs for new inputs.
     pub fn sow(&mut self, input: S::Input, is_a_case: bool) {
-        if self.found.is_some() || self.runs == self.most_runs {
+        if self.found.is_some() {
             return;
         }
-        self.runs += 1;
+        self.runs += u64::from(is_a_case && self.runs < self.most_runs);
         if self.is_confirmed(&input) {
             self.found = Some(input);
             return;
