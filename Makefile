@@ -14,7 +14,7 @@ FUZZ_SECONDS ?= 300
 
 # A test named …_with_PROGRAM needs that program, and is left out where it is missing.
 missing = $(if $(shell command -v $(2)),,$(1))
-MISSING = $(strip $(foreach program,bwrap cmake dpkg strace,$(call missing,$(program),$(program))) $(call missing,clang,clang-22))
+MISSING = $(strip $(foreach program,bwrap cmake dpkg jsonschema strace,$(call missing,$(program),$(program))) $(call missing,clang,clang-22))
 
 # Crates outside the workspace.
 PLUGINS := examples/vulkaninfo examples/sycl-ls examples/xpu-smi tests/planted

@@ -45,7 +45,11 @@ class Failure:
     hints: list[str]
 
     def __str__(self) -> str:
-        return "\n".join([self.message, *(f"  {line}" for line in self.tried), *(f"hint: {h}" for h in self.hints)])
+        hints = [f"hint: {hint}" for hint in self.hints]
+        tried = ["what was tried:", *(f"  {line}" for line in self.tried)]
+        return "\n".join(
+            [self.message, *hints[:1], *(tried if self.tried and self.kind != "no-gpu" else []), *hints[1:]]
+        )
 
 
 @dataclass(frozen=True)

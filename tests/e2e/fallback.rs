@@ -26,7 +26,7 @@ fn a_malformed_value_is_refused_with_the_expected_form() {
 #[test]
 fn the_real_cure_comes_before_the_variable() {
     let ran = Scratch::without_sysfs().whichgpu(&["arch"]).env(VARIABLE, "").run();
-    ran.fails(3, &["could not tell", "rocminfo was not found", "install rocminfo", VARIABLE]);
+    ran.fails(3, &["could not tell", "install rocminfo", "rocminfo was not found", VARIABLE]);
     assert_eq!(ran.stderr.matches(VARIABLE).count(), 1);
 }
 

@@ -33,10 +33,14 @@ fn finish(scratch: &Scratch, child: Child) -> Ran {
 }
 
 fn ignoring(command: &mut Command, signal: Signal) -> &mut Command {
+    with_action(command, signal, libc::SIG_IGN)
+}
+
+fn with_action(command: &mut Command, signal: Signal, action: libc::sighandler_t) -> &mut Command {
     // SAFETY: one system call, and no allocation.
     unsafe {
         command.pre_exec(move || {
-            libc::signal(signal.as_raw(), libc::SIG_IGN);
+            libc::signal(signal.as_raw(), action);
             Ok(())
         })
     }
@@ -79,7 +83,8 @@ fn a_hung_tool_and_its_children_end_with_us() {
         // Only after more than a pipe holds is it sure that whichgpu has got as far as reading.
         let hang = "trap '' INT TERM IO; head -c 99999 /dev/zero; sleep 600 & echo $$ $! > draft; mv draft pids; wait";
         let scratch = with_rocminfo(hang);
-        let mut child = start(&scratch, &mut scratch.whichgpu(&["arch"]));
+        // A script's background job, as these tests may be, has SIGINT ignored.
+        let mut child = start(&scratch, with_action(&mut scratch.whichgpu(&["arch"]), signal, libc::SIG_DFL));
         kill_process(Pid::from_child(&child), signal).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
         eventually(|| scratch.read("pids").split(' ').all(has_ended));

@@ -20,6 +20,60 @@ fn the_report_has_exactly_the_documented_keys() {
     assert_eq!(report, expected);
 }
 
+/// The published one allows the keys of later releases, and this one must name all of today's.
+fn closed(schema: &mut serde_json::Value) {
+    let Some(members) = schema.as_object_mut() else { return };
+    members.values_mut().for_each(closed);
+    if members.contains_key("properties") {
+        members.insert("additionalProperties".into(), false.into());
+    }
+}
+
+#[test]
+fn every_report_fits_the_schema_with_jsonschema() {
+    let mut schema = serde_json::from_slice(&std::fs::read(repository("docs/report.schema.json")).unwrap()).unwrap();
+    closed(&mut schema);
+    let codes = schema["$defs"]["doubt"]["properties"]["code"]["examples"].clone();
+    schema["$defs"]["doubt"]["properties"]["code"]["enum"] = codes;
+
+    let scratch = Scratch::new();
+    scratch.write("schema.json", schema.to_string());
+    let validate = |reports: &[String]| {
+        let instances = reports.iter().flat_map(|report| ["--instance", report]);
+        scratch.system("jsonschema", &["schema.json"]).args(instances).run()
+    };
+    let machines = glob::glob(&machine("*")).unwrap().map(|path| vec!["--from".into(), path.unwrap()]);
+    let saved = glob::glob(repository("probes/parse-*/cases/*/input.txt").to_str().unwrap()).unwrap();
+    let questions = machines.chain(saved.step_by(3).map(|path| vec!["parse".into(), path.unwrap()]));
+    let report = |(number, args)| {
+        scratch.write(&format!("{number}.json"), scratch.whichgpu(&["--json"]).args(args).run().stdout)
+    };
+    validate(&Vec::from_iter(questions.enumerate().map(report))).succeeds();
+    let spoilt = scratch.read("0.json").replace("\"answers\": true", "\"answers\": 1");
+    validate(&[scratch.write("spoilt.json", spoilt)]).fails(1, &["boolean"]);
+}
+
+#[test]
+fn a_machine_without_a_gpu_gets_two_lines_and_no_advice_to_install() {
+    let ran = Scratch::new().whichgpu(&["--from", &machine("npu-only")]).run();
+    ran.fails(1, &["found no GPU\nhint: to build for a GPU that is not here"]);
+    assert_eq!(ran.stderr.lines().count(), 2);
+}
+
+#[test]
+fn a_failure_gives_its_likeliest_cure_before_what_was_tried() {
+    let ran = Scratch::new().whichgpu(&["arch", "--from", &machine("gpu-in-no-table")]).run();
+    ran.fails(3, &["(no driver is bound)\nhint: install the GPU's driver\nwhat was tried:", "as a last resort"]);
+}
+
+#[test]
+fn explain_opens_with_the_answer_and_folds_what_was_skipped() {
+    let ran = Scratch::new().whichgpu(&["explain", "--from", &machine("amd-igpu-beside-nvidia")]).run().succeeds();
+    assert!(ran.stdout.starts_with("answer: sm_89\n"), "{}", ran.stdout);
+    let skipped = "  amd-smi, rocm-smi, rocminfo: kfd settled amd\n";
+    assert_in_order(&ran.stdout, &["before the amd gfx1036", "a card beats", "MEMORY", "kfd: found 1 GPU", skipped]);
+}
+
 #[test]
 fn the_library_gives_the_same_report() {
     let mut options = whichgpu::Options::default();

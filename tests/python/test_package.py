@@ -199,7 +199,7 @@ class Package(unittest.TestCase):
         """
         hint, text = self.python(code).split("|")
         self.assertRegex(hint, "^install the HIP SDK\n.*BNB_ROCM_GPU_ARCH")
-        self.assertRegex(text, "(?s)could not tell.*hipInfo.exe was not found.*hint: install the HIP SDK")
+        self.assertRegex(text, "(?s)could not tell.*hint: install the HIP SDK.*hipInfo.exe was not found")
 
     def test_the_fallback_answers_or_warns(self):
         code = """

@@ -12,18 +12,13 @@ use super::words::{seconds, values_of};
 use crate::options::Options;
 use crate::output::env::Format;
 
-const EXIT_STATUSES: &str = "\
-Exit status:
-  0  answered
-  1  no GPU answers: there is none, or it is masked; or the build does not run
-  2  wrong usage, policy or file
-  3  could not tell";
+const WHICH_GPUS: &str = "Which GPUs count";
+const WHICH_MACHINE: &str = "Which machine";
+const HOW_TO_DETECT: &str = "How to detect";
 
 /// Which GPUs does this machine have, what do I compile for, and will this build run here?
-///
-/// Without a command, prints a table of the GPUs; `*` marks the one to build for.
 #[derive(Parser)]
-#[command(name = "whichgpu", version, after_help = EXIT_STATUSES)]
+#[command(name = "whichgpu", version, max_term_width = 110)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -32,38 +27,37 @@ pub struct Cli {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Common options")]
 pub struct Common {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
     /// Consider only this vendor's GPUs: amd, nvidia, intel, apple, or one that a drop-in adds
-    #[arg(long, global = true, value_parser = |text: &str| text.to_ascii_lowercase().parse::<Vendor>())]
+    #[arg(long, global = true, help_heading = WHICH_GPUS, value_parser = vendor)]
     vendor: Option<Vendor>,
     /// Never answer with a GPU that this process cannot reach
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = WHICH_GPUS)]
     usable: bool,
-    /// Run only this step of the policy
-    #[arg(long, global = true, value_name = "STEP")]
-    only: Option<String>,
-    /// Use this policy in place of the built-in one and its drop-ins [env: WHICHGPU_POLICY]
-    #[arg(long, global = true, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// Read the fallback architecture from this variable, not from WHICHGPU_FALLBACK_ARCH
-    #[arg(long, global = true, value_name = "NAME")]
-    fallback_env: Option<String>,
-    /// Act as if this variable were set; may be repeated
-    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = assignment)]
-    env: Vec<(String, String)>,
-    /// Start no process
-    #[arg(long, global = true)]
-    no_exec: bool,
     /// Replay a recording from `whichgpu capture`, with its own variables; several, or a folder, are a fleet
-    #[arg(long, global = true, value_name = "FILE", conflicts_with = "root")]
+    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "FILE", conflicts_with = "root")]
     from: Vec<PathBuf>,
-    /// Read files under this folder in place of /, and start no process
-    #[arg(long, global = true, value_name = "DIR")]
+    /// Read files under this folder in place of /, and run no tool
+    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "DIR")]
     root: Option<PathBuf>,
+    /// Act as if this variable were set; may be repeated
+    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "KEY=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// Start no process, and answer from files alone
+    #[arg(long, global = true, help_heading = HOW_TO_DETECT)]
+    no_exec: bool,
+    /// Run only this step; `whichgpu explain` names the steps
+    #[arg(long, global = true, help_heading = HOW_TO_DETECT, value_name = "STEP")]
+    only: Option<String>,
+    /// Use this list of steps in place of the built-in one and its drop-ins [env: WHICHGPU_POLICY]
+    #[arg(long, global = true, help_heading = HOW_TO_DETECT, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Where detection fails, read the architecture from this variable, not from WHICHGPU_FALLBACK_ARCH
+    #[arg(long, global = true, help_heading = HOW_TO_DETECT, value_name = "NAME")]
+    fallback_env: Option<String>,
 }
 
 // Building only the chosen command's arguments shortens every start.
@@ -82,6 +76,9 @@ pub enum Command {
     /// Print the vendor of the GPU to build for
     Vendor,
     /// Print variables for a build: GPU_ARCH, GPU_TARGETS, CMAKE_CUDA_ARCHITECTURES and others
+    ///
+    /// Always GPU_VENDOR, GPU_ARCH and GPU_COUNT. For AMD also GPU_TARGETS, CMAKE_HIP_ARCHITECTURES and
+    /// PYTORCH_ROCM_ARCH; for NVIDIA, CMAKE_CUDA_ARCHITECTURES, CUDAARCHS and TORCH_CUDA_ARCH_LIST.
     Env {
         /// Who reads them
         #[arg(long, default_value = "sh")]
@@ -133,9 +130,9 @@ pub enum Command {
         #[arg(long, value_name = "SECONDS", value_parser = seconds)]
         watch: Option<Duration>,
     },
-    /// Show what each step did, and how the answer was chosen
+    /// Say why this is the answer, and what each step of detection did
     Explain,
-    /// Run one probe on saved output, without masks or device checks
+    /// Read the GPUs from a tool's saved output, such as a bug report's
     Parse {
         /// A probe's name or a .wasm file [default: the probe that recognises the input]
         #[arg(long, value_name = "NAME|FILE.wasm")]
@@ -153,7 +150,7 @@ pub enum Command {
         /// The file; its content tells its format
         file: PathBuf,
     },
-    /// Inspect the policy
+    /// Show or check the policy: the list of steps that detection takes
     #[command(subcommand)]
     Policy(PolicyCommand),
     /// List, write, build, test, fuzz and compare probes and scanners
@@ -170,13 +167,13 @@ pub enum Command {
 #[derive(Args)]
 pub struct Stated {
     /// Judge for this GPU, such as sm_86 or gfx90a:xnack-, in place of the machine; may be repeated
-    #[arg(long, value_name = "ARCH[:FEATURE+|-]")]
+    #[arg(long, help_heading = WHICH_MACHINE, value_name = "ARCH[:FEATURE+|-]")]
     gpu: Vec<String>,
     /// Judge under this NVIDIA driver, in place of the machine's
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, help_heading = WHICH_MACHINE, value_name = "VERSION")]
     driver: Option<String>,
     /// Also require an integrated GPU beside a card, and another vendor's that is out of reach
-    #[arg(long)]
+    #[arg(long, help_heading = WHICH_GPUS)]
     all: bool,
 }
 
@@ -246,6 +243,10 @@ impl Stated {
             ..options.clone()
         })
     }
+}
+
+fn vendor(text: &str) -> Result<Vendor, <Vendor as std::str::FromStr>::Err> {
+    text.to_ascii_lowercase().parse()
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -10,6 +10,7 @@ use super::query::Query;
 use super::status::Status;
 use super::{print, progress};
 use crate::jury::Jury;
+use crate::output::terminal::Terminal;
 use crate::output::verdicts;
 use crate::scan::scan;
 
@@ -25,7 +26,11 @@ impl Query {
         }
         let named: Vec<(&str, &Build)> = builds.iter().map(|(name, build)| (name.as_str(), build)).collect();
         let check = Jury::new(&self.detector)?.check(&named);
-        self.form.print(&check, &verdicts::render(&check))?;
+        let text = match Terminal::of_stdout() {
+            Some(terminal) => verdicts::render_folded(&check, terminal),
+            None => verdicts::render(&check),
+        };
+        self.form.print(&check, &text)?;
         print::warnings(&check.warnings);
         check.failure.iter().for_each(|failure| print::error(&failure.to_string()));
         Ok(check.runs.into())

@@ -3,10 +3,25 @@
 use anyhow::Result;
 use clap::CommandFactory;
 use clap_mangen::Man;
+use clap_mangen::roff::{Roff, bold, roman};
+use serde::Deserialize;
 
 use super::args::{Cli, GenerateCommand};
+use super::help::{self, Topics};
 use super::print;
-use super::status::Status;
+use super::status::{MEANINGS, Status};
+
+const DESCRIPTION: &str = "whichgpu tells installers, build systems and libraries which GPUs a machine has, what to \
+compile for, and whether a build will run. It reads the kernel's files first, and then asks the vendors' tools. \
+Data goes to standard output, and reasons to doubt it to standard error.
+
+Without a command, it prints a table of the GPUs; * marks the one to build for.";
+
+#[derive(Deserialize)]
+struct Reference {
+    environment: Vec<(String, String)>,
+    files: Vec<(String, String)>,
+}
 
 pub fn generate(command: &GenerateCommand) -> Result<Status> {
     let mut text = Vec::new();
@@ -22,7 +37,7 @@ pub fn generate(command: &GenerateCommand) -> Result<Status> {
 
 /// One page with a section for each command, where clap would refer to a page for each.
 fn man_page(page: &mut Vec<u8>) -> Result<()> {
-    let top = Man::new(Cli::command());
+    let top = Man::new(Cli::command().long_about(DESCRIPTION));
     top.render_title(page)?;
     top.render_name_section(page)?;
     top.render_synopsis_section(page)?;
@@ -31,17 +46,35 @@ fn man_page(page: &mut Vec<u8>) -> Result<()> {
     page.extend(b".SH COMMANDS\n");
     let mut built = Cli::command().disable_help_subcommand(true);
     built.build();
+    let topics = help::topics()?;
     for command in built.get_subcommands() {
-        describe(command, "whichgpu", page)?;
+        describe(command, command.get_name(), &topics, page)?;
     }
-    Ok(top.render_extra_section(page)?)
+    let Reference { environment, files } = toml::from_str(include_str!("manual.toml"))?;
+    let statuses = Vec::from(MEANINGS.map(|(status, meaning)| ((status as u8).to_string(), meaning.to_owned())));
+    let examples = topics.get("").map(|topic| topic.examples.clone()).unwrap_or_default();
+    for (heading, terms) in
+        [("EXIT STATUS", statuses), ("ENVIRONMENT", environment), ("FILES", files), ("EXAMPLES", examples)]
+    {
+        page.extend(format!(".SH \"{heading}\"\n{}", definitions(&terms)).bytes());
+    }
+    Ok(())
 }
 
-fn describe(command: &clap::Command, parents: &str, page: &mut Vec<u8>) -> Result<()> {
-    let path = format!("{parents} {}", command.get_name());
-    if command.has_subcommands() {
-        return command.get_subcommands().try_for_each(|inner| describe(inner, &path, page));
+fn definitions(terms: &[(String, String)]) -> String {
+    let mut roff = Roff::new();
+    for (term, meaning) in terms {
+        roff.control("TP", []).text([bold(term)]).text([roman(meaning)]);
     }
+    roff.render()
+}
+
+fn describe(command: &clap::Command, words: &str, topics: &Topics, page: &mut Vec<u8>) -> Result<()> {
+    if command.has_subcommands() {
+        let mut inner = command.get_subcommands();
+        return inner.try_for_each(|inner| describe(inner, &format!("{words} {}", inner.get_name()), topics, page));
+    }
+    let path = format!("whichgpu {words}");
     let hide_common = |argument: clap::Arg| {
         let is_common = argument.is_global_set() || argument.get_id() == "help";
         argument.hide(is_common)
@@ -55,5 +88,6 @@ fn describe(command: &clap::Command, parents: &str, page: &mut Vec<u8>) -> Resul
     let body = String::from_utf8(section)?;
     let lines = body.lines().map(|line| if line.starts_with(".SH") { ".PP" } else { line });
     page.extend(format!(".SS \"{path}\"\n{}\n", lines.collect::<Vec<_>>().join("\n")).bytes());
+    page.extend(topics.get(words).map(|topic| definitions(&topic.examples)).unwrap_or_default().bytes());
     Ok(())
 }

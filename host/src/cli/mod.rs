@@ -4,6 +4,7 @@ mod args;
 mod cache;
 mod candidates;
 mod env;
+mod help;
 mod judge;
 mod manual;
 mod policy;
@@ -46,7 +47,10 @@ pub fn run() -> ExitCode {
 
 fn parse_and_dispatch() -> Result<Status> {
     let words = words::of_this_process();
-    let cli = Cli::parse_from(&words);
+    let cli = match Cli::try_parse_from(&words) {
+        Ok(cli) => cli,
+        Err(answer) => return help::answer(&words, answer),
+    };
     let form = if cli.common.json { Form::Json } else { Form::Text };
     let has_typed_errors =
         matches!(cli.command, Some(Command::Check { .. } | Command::Pick { .. } | Command::Targets { .. }));

@@ -17,6 +17,7 @@ use crate::options::Options;
 use crate::output::explain::Explanation;
 use crate::output::table;
 use crate::output::temperature::Sample;
+use crate::output::terminal::Terminal;
 
 pub struct Query {
     pub(super) detector: Detector,
@@ -52,7 +53,7 @@ impl Query {
 
     pub fn table(&self) -> Result<Status> {
         let report = self.detect(Depth::Details)?.report;
-        self.conclude(&report, &table::render(&report))
+        self.conclude(&report, &table::render(&report, Terminal::of_stdout()))
     }
 
     pub fn arch(&self, all: bool, default: Option<&Arch>) -> Result<Status> {
@@ -117,7 +118,7 @@ impl Query {
         let mut resolution = self.detector.resolve(&seen, &*machine)?;
         self.detector.add_software(&mut resolution.report, &software);
         let explanation = Explanation::new(seen.trace().iter().chain(&software), &resolution, &self.detector.sandbox);
-        self.form.print(&explanation, &explanation.render())?;
+        self.form.print(&explanation, &explanation.render(Terminal::of_stdout()))?;
         let mut report = resolution.report.clone();
         // It has just been printed in full.
         report.failure.iter_mut().for_each(|failure| failure.tried.clear());
@@ -128,7 +129,7 @@ impl Query {
         let chooser =
             probe.map(|probe| Chooser::Probe(ProbeRef::parse(&probe, Path::new("")))).or(step.map(Chooser::Step));
         let report = self.detector.parse(&Saved::open(input)?, &chooser.unwrap_or(Chooser::Any))?;
-        self.conclude(&report, &table::render(&report))
+        self.conclude(&report, &table::render(&report, Terminal::of_stdout()))
     }
 
     pub fn capture(&self) -> Result<Status> {

@@ -11,6 +11,13 @@ pub enum Status {
     CouldNotTell = 3,
 }
 
+pub const MEANINGS: [(Status, &str); 4] = [
+    (Status::Success, "answered; the build runs; the probe passed"),
+    (Status::Negative, "there is no GPU, or it is masked; the build does not run; the probe failed or differs"),
+    (Status::Misuse, "wrong usage, policy or file"),
+    (Status::CouldNotTell, "could not tell, as when a tool hangs or a GPU has no known name"),
+];
+
 impl From<FailureKind> for Status {
     fn from(kind: FailureKind) -> Self {
         match kind {

@@ -109,7 +109,10 @@ pub fn judge(probe: &Probe, evidence: &Evidence) -> Outcome {
 fn add_output(evidence: &mut Evidence, run: Run, invocation: &Invocation) -> Result<Option<Trouble>, Outcome> {
     let program = text::clean(invocation.program());
     let trouble = |kind, what: &str| Trouble::new(kind, format!("{program} {what}"));
-    let hung = |seconds| trouble(TroubleKind::Hung, &format!("timed out at the limit of {seconds} s and was killed"));
+    let hung = |seconds| Trouble {
+        hint: Some("look for the driver's errors in the kernel's log; a reboot usually ends a hang".into()),
+        ..trouble(TroubleKind::Hung, &format!("timed out at the limit of {seconds} s and was killed"))
+    };
     match run {
         Run::Finished { stdout, stderr, status } => {
             (evidence.stdout, evidence.stderr, evidence.status) = (stdout, stderr, status);

@@ -1,4 +1,4 @@
-//! Every step, and then how the answer was chosen.
+//! The answer and its reasons, and then what each step did.
 
 use serde::Serialize;
 use whichgpu_core::model::step::Role;
@@ -6,6 +6,13 @@ use whichgpu_core::model::trace::{Attempt, Outcome};
 use whichgpu_core::resolve::Resolution;
 use whichgpu_core::{Report, installed};
 use whichgpu_sandbox::Sandbox;
+
+use super::columns::cell;
+use super::table;
+use super::terminal::Terminal;
+
+/// Of a step's list of files. The JSON has all of it.
+const LONGEST_LIST: usize = 110;
 
 #[derive(Serialize)]
 pub struct Explanation<'a> {
@@ -24,6 +31,8 @@ struct StepEntry<'a> {
     milliseconds: f64,
     /// None where it was not loaded.
     probe: Option<ProbeEntry>,
+    #[serde(skip)]
+    attempt: &'a Attempt<'a>,
 }
 
 #[derive(Serialize)]
@@ -38,6 +47,7 @@ struct ProbeEntry {
 impl<'a> Explanation<'a> {
     pub fn new(trace: impl Iterator<Item = &'a Attempt<'a>>, resolution: &'a Resolution, sandbox: &Sandbox) -> Self {
         let entry = |attempt: &'a Attempt| StepEntry {
+            attempt,
             name: &attempt.step.name,
             outcome: match attempt.outcome {
                 Outcome::Skipped(_) => "skipped",
@@ -62,29 +72,62 @@ impl<'a> Explanation<'a> {
         Self { report: &resolution.report, steps: trace.map(entry).collect(), reasoning: &resolution.reasoning }
     }
 
-    pub fn render(&self) -> String {
-        let mut lines = Vec::new();
+    pub fn render(&self, terminal: Option<Terminal>) -> String {
+        let wrapped = |text: String| terminal.map(|terminal| terminal.wrap(&text)).unwrap_or(text);
+        let (mut ran, mut absent, mut skipped) = (String::new(), String::new(), Vec::<(&str, Vec<&str>)>::new());
         for step in &self.steps {
-            lines.push(format!("{}: {}", step.name, step.message));
-            lines.extend(step.input.map(|input| format!("    {input}")));
-            if let Some(ProbeEntry { name, version, origin, sha256, engine }) = &step.probe {
-                lines.push(format!(
-                    "    probe: {name} {} ({origin}, {engine}), sha256 {sha256}",
-                    super::columns::cell(version.as_ref())
-                ));
-            }
-            if matches!(step.outcome, "found" | "failed") {
-                lines.push(format!("    took {:.1} ms", step.milliseconds));
+            match &step.attempt.outcome {
+                Outcome::Skipped(reason) => match skipped.iter_mut().find(|(known, _)| known == reason) {
+                    Some((_, names)) => names.push(step.name),
+                    None => skipped.push((reason, vec![step.name])),
+                },
+                Outcome::Absent(_) => absent += &format!("  {}: {}\n", step.name, step.message),
+                Outcome::Failed(_) | Outcome::Found(_) => ran += &step.details(),
             }
         }
-        lines.push(String::new());
-        lines.extend(super::table::render(self.report).lines().map(String::from));
-        lines.extend(self.reasoning.iter().cloned());
-        lines.push(match (self.report.arch(), &self.report.failure) {
+        let skipped = skipped.iter().map(|(reason, names)| format!("  {}: {reason}\n", names.join(", "))).collect();
+        let section =
+            |heading, body: String| if body.is_empty() { body } else { wrapped(format!("{heading}\n{body}")) };
+        let parts = [
+            wrapped(self.summary()),
+            table::render(self.report, terminal),
+            section("Steps that ran:", ran),
+            section("Steps that found nothing to read or run:", absent),
+            section("Steps that were skipped:", skipped),
+        ];
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n")
+    }
+
+    fn summary(&self) -> String {
+        let mut lines = vec![match (self.report.arch(), &self.report.failure) {
             (Some(arch), _) => format!("answer: {arch}"),
             (None, failure) => format!("no answer: {}", failure.as_ref().map_or("", |failure| &failure.message)),
-        });
+        }];
+        lines.extend(self.reasoning.iter().map(|sentence| format!("  {sentence}")));
+        if let Some(gpu) = self.report.primary_gpu().filter(|gpu| gpu.arch.is_some()) {
+            lines.push(match gpu.inferred {
+                true => format!("  The step `{}` found it, and whichgpu's catalog of GPUs names its chip.", gpu.source),
+                false => format!("  The step `{}` reported it.", gpu.source),
+            });
+        }
         lines.join("\n") + "\n"
+    }
+}
+
+impl StepEntry<'_> {
+    fn details(&self) -> String {
+        let mut text = format!("  {}: {} ({:.1} ms)\n", self.name, self.message, self.milliseconds);
+        if let Some(input) = self.input {
+            let longest = if self.attempt.step.runs_a_tool() { usize::MAX } else { LONGEST_LIST };
+            text += &format!("      {}\n", console::truncate_str(input, longest, "…"));
+        }
+        if let Some(ProbeEntry { name, version, origin, sha256, engine }) = &self.probe {
+            // A built-in's version says which it is.
+            let digest =
+                if origin == whichgpu_sandbox::BUILT_IN { String::new() } else { format!(", sha256 {sha256}") };
+            text += &format!("      probe: {name} {} ({origin}, {engine}){digest}\n", cell(version.as_ref()));
+        }
+        text
     }
 }
 

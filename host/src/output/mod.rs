@@ -8,4 +8,5 @@ pub mod policy;
 pub mod software;
 pub mod table;
 pub mod temperature;
+pub mod terminal;
 pub mod verdicts;

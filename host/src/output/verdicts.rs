@@ -4,7 +4,19 @@ use std::collections::BTreeMap;
 
 use whichgpu_core::{Check, GpuCheck, text};
 
+use super::terminal::Terminal;
 use crate::fleet::some_of;
+
+/// Like `render`, with a line that repeats said once.
+pub fn render_folded(check: &Check, terminal: Terminal) -> String {
+    let text = render(check);
+    let lines: Vec<&str> = text.lines().collect();
+    let folded = lines.chunk_by(|one, other| one == other).map(|run| match run {
+        [line] => format!("{line}\n"),
+        _ => format!("{} × {}\n", run.len(), run[0]),
+    });
+    terminal.wrap(&folded.collect::<String>())
+}
 
 /// A line for each GPU; for a fleet, one for each verdict, which names every machine that fails.
 pub fn render(check: &Check) -> String {

@@ -86,7 +86,7 @@ impl Config {
     }
 
     pub fn catalog(&self) -> Result<Catalog> {
-        Ok(self.with_drop_ins("catalog.d", Catalog::built_in()?, Catalog::apply))
+        Ok(self.with_drop_ins("catalog.d", Catalog::without_drop_ins()?, Catalog::apply))
     }
 
     /// Applies each TOML file in `subfolder` whole or not at all, so that one package's fault stops nobody's detection.

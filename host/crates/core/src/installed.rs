@@ -18,7 +18,7 @@ pub const NAMES: [&str; 6] = [
     Software::JETSON_LINUX,
 ];
 
-/// What a probe states under the keys that `docs/writing-a-probe.md` lists. `step` is the source of what names none.
+/// What a probe states under the keys that `docs/probe-reference.md` lists. `step` is the source of what names none.
 pub fn stated(findings: &Findings, step: &str) -> Vec<Software> {
     let software = |(key, value): (&String, &String)| {
         let forward_compatible = key.starts_with("host:forward-version:");

@@ -8,7 +8,6 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use whichgpu_config::files::read_named;
 use whichgpu_core::limits;
-use whichgpu_core::model::step::ProbeRef;
 use whichgpu_sandbox::Sandbox;
 
 use crate::{componentize, outline};
@@ -25,9 +24,7 @@ pub fn build(source: &Path, output: Option<&Path>, sandbox: &Sandbox) -> Result<
     } else {
         read_named(&module, limits::PROBE_FILE)?
     })?;
-    let draft = tempfile::NamedTempFile::new()?;
-    fs::write(&draft, &component)?;
-    let name = sandbox.load_either(&ProbeRef::Path(draft.path().into()))?.describe()?.name;
+    let name = sandbox.load_unsaved(source, component.clone())?.describe()?.name;
     crate::scaffold::check_name(&name)?;
 
     let path = output.map_or_else(|| folder.join(format!("{name}.wasm")), PathBuf::from);

@@ -117,9 +117,10 @@ impl<'a> Gatherer<'a> {
             if paths.is_empty() {
                 devices.insert(pattern.clone(), Access::Missing);
             }
-            devices.extend(
-                paths.into_iter().map(|path| (self.machine.access(&path), path)).map(|(access, path)| (path, access)),
-            );
+            for path in paths {
+                let access = self.machine.access(&path);
+                devices.insert(path, access);
+            }
         }
         devices
     }

@@ -1,4 +1,4 @@
-//! The file that `capture` writes and `--from` reads. `docs/command-line.md` describes it.
+//! The file that `capture` writes and `--from` reads. `docs/recordings.md` describes it.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -37,7 +37,7 @@ pub use self::probe::{Probe, ProbeInstance};
 use self::scanner::Scanner;
 pub use self::settings::sha256;
 use self::source::Source;
-pub use self::source::{builtin_names, builtin_scanner_names, installed_names, is_replaced, shadowed};
+pub use self::source::{BUILT_IN, builtin_names, builtin_scanner_names, installed_names, is_replaced, shadowed};
 pub use self::world::is_scanner;
 
 const INSTRUMENTED_FUEL_FACTOR: u64 = 10;
@@ -87,6 +87,11 @@ impl Sandbox {
             Source::Builtin(builtin) => builtin.wasm(),
             Source::File { wasm, .. } => Ok(wasm),
         }
+    }
+
+    /// Loads a component that was just made from `origin`.
+    pub fn load_unsaved(&self, origin: &Path, wasm: Vec<u8>) -> Result<Plugin> {
+        self.load_plugin(&ProbeRef::Path(origin.into()), &Source::file(origin, wasm))
     }
 
     /// Loads the instrumented copy of the component that `reference` stands for. It runs several times as

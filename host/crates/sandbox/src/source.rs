@@ -13,7 +13,8 @@ use whichgpu_core::model::step::ProbeRef;
 use crate::builtin::{BUILTINS, Builtin, SCANNERS};
 use crate::{settings, world};
 
-const BUILT_IN: &str = "built-in";
+/// The origin of a probe that is no plugin.
+pub const BUILT_IN: &str = "built-in";
 
 pub enum Source {
     Builtin(&'static Builtin),

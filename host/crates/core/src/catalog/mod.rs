@@ -57,7 +57,7 @@ struct CatalogFile {
 }
 
 impl Catalog {
-    pub fn built_in() -> Result<Self> {
+    pub fn without_drop_ins() -> Result<Self> {
         let mut catalog = Self {
             vendors: Vendors::default(),
             devices: RefCell::default(),
@@ -156,11 +156,11 @@ impl Catalog {
 #[cfg(test)]
 impl Catalog {
     pub fn built_in() -> Self {
-        Self::built_in().unwrap()
+        Self::without_drop_ins().unwrap()
     }
 
     pub fn with_drop_in(text: &str) -> Result<Self> {
-        let mut catalog = Self::built_in()?;
+        let mut catalog = Self::built_in();
         catalog.apply(&TomlFile::new("new.toml".as_ref(), text.as_bytes()))?;
         Ok(catalog)
     }

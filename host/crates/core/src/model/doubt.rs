@@ -1,4 +1,4 @@
-//! A reason not to rely on the answer. `docs/report.md` lists the codes.
+//! A reason not to rely on the answer. `docs/troubleshooting.md` lists the codes.
 
 use std::fmt;
 

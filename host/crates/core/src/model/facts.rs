@@ -1,4 +1,4 @@
-//! What a probe tells the host in `extra`, under keys that `docs/writing-a-probe.md` lists.
+//! What a probe tells the host in `extra`, under keys that `docs/probe-reference.md` lists.
 
 use crate::model::findings::{Findings, Sighting};
 use crate::model::names::Vendor;

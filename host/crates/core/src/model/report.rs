@@ -206,8 +206,14 @@ impl Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)?;
-        self.tried.iter().try_for_each(|line| write!(formatter, "\n  {line}"))?;
-        self.hints.iter().try_for_each(|hint| write!(formatter, "\nhint: {hint}"))
+        let (best, others) = self.hints.split_at(self.hints.len().min(1));
+        best.iter().try_for_each(|hint| write!(formatter, "\nhint: {hint}"))?;
+        // Where there surely is no GPU, the tools that are missing do not matter.
+        if self.kind != FailureKind::NoGpu && !self.tried.is_empty() {
+            formatter.write_str("\nwhat was tried:")?;
+            self.tried.iter().try_for_each(|line| write!(formatter, "\n  {line}"))?;
+        }
+        others.iter().try_for_each(|hint| write!(formatter, "\nhint: {hint}"))
     }
 }
 

@@ -1,5 +1,5 @@
 //! What the steps found and the variables in, the report out. The stages are the rules that
-//! `docs/report.md` lists, in the same order.
+//! `docs/detection.md` lists, in the same order.
 
 mod answer;
 mod conclude;

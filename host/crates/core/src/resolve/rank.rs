@@ -28,12 +28,7 @@ pub fn rank(gpus: &[Candidate], present: &[Vendor], catalog: &Catalog) -> Rankin
     let nominees: Vec<usize> = present.iter().filter_map(|vendor| nominee(vendor, gpus)).collect();
     let winner = nominees.iter().copied().min_by_key(|&position| place_among_nominees(&gpus[position], catalog));
 
-    let mut reasoning: Vec<String> = nominees.iter().map(|&position| introduce(&gpus[position], catalog)).collect();
-    if let (Some(position), 2..) = (winner, nominees.len()) {
-        let rule = "declared first, then discrete before integrated, then usable before unreachable before masked, \
-                    then supported before dropped, then the policy's order";
-        reasoning.push(format!("{} wins: {rule}", gpus[position].label()));
-    }
+    let reasoning = winner.map(|winner| reasoning(winner, gpus, &nominees, catalog)).unwrap_or_default();
     Ranking { winner, reasoning }
 }
 
@@ -85,11 +80,62 @@ fn state_order(gpu: &Candidate) -> u8 {
     }
 }
 
-fn introduce(nominee: &Candidate, catalog: &Catalog) -> String {
-    let kind = nominee.seen.kind.map_or("of unknown kind".into(), |kind| kind.to_string());
-    let state = if nominee.fault.is_some() { "not working".into() } else { nominee.state().to_string() };
-    let dropped = if is_dropped(nominee, catalog) { ", whose current toolkit has dropped it" } else { "" };
-    format!("{}, {kind} and {state}, is the best of its vendor's{dropped}", nominee.label())
+/// A sentence about the winner, and one for each reason for which it beat others.
+fn reasoning(position: usize, gpus: &[Candidate], nominees: &[usize], catalog: &Catalog) -> Vec<String> {
+    let winner = &gpus[position];
+    let mut beaten: Vec<(&str, &Candidate, usize)> = Vec::new();
+    for (other, gpu) in gpus.iter().enumerate().filter(|(other, _)| *other != position) {
+        let reason = match gpu.seen.vendor == winner.seen.vendor {
+            true => why_first_of_its_vendor(winner, gpu),
+            false if nominees.contains(&other) => why_first_among_nominees(winner, gpu, catalog),
+            false => continue,
+        };
+        match beaten.iter_mut().find(|(known, ..)| *known == reason) {
+            Some((.., more)) => *more += 1,
+            None => beaten.push((reason, gpu, 0)),
+        }
+    }
+    let role = if gpus.len() == 1 { "is the only GPU" } else { "ranks first" };
+    let sentences = beaten.into_iter().map(|(reason, gpu, more)| {
+        let others = if more > 0 { format!(" and {more} more") } else { String::new() };
+        format!("It comes before the {}{others}, because {reason}.", gpu.label())
+    });
+    [format!("The {} {role}.", winner.label())].into_iter().chain(sentences).collect()
+}
+
+const BY_STATE: &str = "a usable GPU beats one that is out of reach, and that beats one that a mask hides";
+const BY_CLASS: &str = "a card beats a GPU that is, or may be, part of the processor";
+const BY_NAME: &str = "a known GPU beats one of which nothing is known";
+
+/// In the order of `place_within_vendor`.
+fn why_first_of_its_vendor(winner: &Candidate, other: &Candidate) -> &'static str {
+    let reasons = [
+        (other.seen.is_passed_through(), "a card that is lent to a virtual machine never answers"),
+        (state_order(winner) != state_order(other), BY_STATE),
+        (class(winner) != class(other), BY_CLASS),
+        (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),
+        (other.fault.is_some() && winner.fault.is_none() && other.seen.arch == winner.seen.arch, "it is working"),
+    ];
+    first_that_holds(&reasons).unwrap_or("it is the first in their runtime's order")
+}
+
+/// In the order of `place_among_nominees`.
+fn why_first_among_nominees(winner: &Candidate, other: &Candidate, catalog: &Catalog) -> &'static str {
+    let reasons = [
+        (winner.seen.declared != other.seen.declared, "a variable names it"),
+        (class(winner) != class(other), BY_CLASS),
+        (state_order(winner) != state_order(other), BY_STATE),
+        (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),
+        (
+            is_dropped(winner, catalog) != is_dropped(other, catalog),
+            "the other's current toolkit has dropped that chip",
+        ),
+    ];
+    first_that_holds(&reasons).unwrap_or("they are equals, and the policy names its vendor first")
+}
+
+fn first_that_holds(reasons: &[(bool, &'static str)]) -> Option<&'static str> {
+    reasons.iter().find(|(holds, _)| *holds).map(|(_, reason)| *reason)
 }
 
 #[cfg(test)]
@@ -120,6 +166,22 @@ mod tests {
         ];
         for pair in pairs {
             assert_eq!(winner(&candidates(&pair)), Some(1), "{pair:?}");
+        }
+    }
+
+    #[test]
+    fn the_reasoning_names_the_rule_that_decided() {
+        let cases = [
+            (["amd gfx1036 integrated", "amd gfx1100 discrete"], BY_CLASS),
+            (["amd gfx1100 discrete denied", "amd gfx1036 integrated"], BY_STATE),
+            (["amd gfx1036 integrated", "nvidia sm_89 discrete denied"], BY_CLASS),
+            (["amd gfx803 discrete", "nvidia sm_75 discrete"], "dropped"),
+            (["nvidia sm_89 discrete", "amd gfx1100 discrete"], "policy"),
+            (["amd gfx942 discrete", "amd gfx942 discrete"], "runtime's order"),
+        ];
+        for (pair, reason) in cases {
+            let ranking = rank(&candidates(&pair), &vendors(&["amd", "nvidia"]), &Catalog::built_in());
+            assert!(matches!(&ranking.reasoning[..], [_, why] if why.contains(reason)), "{:?}", ranking.reasoning);
         }
     }
 

@@ -97,11 +97,17 @@ fn is_made_good(failed: &Attempt, trouble: &Trouble, trace: &[Attempt], later: &
             trace.iter().any(|attempt| attempt.step.role != Role::Fallback && attempt.found_a_gpu())
         }
         (Role::Inventory, _) => !vendors.is_empty() && vendors.iter().all(is_listed_later),
+        // On a machine that surely has no GPU, tools are bound to complain.
+        _ if is_only_the_fallback(trace) && gaps::proves_no_gpu(trace, None) => true,
         _ if vendors.is_empty() => {
             later.iter().any(|attempt| attempt.step.role == Role::Detect && attempt.found_a_gpu())
         }
         _ => vendors.iter().any(is_listed_later),
     }
+}
+
+fn is_only_the_fallback(trace: &[Attempt]) -> bool {
+    trace.iter().filter(|attempt| attempt.found_a_gpu()).all(|attempt| attempt.step.role == Role::Fallback)
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observatio
     };
     let Some(winner) = winner else {
         if gpus.is_empty() && gaps::proves_no_gpu(trace, seen.only()) {
-            return Some(undetected(FailureKind::NoGpu, "found no GPU".into(), trace, vendors));
+            return Some(no_gpu(trace, vendors));
         }
         let unknown = "could not tell which GPUs this machine has";
         return Some(match gpus.first().filter(|_| !gaps::has_open_gap(trace)) {
@@ -44,6 +44,14 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observatio
     })
 }
 
+/// No tool or driver would change this, so the only hint is for building without a GPU.
+fn no_gpu(trace: &[Attempt], vendors: &Vendors) -> Failure {
+    let notes = trace.iter().filter_map(Attempt::findings).flat_map(|findings| &findings.notes);
+    let message = ["found no GPU"].into_iter().chain(notes.map(String::as_str)).collect::<Vec<_>>().join("; ");
+    let hints = fallback_hints("to build for a GPU that is not here", trace, vendors);
+    Failure { hints, ..undetected(FailureKind::NoGpu, message, trace, vendors) }
+}
+
 fn unnamed(gpu: &Candidate, trace: &[Attempt], vendors: &Vendors) -> Failure {
     let message = format!("could not tell the architecture of the {}", gpu.label());
     let mut failure = undetected(FailureKind::CouldNotTell, message, trace, vendors);
@@ -65,18 +73,13 @@ fn cannot_be_used(gpu: &Candidate) -> String {
 
 /// Says what was tried, then the real cures, and last the fallback variable.
 fn undetected(kind: FailureKind, message: String, trace: &[Attempt], vendors: &Vendors) -> Failure {
-    let applied = trace.iter().filter(|attempt| !matches!(attempt.outcome, Outcome::Skipped(_)));
-    let (fallbacks, tried): (Vec<&Attempt>, Vec<&Attempt>) =
-        applied.partition(|attempt| attempt.step.role == Role::Fallback);
+    let tried: Vec<&Attempt> = applied(trace).filter(|attempt| attempt.step.role != Role::Fallback).collect();
     let cures = tried.iter().filter_map(|attempt| attempt.trouble()?.hint.clone());
     let has_no_cure = |attempt: &&&Attempt| {
         attempt.findings().is_none() && attempt.trouble().is_none_or(|trouble| trouble.hint.is_none())
     };
     let installs = tried.iter().filter(has_no_cure).filter_map(|attempt| attempt.step.hint.clone());
-    let examples = vendors.arch_examples().join(" or ");
-    let last_resorts = fallbacks.iter().filter_map(|attempt| attempt.step.env.first());
-    let last_resorts = last_resorts
-        .map(|variable| format!("as a last resort, set {variable} to the architecture, such as {examples}"));
+    let last_resorts = fallback_hints("as a last resort", trace, vendors);
     let mut hints: Vec<String> = cures.chain(installs).chain(last_resorts).collect();
     hints.dedup();
     let line = |attempt: &&Attempt| {
@@ -84,6 +87,17 @@ fn undetected(kind: FailureKind, message: String, trace: &[Attempt], vendors: &V
         format!("{}: {}{}", attempt.step.name, attempt.outcome, notes.collect::<String>())
     };
     Failure { kind, message, tried: tried.iter().map(line).collect(), hints }
+}
+
+fn applied<'t>(trace: &'t [Attempt<'t>]) -> impl Iterator<Item = &'t Attempt<'t>> {
+    trace.iter().filter(|attempt| !matches!(attempt.outcome, Outcome::Skipped(_)))
+}
+
+fn fallback_hints(purpose: &str, trace: &[Attempt], vendors: &Vendors) -> Vec<String> {
+    let examples = vendors.arch_examples().join(" or ");
+    let fallbacks = applied(trace).filter(|attempt| attempt.step.role == Role::Fallback);
+    let variables = fallbacks.filter_map(|attempt| attempt.step.env.first());
+    variables.map(|variable| format!("{purpose}, set {variable} to the architecture, such as {examples}")).collect()
 }
 
 #[cfg(test)]

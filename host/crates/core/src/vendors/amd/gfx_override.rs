@@ -102,7 +102,10 @@ fn rename(gpu: &mut Candidate, version: [u8; 3], is_known: KnownChips, assignmen
             "{assignment} gives {chip} code for {arch}, of another generation: ROCm through {LAST_WITH_OLD_RULES} \
              loads it though it is unlikely to run, and later releases may refuse to start on any GPU"
         );
-        let cure = format!("unset it, or set {OVERRIDE}_N for the node that needs it");
+        let cure = match assignment.starts_with(&format!("{OVERRIDE}=")) {
+            true => format!("unset it, or set {OVERRIDE}_N for the node that needs it"),
+            false => "unset it, or check that its number is the `Node` that rocminfo shows for the GPU".into(),
+        };
         remarks.doubt(Doubt::new(DoubtCode::OverrideAcrossGenerations, message).cured_by(Some(cure)));
     }
     if gpu.seen.arch.as_ref() != Some(&arch) {

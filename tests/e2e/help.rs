@@ -1,0 +1,66 @@
+//! `--help` and the man page.
+
+use std::collections::BTreeSet;
+
+use crate::support::*;
+
+fn help(args: &[&str]) -> String {
+    Scratch::new().whichgpu(args).run().succeeds().stdout
+}
+
+#[test]
+fn a_commands_help_has_examples_and_only_the_flags_that_matter_to_it() {
+    assert_in_order(
+        &help(&["--help"]),
+        &["Commands:", "Which GPUs count:", "Which machine:", "Examples:", "Exit status:"],
+    );
+    for args in [["arch", "--help"], ["arch", "-h"], ["help", "arch"]] {
+        assert_in_order(&help(&args), &["--default", "--vendor", "--from", "Examples:", "whichgpu arch --"]);
+    }
+    for args in [&["targets", "--help"][..], &["probe", "fuzz", "--help"], &["help", "probe", "test"]] {
+        let text = help(args);
+        assert!(text.contains("--json") && !text.contains("--vendor") && !text.contains("--root"), "{text}");
+    }
+}
+
+#[test]
+fn a_flag_that_the_help_leaves_out_is_still_accepted() {
+    assert_in_order(&help(&["probe", "list", "--vendor", "amd", "--usable"]), &["parse-rocminfo"]);
+}
+
+#[test]
+fn a_mistake_is_status_2_and_its_words_stay_text() {
+    let ran = Scratch::new().whichgpu(&["arch", "--al\u{202e}"]).run();
+    ran.fails(2, &["unexpected argument '--al'", "--help"]);
+    Scratch::new().whichgpu(&["probe"]).run().fails(2, &["Usage:", "fuzz"]);
+    assert_eq!(help(&["--version"]), format!("whichgpu {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+/// The words in capitals that the host's sources quote or expand, outside their tests.
+fn variables_in_sources() -> BTreeSet<String> {
+    let patterns =
+        ["host/src/**/*.rs", "host/crates/[cm]*/src/**/*.rs", "host/data/*.toml", "host/crates/core/data/*.toml"];
+    let mut names = BTreeSet::new();
+    for file in patterns.iter().flat_map(|pattern| glob::glob(repository(pattern).to_str().unwrap()).unwrap()) {
+        let text = std::fs::read_to_string(file.unwrap()).unwrap();
+        let words = text.split("#[cfg(test)]").next().unwrap().split(['"', '$', '/']);
+        let is_a_name = |word: &&str| word.contains('_') && word.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
+        names.extend(words.filter(is_a_name).map(String::from));
+    }
+    names
+}
+
+#[test]
+fn the_man_page_has_every_command_variable_and_status() {
+    let page = help(&["generate", "man"]).replace("\\-", "-");
+    assert_in_order(&page, &["whichgpu arch", "whichgpu probe fuzz", "whichgpu generate completions"]);
+    assert_in_order(
+        &page,
+        &["EXIT STATUS", "0", "answered", "3", "could not tell", "ENVIRONMENT", "FILES", "EXAMPLES"],
+    );
+    let read_at_build_time = ["CARGO_PKG_VERSION", "OUT_DIR"];
+    let variables = variables_in_sources();
+    assert!(variables.contains("WHICHGPU_NO_JIT") && variables.contains("ZE_AFFINITY_MASK"));
+    let is_missing = |name: &&String| !page.contains(*name) && !read_at_build_time.contains(&name.as_str());
+    assert_eq!(Vec::from_iter(variables.iter().filter(is_missing)), [""; 0]);
+}

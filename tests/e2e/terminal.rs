@@ -1,0 +1,88 @@
+//! What a person at a terminal sees, and a pipe does not.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::os::unix::fs::OpenOptionsExt;
+
+use crate::support::*;
+
+/// The screen's side and the program's.
+fn open_terminal(columns: u16) -> (File, OwnedFd) {
+    let screen = File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open("/dev/ptmx").unwrap();
+    let size = libc::winsize { ws_row: 24, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(&screen);
+    // SAFETY: the descriptor is open, the size outlives its call, and the new descriptor is nobody else's.
+    unsafe {
+        assert_eq!((libc::unlockpt(descriptor), libc::ioctl(descriptor, libc::TIOCSWINSZ, &size)), (0, 0));
+        let program = libc::ioctl(descriptor, libc::TIOCGPTPEER, libc::O_RDWR | libc::O_NOCTTY | libc::O_CLOEXEC);
+        assert!(program >= 0);
+        (screen, OwnedFd::from_raw_fd(program))
+    }
+}
+
+fn on_terminal(columns: u16, args: &[&str], variables: &[(&str, &str)]) -> String {
+    let (mut screen, stdout) = open_terminal(columns);
+    let scratch = Scratch::new();
+    let mut command = scratch.whichgpu(args);
+    command.env("TERM", "xterm").envs(variables.iter().copied()).stderr(std::process::Stdio::null());
+    let mut child = command.stdout(stdout).spawn().unwrap();
+    drop(command);
+    let mut shown = Vec::new();
+    // A terminal ends with an error.
+    screen.read_to_end(&mut shown).unwrap_err();
+    child.wait().unwrap();
+    String::from_utf8(shown).unwrap().replace("\r\n", "\n")
+}
+
+fn plain(columns: u16, args: &[&str]) -> String {
+    on_terminal(columns, args, &[("NO_COLOR", "1")])
+}
+
+#[test]
+fn every_machines_table_fits_every_width_and_keeps_its_architectures() {
+    for recording in glob::glob(&machine("*")).unwrap() {
+        let args = ["--from", recording.as_ref().unwrap().to_str().unwrap()];
+        let report = Scratch::new().whichgpu(&args).arg("--json").run().json();
+        for columns in [40, 80] {
+            let table = plain(columns, &args);
+            assert!(table.lines().all(|line| line.chars().count() <= columns.into()), "{table}");
+            let mut archs = report["gpus"].as_array().unwrap().iter().filter_map(|gpu| gpu["arch"].as_str());
+            assert!(archs.all(|arch| table.contains(arch)), "{table}");
+        }
+    }
+}
+
+#[test]
+fn memory_and_the_driver_fit_an_ordinary_terminal() {
+    let table = plain(80, &["--from", &machine("b200")]);
+    assert_in_order(&table, &["ARCH", "NAME", "MEMORY", "DRIVER", "STATE", "*", "sm_100", "GiB", "usable"]);
+    assert_in_order(&plain(200, &["--from", &machine("b200")]), &["PCI", "KIND", "SOURCE"]);
+    assert_in_order(&plain(80, &["--from", &machine("image-build")]), &["gfx942 is unreachable: /dev/kfd is missing"]);
+}
+
+#[test]
+fn colour_is_for_a_terminal_that_wants_it() {
+    for args in [&["--from", &machine("b200")][..], &["--help"]] {
+        assert!(on_terminal(80, args, &[]).contains('\x1b'));
+        assert!(!plain(80, args).contains('\x1b') && !on_terminal(80, args, &[("TERM", "dumb")]).contains('\x1b'));
+        assert!(!Scratch::new().whichgpu(args).env("TERM", "xterm").run().succeeds().stdout.contains('\x1b'));
+    }
+}
+
+#[test]
+fn like_partitions_share_a_line_only_on_a_terminal() {
+    let recording = machine("mi300x-in-cpx-mode");
+    let args = ["--from", &recording];
+    assert_eq!(Scratch::new().whichgpu(&args).run().stdout.lines().count(), 1 + 16);
+    let folded = plain(100, &args);
+    assert_in_order(&folded, &["*", "0-15", "16 × gfx942"]);
+    assert_eq!(folded.lines().count(), 2);
+    let masked = plain(100, &["--from", &recording, "--env", "ROCR_VISIBLE_DEVICES=3"]);
+    assert_in_order(&masked, &["masked", "*", "usable", "12 × gfx942", "masked"]);
+    assert_eq!(plain(100, &["--from", &machine("eight-mi300x")]).lines().count(), 1 + 8);
+    assert_eq!(
+        plain(100, &["check", "--targets=gfx942", "--from", &recording]),
+        "16 × gfx942: yes. The build has gfx942.\n"
+    );
+}
