@@ -96,16 +96,11 @@ fn in_modes(modes: &Modes, case: Case) -> Verdict {
         case.entries.iter().find(|entry| code_object(entry).is_some_and(|(name, own)| name == wanted && agrees(own)))
     };
     let spirv = case.entries.iter().find(|entry| entry.target.0 == Code::SpirV);
-    if let Some(native) = find(arch).filter(|_| spirv.is_none() || !case.platform.is_on(FORCE_SPIRV)) {
+    let is_spirv_forced = spirv.is_some() && case.platform.is_on(FORCE_SPIRV);
+    if let Some(native) = find(arch).filter(|_| !is_spirv_forced) {
         return Verdict::yes(How::Native, &native.target);
     }
-
-    let generic = case
-        .catalog
-        .generic_of(arch)
-        .as_ref()
-        .and_then(find)
-        .filter(|_| spirv.is_none() || !case.platform.is_on(FORCE_SPIRV));
+    let generic = case.catalog.generic_of(arch).as_ref().and_then(find).filter(|_| !is_spirv_forced);
     let Some(entry) = generic.or(spirv) else {
         let is_generic =
             |entry: &&&Entry| code_object(entry).is_some_and(|(name, _)| name.as_str().ends_with("-generic"));
