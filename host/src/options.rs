@@ -37,7 +37,7 @@ pub struct Options {
     pub no_exec: bool,
     /// Replay this recording in place of the running machine.
     pub from: Option<PathBuf>,
-    /// Read files under this folder in place of `/`, and start no process.
+    /// Read files under this folder in place of `/`, and run no tool.
     pub root: Option<PathBuf>,
     /// Recordings, or folders of them, beside `from`: a build is then judged on every machine.
     pub fleet: Vec<PathBuf>,

@@ -15,6 +15,19 @@ fn tangled(depth: usize) -> Vec<u8> {
     Plugin { items: format!("(func {})", body.concat()).leak(), ..Plugin::default() }.component()
 }
 
+/// A few bytes, for each of which the compiler lays out a large table.
+fn with_tables() -> Vec<u8> {
+    let table =
+        |number| format!("(table $t{number} 1048576 funcref) (elem (table $t{number}) (i32.const 1048570) func $gpus)");
+    Plugin { items: String::from_iter((0..99).map(table)).leak(), ..Plugin::default() }.component()
+}
+
+fn with_indirect_calls() -> Vec<u8> {
+    let function = format!("(func i32.const 0 {} drop)", "call_indirect (type $number) ".repeat(21_000));
+    let items = format!("(type $number (func (result i32))) (table 1 funcref) {}", function.repeat(11));
+    Plugin { items: items.leak(), ..Plugin::default() }.component()
+}
+
 /// Past the bound for compiling within the process, and yet cheap.
 fn wide() -> Vec<u8> {
     Plugin { items: format!("(func {})", "nop ".repeat(70_000)).leak(), ..Plugin::default() }.component()
@@ -22,10 +35,22 @@ fn wide() -> Vec<u8> {
 
 #[test]
 fn one_that_passes_a_limit_fails_its_step_and_the_next_runs() {
-    let scratch = Scratch::new();
-    scratch.write("config/probes/kfd-topology.wasm", tangled(3000));
-    let ran = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).run();
-    ran.prints_and_warns("gfx942\n", &["kfd-topology.wasm", "limit of 15 s or 768 MiB"]);
+    for plugin in [tangled(3000), with_tables()] {
+        let scratch = Scratch::new();
+        scratch.write("config/probes/kfd-topology.wasm", plugin);
+        let ran = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).run();
+        ran.prints_and_warns("gfx942\n", &["kfd-topology.wasm", "limit of 15 s or 768 MiB"]);
+    }
+}
+
+#[test]
+fn without_a_process_a_costly_one_is_not_tried() {
+    for plugin in [tangled(1000), with_tables(), with_indirect_calls()] {
+        let scratch = Scratch::new();
+        scratch.write("config/probes/kfd-topology.wasm", plugin);
+        let ran = scratch.whichgpu(&["arch", "--no-exec", "--from", &machine("eight-mi300x")]).run();
+        ran.prints_and_warns("gfx942\n", &["kfd-topology.wasm", "needs a process"]);
+    }
 }
 
 #[test]

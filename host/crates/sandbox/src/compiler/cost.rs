@@ -1,4 +1,4 @@
-//! Tells an ordinary plugin from one that may be costly to compile. Doubt only costs a process, so it errs that way.
+//! Tells an ordinary plugin from one that may be costly to compile, for where no process may be started.
 
 use wasmparser::{FuncValidator, FunctionBody, Operator, Parser, Payload, ValidPayload, Validator, ValidatorResources};
 
@@ -6,6 +6,8 @@ const LARGEST_CODE: usize = 768 << 10;
 const LARGEST_FUNCTION: usize = 64 << 10;
 /// Types, imports, the list of functions and the like. The compiler makes code for many of them.
 const LARGEST_DECLARATIONS: usize = 16 << 10;
+/// The compiler lays each table out.
+const MOST_TABLE_ENTRIES: u64 = 1 << 16;
 /// Components that instantiate each other multiply, and each pair of them can need an adapter.
 const MOST_INNER_COMPONENTS: u32 = 2;
 const MOST_CANONICAL_FUNCTIONS: u32 = 256;
@@ -13,15 +15,17 @@ const MOST_CANONICAL_FUNCTIONS: u32 = 256;
 const MOST_CROSSINGS_IN_A_FUNCTION: u64 = 300_000;
 const MOST_CROSSINGS: u64 = 1_500_000;
 const USUAL_STACK: u64 = 16;
+/// In crossings, of an instruction for which the compiler writes a small routine.
+const COST_OF_A_ROUTINE: u64 = 100;
 
-pub fn is_surely_low(wasm: &[u8]) -> wasmparser::Result<bool> {
+pub fn looks_low(wasm: &[u8]) -> wasmparser::Result<bool> {
     // First, since validating has its costs too.
     Ok(is_small(wasm)? && has_few_crossings(wasm)?)
 }
 
 fn is_small(wasm: &[u8]) -> wasmparser::Result<bool> {
     let (mut code, mut largest_function, mut declarations) = (0, 0, 0);
-    let (mut inner_components, mut canonical_functions) = (0, 0);
+    let (mut inner_components, mut canonical_functions, mut table_entries) = (0, 0, 0_u64);
     for payload in Parser::new(0).parse_all(wasm) {
         let payload = payload?;
         match &payload {
@@ -29,6 +33,12 @@ fn is_small(wasm: &[u8]) -> wasmparser::Result<bool> {
             Payload::CodeSectionEntry(body) => largest_function = body.range().len().max(largest_function),
             Payload::ComponentInstanceSection(section) => inner_components += section.count().min(u16::MAX.into()),
             Payload::ComponentCanonicalSection(section) => canonical_functions += section.count().min(u16::MAX.into()),
+            Payload::TableSection(section) => {
+                declarations += section.range().len();
+                for table in section.clone() {
+                    table_entries = table_entries.saturating_add(table?.ty.initial);
+                }
+            }
             Payload::CustomSection(_) | Payload::DataSection(_) => {}
             Payload::ModuleSection { .. } | Payload::ComponentSection { .. } => declarations += 1,
             other => declarations += other.as_section().map_or(0, |(_, range)| range.len()),
@@ -36,6 +46,7 @@ fn is_small(wasm: &[u8]) -> wasmparser::Result<bool> {
         if code > LARGEST_CODE
             || largest_function > LARGEST_FUNCTION
             || declarations > LARGEST_DECLARATIONS
+            || table_entries > MOST_TABLE_ENTRIES
             || inner_components > MOST_INNER_COMPONENTS
             || canonical_functions > MOST_CANONICAL_FUNCTIONS
         {
@@ -69,6 +80,7 @@ fn crossings(mut validator: FuncValidator<ValidatorResources>, body: &FunctionBo
         crossings += match &operator {
             Operator::BrTable { targets } => (locals + stack) * (u64::from(targets.len()) + 1),
             _ if branches(&operator) => locals + stack,
+            _ if is_a_routine(&operator) => locals + stack + COST_OF_A_ROUTINE,
             // What is on the stack may be a call's arguments, or a block's.
             _ => stack.saturating_sub(USUAL_STACK),
         };
@@ -80,13 +92,18 @@ fn crossings(mut validator: FuncValidator<ValidatorResources>, body: &FunctionBo
     Ok(Some(crossings))
 }
 
-/// Also those for which the compiler adds branches of its own.
 fn branches(operator: &Operator) -> bool {
     use Operator::*;
-    let of_control = matches!(operator, Block { .. } | Loop { .. } | If { .. } | Br { .. } | BrIf { .. });
-    let of_references = matches!(operator, BrOnNull { .. } | BrOnNonNull { .. } | CallIndirect { .. });
+    matches!(
+        operator,
+        Block { .. } | Loop { .. } | If { .. } | Br { .. } | BrIf { .. } | BrOnNull { .. } | BrOnNonNull { .. }
+    )
+}
+
+fn is_a_routine(operator: &Operator) -> bool {
+    use Operator::*;
     let of_memories = matches!(operator, MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } | MemoryGrow { .. });
     let of_tables =
         matches!(operator, TableGet { .. } | TableCopy { .. } | TableFill { .. } | TableInit { .. } | TableGrow { .. });
-    of_control || of_references || of_memories || of_tables
+    of_memories || of_tables || matches!(operator, CallIndirect { .. } | ReturnCallIndirect { .. })
 }

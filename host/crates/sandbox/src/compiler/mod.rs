@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod child;
+#[cfg(unix)]
 mod cost;
 
 use std::time::Duration;
@@ -20,20 +21,24 @@ pub fn compile(target: &str, wasm: &[u8], time: Duration, config: &Config) -> Re
         return Ok(None);
     };
     let work = || engine.precompile_component(wasm).map_err(anyhow::Error::from).context(INVALID);
-    let code = if cost::is_surely_low(wasm).context(INVALID)? { work() } else { within_limits(work, time, config) };
-    code.map(Some)
+    within_limits(work, wasm, time, config).map(Some)
 }
 
 #[cfg(unix)]
-fn within_limits(work: impl FnOnce() -> Result<Vec<u8>>, time: Duration, config: &Config) -> Result<Vec<u8>> {
-    const NEEDS_A_PROCESS: &str =
-        "compiling it may be costly, and needs a process of its own; `whichgpu cache fill` compiles it beforehand";
-
-    anyhow::ensure!(!config.no_exec, NEEDS_A_PROCESS);
-    child::Child::start(work, time).context(NEEDS_A_PROCESS)?.result()
+fn within_limits(work: impl Fn() -> Result<Vec<u8>>, wasm: &[u8], time: Duration, config: &Config) -> Result<Vec<u8>> {
+    if !config.no_exec
+        && let Ok(child) = child::Child::start(&work, time)
+    {
+        return child.result();
+    }
+    anyhow::ensure!(
+        cost::looks_low(wasm).context(INVALID)?,
+        "compiling it may be costly, and needs a process of its own; `whichgpu cache fill` compiles it beforehand"
+    );
+    work()
 }
 
 #[cfg(not(unix))]
-fn within_limits(work: impl FnOnce() -> Result<Vec<u8>>, _: Duration, _: &Config) -> Result<Vec<u8>> {
+fn within_limits(work: impl Fn() -> Result<Vec<u8>>, _: &[u8], _: Duration, _: &Config) -> Result<Vec<u8>> {
     work()
 }
