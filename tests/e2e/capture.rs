@@ -113,14 +113,16 @@ fn no_spelling_of_a_name_stays_and_no_control_character_is_raw() {
         "/scratch/mkowalski_builds MKOWALSKI2",
         r"C:\Users\Maria Nowak\x, says Maria Nowak",
         "zebra17.physics.example.org ZEBRA17 zebra170",
-        "/home/bob/x and bob_tmp",
+        "/home/bob/x and bob_tmp /scratch/mkowalskiBuilds",
+        r"D:\Users\Jan Wrobel",
+        "zebra17-ib0.3rdfloor.example.net other.physics.example.org",
         "hive_id 123456789\nhive_id 123456789",
         "\u{202e}\u{9b}",
     ];
     scratch.tool("rocminfo", &lines.join("\n"));
     let variables = [("USER", "mkowalski"), ("HOSTNAME", "zebra17"), ("HIP_VISIBLE_DEVICES", "0\x7f")];
     let recording = capture(&scratch, scratch.whichgpu(&["capture"]).envs(variables));
-    for secret in ["kowalski", "maria", "nowak", "physics", "zebra17 ", "bob", "123456789"] {
+    for secret in ["kowalski", "maria", "nowak", "physics", "zebra17 ", "bob", "wrobel", "floor", "123456789"] {
         assert!(!recording.to_lowercase().contains(secret), "{secret} is in {recording}");
     }
     assert!(recording.is_ascii() && !recording.contains('\x7f') && recording.contains("zebra170"), "{recording}");
@@ -129,4 +131,29 @@ fn no_spelling_of_a_name_stays_and_no_control_character_is_raw() {
     let printed = parsed["commands"][0]["result"]["finished"]["stdout"].as_str().unwrap();
     let hives = Vec::from_iter(printed.lines().filter(|line| line.starts_with("hive_id")));
     assert_eq!(hives, [hives[0]; 2]);
+}
+
+#[test]
+fn a_name_that_any_step_reads_stays() {
+    let scratch = Scratch::without_sysfs();
+    scratch.tool("amd-smi", &sample("parse-amd-smi", "json-array-after-cpu-records"));
+    scratch.tool("rocminfo", &sample("parse-rocminfo", "card-apu-and-npu").replace(AMD_UUID, "XX"));
+    let gpus =
+        |args: &[&str]| scratch.whichgpu(&["--json", "--only", "rocminfo"]).args(args).run().json()["gpus"].clone();
+    for user in ["amd", "instinct"] {
+        let ran = scratch.whichgpu(&["capture"]).env("USER", user).run().succeeds();
+        assert_in_order(&ran.stderr, &[&format!("`{user}` stays")]);
+        assert_eq!(gpus(&["--from", &scratch.write("r.json", ran.stdout)]), gpus(&[]), "{user}");
+    }
+}
+
+#[test]
+fn nothing_is_recorded_without_the_rules_of_an_untrusted_drop_in() {
+    let scratch = Scratch::without_sysfs();
+    for (text, status) in [("version = 1\n", 0), ("[[redact]]\nregex = 'tag (.*)'\nas = 'serial'\n", 2)] {
+        scratch.write("config/policy.d/loose.toml", text);
+        scratch.chmod("config/policy.d/loose.toml", 0o664);
+        let ran = scratch.whichgpu(&["capture"]).run();
+        assert!(ran.status == Some(status) && ran.stderr.contains("loose.toml"), "{ran:?}");
+    }
 }

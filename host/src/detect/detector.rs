@@ -53,22 +53,6 @@ impl Detector {
         self.resolve(&self.observe(machine, depth, &[]), machine)
     }
 
-    /// The recording as JSON, and warnings about it.
-    #[cfg(feature = "cli")]
-    pub fn capture(&self, machine: &dyn Machine) -> Result<(String, Vec<String>)> {
-        if let Some(fault) = self.config.unusable_drop_ins().first() {
-            bail!("{fault}\nhint: mend or remove that file, whose rules for a recording would be lost");
-        }
-        let detect = |replay: &dyn Machine| Ok(self.detect_with_software(replay, Depth::Details)?.0.report);
-        whichgpu_machine::capture::capture(
-            machine,
-            &self.policy.steps,
-            self.catalog.vendors(),
-            &self.policy.redactions()?,
-            detect,
-        )
-    }
-
     /// Every probe and scanner that is installed, or that the policy names.
     #[cfg(feature = "cli")]
     pub fn known_plugins(&self) -> Vec<whichgpu_core::model::step::ProbeRef> {

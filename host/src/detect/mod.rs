@@ -1,5 +1,7 @@
 //! The walk over the policy, on a machine or on saved output.
 
+#[cfg(feature = "cli")]
+mod capture;
 mod detector;
 #[cfg(feature = "cli")]
 mod excerpt;

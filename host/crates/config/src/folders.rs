@@ -12,6 +12,7 @@ use whichgpu_core::text;
 use whichgpu_core::toml_file::TomlFile;
 use whichgpu_core::variables::{self, Variables};
 
+use crate::files::open_regular;
 use crate::trust;
 
 const SYSTEM_CACHE: &str = "/var/cache/whichgpu";
@@ -114,7 +115,14 @@ impl Config {
     }
 
     fn read_drop_in(&self, path: &Path) -> Result<Option<TomlFile>> {
-        let Some(bytes) = self.read_trusted(path, limits::CONFIG_FILE)? else { return Ok(None) };
+        let Some(bytes) = self.read_trusted(path, limits::CONFIG_FILE)? else {
+            // Looking for a word trusts nothing.
+            let unread = open_regular(path).and_then(|file| limits::CONFIG_FILE.read(file)).unwrap_or_default();
+            if text::decode(&unread).contains("redact") {
+                add_once(&self.unusable, &format!("{} is not trusted", path.display()));
+            }
+            return Ok(None);
+        };
         let file = TomlFile::new(path, &bytes);
         let Some(need) = file.unmet_need() else { return Ok(Some(file)) };
         add_once(&self.unusable, &format!("cannot use {}: {need}", file.name()));
@@ -122,7 +130,7 @@ impl Config {
         Ok(None)
     }
 
-    /// Why each trusted drop-in that was passed over could not be used.
+    /// Why each drop-in was passed over that may have rules for a recording.
     pub fn unusable_drop_ins(&self) -> Vec<String> {
         self.unusable.borrow().clone()
     }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use whichgpu_core::model::step::Step;
 use whichgpu_core::vendors::{Vendors, rules_read};
-use whichgpu_core::{Report, limits, text};
+use whichgpu_core::{limits, text};
 
 use self::redact::Redactor;
 pub use self::rule::Redaction;
@@ -21,13 +21,13 @@ use crate::tools::Tools;
 use crate::{Machine, Recorded};
 
 /// The recording as JSON, and warnings about what it lacks or still reveals.
-/// `detect` shows whether a redaction would change the answer.
-pub fn capture(
+/// `reading` is all that probes make of a machine, which no redaction may change.
+pub fn capture<Reading: PartialEq>(
     machine: &dyn Machine,
     steps: &[Step],
     vendors: &Vendors,
     rules: &[Redaction],
-    detect: impl Fn(&dyn Machine) -> Result<Report>,
+    reading: impl Fn(&dyn Machine) -> Result<Reading>,
 ) -> Result<(String, Vec<String>)> {
     let mut redactor = Redactor::new(rules)?;
     let steps: Vec<&Step> = steps.iter().filter(|step| step.runs_on(machine.os())).collect();
@@ -36,28 +36,31 @@ pub fn capture(
     redactor.replace_patterns(&mut recording);
 
     // A user called `nvidia` or a host called `gfx942` is also a word that probes read.
-    let answer = |recording: &Recording| {
-        let Report { gpus, software, .. } = detect(&Recorded::new(recording.clone(), &BTreeMap::new(), false))?;
-        let gpus = gpus.into_iter().map(|gpu| (gpu.vendor, gpu.arch, gpu.pci, gpu.state, gpu.memory_bytes));
-        anyhow::Ok((Vec::from_iter(gpus), Vec::from_iter(software.into_iter().map(|found| found.version))))
-    };
+    let answer = |recording: &Recording| reading(&Recorded::new(recording.clone(), &BTreeMap::new(), false));
     let mut known = words::of_machine(rules, machine);
     known.extend(redactor.learnt_words());
+    known.extend(words::full_names_of_hosts(&known, &mut recording)?);
+    let mut original = None;
     for word in words::with_parts(known) {
         let mut stays = false;
         for in_any_case in [true, false] {
             let Some(disguised) = redactor.without_word(&recording, &word, &Finder::new(&word, in_any_case)?) else {
                 break;
             };
-            if answer(&disguised)? == answer(&recording)? {
+            if original.is_none() {
+                original = Some(answer(&recording)?);
+            }
+            if Some(answer(&disguised)?) == original {
                 recording = disguised;
                 break;
             }
             stays = true;
         }
         if stays {
-            let warning =
-                format!("the name `{}` stays in the recording: without it the answer would change", word.text);
+            let warning = format!(
+                "the name `{}` stays in the recording, in some or all of its spellings: probes read that word",
+                word.text
+            );
             warnings.push(text::clean(&warning));
         }
     }

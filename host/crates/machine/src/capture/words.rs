@@ -1,5 +1,6 @@
 //! The names of users and hosts, which are replaced wherever they stand and not only where a pattern fits.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -8,11 +9,15 @@ use whichgpu_core::text;
 
 use super::rule::{Disguise, Redaction};
 use crate::Machine;
+use crate::recording::Recording;
 
 /// These name nobody: Python's logger calls itself root, and the others begin our own disguises.
 const COMMON_WORDS: [&str; 5] = ["root", "localhost", "user", "host", "serial"];
 /// That of a host's full name.
 const LONGEST_WORD: usize = 255;
+const MOST_FULL_NAMES: usize = 4;
+/// After a host's name: perhaps an interface's, as in `-ib0`, and then labels of which the last is no number.
+const DOMAIN: &str = r"(?:(?:-[A-Za-z0-9]+)*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z][A-Za-z0-9-]*)?";
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Word {
@@ -34,6 +39,19 @@ pub fn of_machine(rules: &[Redaction], machine: &dyn Machine) -> Vec<Word> {
     words
 }
 
+/// As they stand in the recording, since other hosts share their domains.
+pub fn full_names_of_hosts(words: &[Word], recording: &mut Recording) -> Result<Vec<Word>> {
+    let mut names = BTreeSet::new();
+    for word in words.iter().filter(|word| word.disguise == Disguise::Host && is_telling(&word.text)) {
+        let finder = Finder::new(word, true)?;
+        for text in recording.texts() {
+            let found = finder.places(text).into_iter().map(|place| text[place].to_lowercase());
+            names.extend(found.filter(|name| name.matches('.').count() > 1).take(MOST_FULL_NAMES));
+        }
+    }
+    Ok(names.into_iter().take(MOST_FULL_NAMES).map(|text| Word { text, disguise: Disguise::Host }).collect())
+}
+
 /// With the parts of each that also appear alone; longest first, because one can hold another.
 pub fn with_parts(words: Vec<Word>) -> Vec<Word> {
     let mut all = Vec::new();
@@ -42,18 +60,20 @@ pub fn with_parts(words: Vec<Word>) -> Vec<Word> {
         let domain = Some(rest).filter(|rest| disguise == Disguise::Host && rest.contains('.'));
         all.extend([&text, first].into_iter().chain(domain).map(|part| Word { text: part.into(), disguise }));
     }
-    all.retain(|Word { text, .. }| {
-        let is_common = COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(text));
-        !is_common && text.contains(char::is_alphabetic) && text.len() <= LONGEST_WORD
-    });
+    all.retain(|word| is_telling(&word.text));
     all.sort_by(|one, other| other.text.len().cmp(&one.text.len()).then(one.cmp(other)));
     all.dedup();
     all
 }
 
+fn is_telling(word: &str) -> bool {
+    let is_common = COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(word));
+    !is_common && word.contains(char::is_alphabetic) && word.len() <= LONGEST_WORD
+}
+
 impl Finder {
     pub fn new(word: &Word, in_any_case: bool) -> Result<Self> {
-        let domain = if word.disguise == Disguise::Host { r"(?:\.[A-Za-z][A-Za-z0-9-]*)*" } else { "" };
+        let domain = if word.disguise == Disguise::Host { DOMAIN } else { "" };
         let pattern = format!("({}){domain}", regex::escape(&word.text));
         Ok(Self(RegexBuilder::new(&pattern).case_insensitive(in_any_case).build()?))
     }
@@ -70,10 +90,11 @@ impl Finder {
     }
 }
 
-/// `al` is no part of `all`, nor `node1` of `node17`.
+/// `al` is no part of `all`, nor `node1` of `node17`, but it is one of `alBuilds`.
 fn run_together(one: Option<char>, other: Option<char>) -> bool {
     one.zip(other).is_some_and(|(one, other)| {
-        (one.is_alphabetic() && other.is_alphabetic()) || (one.is_numeric() && other.is_numeric())
+        (one.is_alphabetic() && other.is_alphabetic() && !(one.is_lowercase() && other.is_uppercase()))
+            || (one.is_numeric() && other.is_numeric())
     })
 }
 
