@@ -75,6 +75,25 @@ fn explain_opens_with_the_answer_and_folds_what_was_skipped() {
 }
 
 #[test]
+fn explain_names_an_override_a_variable_or_likeness_where_that_is_the_reason() {
+    let cases = [
+        ("rx7600-with-override", "Its chip is gfx1102, but an override"),
+        ("npu-only", "it comes from WHICHGPU_FALLBACK_ARCH"),
+        ("mi300x-in-cpx-mode", "the first of 16 that are alike"),
+    ];
+    for (name, reason) in cases {
+        let args = ["explain", "--env", "WHICHGPU_FALLBACK_ARCH=gfx90a", "--from", &machine(name)];
+        assert_in_order(&Scratch::new().whichgpu(&args).run().stdout, &[reason, "INDEX"]);
+    }
+}
+
+#[test]
+fn an_unnamed_gpu_gets_no_other_vendors_cure() {
+    let report = Scratch::new().whichgpu(&["--json", "--from", &machine("board-with-mali")]).run().json();
+    assert!(report["failure"]["hints"][0].as_str().unwrap().contains("WHICHGPU_FALLBACK_ARCH"), "{report}");
+}
+
+#[test]
 fn the_library_gives_the_same_report() {
     let mut options = whichgpu::Options::default();
     options.from = Some(machine("amd-igpu-beside-nvidia").into());
@@ -89,7 +108,7 @@ fn the_library_gives_the_same_report() {
 fn a_misspelt_vendor_is_not_an_absent_one() {
     let ask = |vendor| Scratch::new().whichgpu(&["--vendor", vendor, "arch", "--from", &machine("b200")]).run();
     ask("NVIDIA").prints("sm_100\n");
-    ask("amd").fails(1, &["found no GPU"]);
+    ask("amd").fails(1, &["found no GPU of the vendor amd"]);
     ask("nvida").fails(2, &["`nvida` is unknown"]);
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 use whichgpu_core::model::step::Role;
 use whichgpu_core::model::trace::{Attempt, Outcome};
 use whichgpu_core::resolve::Resolution;
-use whichgpu_core::{Report, installed};
+use whichgpu_core::{Gpu, Report, installed};
 use whichgpu_sandbox::Sandbox;
 
 use super::columns::cell;
@@ -103,13 +103,14 @@ impl<'a> Explanation<'a> {
             (Some(arch), _) => format!("answer: {arch}"),
             (None, failure) => format!("no answer: {}", failure.as_ref().map_or("", |failure| &failure.message)),
         }];
-        lines.extend(self.reasoning.iter().map(|sentence| format!("  {sentence}")));
-        if let Some(gpu) = self.report.primary_gpu().filter(|gpu| gpu.arch.is_some()) {
-            lines.push(match gpu.inferred {
-                true => format!("  The step `{}` found it, and whichgpu's catalog of GPUs names its chip.", gpu.source),
-                false => format!("  The step `{}` reported it.", gpu.source),
-            });
-        }
+        let primary = self.report.primary_gpu().filter(|gpu| gpu.arch.is_some());
+        let mut steps = self.steps.iter().map(|entry| entry.attempt.step);
+        let source = primary.and_then(|gpu| steps.find(|step| step.name == gpu.source));
+        let sentences = match source.filter(|step| step.role == Role::Fallback) {
+            Some(step) => vec![format!("Detection gave no architecture, so it comes from {}.", step.env.join(" or "))],
+            None => self.reasoning.iter().cloned().chain(primary.into_iter().flat_map(origin)).collect(),
+        };
+        lines.extend(sentences.iter().map(|sentence| format!("  {sentence}")));
         lines.join("\n") + "\n"
     }
 }
@@ -129,6 +130,18 @@ impl StepEntry<'_> {
         }
         text
     }
+}
+
+/// Where the GPU's architecture comes from.
+fn origin(gpu: &Gpu) -> Vec<String> {
+    let mut sentences = vec![match gpu.inferred {
+        true => format!("The step `{}` found it, and whichgpu's catalog of GPUs names its chip.", gpu.source),
+        false => format!("The step `{}` reported it.", gpu.source),
+    }];
+    if let Some((arch, chip)) = gpu.arch.as_ref().zip(gpu.chip.as_ref()).filter(|(arch, chip)| arch.chip() != **chip) {
+        sentences.push(format!("Its chip is {chip}, but an override makes the runtime load code for {arch}."));
+    }
+    sentences
 }
 
 fn message(attempt: &Attempt) -> String {

@@ -120,7 +120,8 @@ impl Candidate {
             (None, Some(id)) => format!("device {id}"),
             (None, None) => "GPU".into(),
         };
-        format!("{vendor} {what}{}", pci.map(|address| format!(" at {address}")).unwrap_or_default())
+        let named = if what.starts_with(vendor.as_str()) { what } else { format!("{vendor} {what}") };
+        format!("{named}{}", pci.map(|address| format!(" at {address}")).unwrap_or_default())
     }
 
     pub fn into_report(self, family: Option<String>, generic: Option<Arch>) -> Gpu {

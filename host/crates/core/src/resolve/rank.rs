@@ -1,7 +1,7 @@
 //! Each vendor puts one GPU forward, and one of those wins.
 
 use crate::catalog::Catalog;
-use crate::model::candidate::Candidate;
+use crate::model::candidate::{Candidate, Order};
 use crate::model::names::Vendor;
 use crate::model::report::{Kind, State};
 use crate::vendors::rules_of;
@@ -84,18 +84,31 @@ fn state_order(gpu: &Candidate) -> u8 {
 fn reasoning(position: usize, gpus: &[Candidate], nominees: &[usize], catalog: &Catalog) -> Vec<String> {
     let winner = &gpus[position];
     let mut beaten: Vec<(&str, &Candidate, usize)> = Vec::new();
+    let mut alike = 1;
     for (other, gpu) in gpus.iter().enumerate().filter(|(other, _)| *other != position) {
-        let reason = match gpu.seen.vendor == winner.seen.vendor {
-            true => why_first_of_its_vendor(winner, gpu),
-            false if nominees.contains(&other) => why_first_among_nominees(winner, gpu, catalog),
-            false => continue,
+        let reason = if gpu.seen.is_passed_through() {
+            "a card that is lent to a virtual machine never answers"
+        } else if gpu.seen.vendor != winner.seen.vendor {
+            if !nominees.contains(&other) {
+                continue;
+            }
+            why_first_among_nominees(winner, gpu, catalog)
+        } else if (&gpu.seen.arch, gpu.state(), &gpu.fault) == (&winner.seen.arch, winner.state(), &winner.fault) {
+            alike += 1;
+            continue;
+        } else {
+            why_first_of_its_vendor(winner, gpu)
         };
         match beaten.iter_mut().find(|(known, ..)| *known == reason) {
             Some((.., more)) => *more += 1,
             None => beaten.push((reason, gpu, 0)),
         }
     }
-    let role = if gpus.len() == 1 { "is the only GPU" } else { "ranks first" };
+    let role = match alike {
+        1 if beaten.is_empty() => "is the only GPU to choose from".into(),
+        1 => "ranks first".into(),
+        _ => format!("is the first of {alike} that are alike"),
+    };
     let sentences = beaten.into_iter().map(|(reason, gpu, more)| {
         let others = if more > 0 { format!(" and {more} more") } else { String::new() };
         format!("It comes before the {}{others}, because {reason}.", gpu.label())
@@ -110,11 +123,11 @@ const BY_NAME: &str = "a known GPU beats one of which nothing is known";
 /// In the order of `place_within_vendor`.
 fn why_first_of_its_vendor(winner: &Candidate, other: &Candidate) -> &'static str {
     let reasons = [
-        (other.seen.is_passed_through(), "a card that is lent to a virtual machine never answers"),
         (state_order(winner) != state_order(other), BY_STATE),
         (class(winner) != class(other), BY_CLASS),
         (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),
         (other.fault.is_some() && winner.fault.is_none() && other.seen.arch == winner.seen.arch, "it is working"),
+        (winner.order != Order::Known, "it is probably the first in their runtime's order, which is not known"),
     ];
     first_that_holds(&reasons).unwrap_or("it is the first in their runtime's order")
 }
@@ -177,7 +190,8 @@ mod tests {
             (["amd gfx1036 integrated", "nvidia sm_89 discrete denied"], BY_CLASS),
             (["amd gfx803 discrete", "nvidia sm_75 discrete"], "dropped"),
             (["nvidia sm_89 discrete", "amd gfx1100 discrete"], "policy"),
-            (["amd gfx942 discrete", "amd gfx942 discrete"], "runtime's order"),
+            (["amd gfx942 discrete", "amd gfx90a discrete"], "probably"),
+            (["nvidia sm_89 discrete passthrough", "amd gfx1036 integrated"], "lent"),
         ];
         for (pair, reason) in cases {
             let ranking = rank(&candidates(&pair), &vendors(&["amd", "nvidia"]), &Catalog::built_in());

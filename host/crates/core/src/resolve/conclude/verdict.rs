@@ -1,6 +1,7 @@
 //! When there is no answer: whether there is no GPU or we could not tell, and what to do about it.
 
 use crate::model::candidate::Candidate;
+use crate::model::names::Vendor;
 use crate::model::report::{Failure, FailureKind};
 use crate::model::step::Role;
 use crate::model::trace::{Attempt, Outcome};
@@ -18,7 +19,7 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observatio
     };
     let Some(winner) = winner else {
         if gpus.is_empty() && gaps::proves_no_gpu(trace, seen.only()) {
-            return Some(no_gpu(trace, vendors));
+            return Some(no_gpu(seen.only(), trace, vendors));
         }
         let unknown = "could not tell which GPUs this machine has";
         return Some(match gpus.first().filter(|_| !gaps::has_open_gap(trace)) {
@@ -45,9 +46,10 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observatio
 }
 
 /// No tool or driver would change this, so the only hint is for building without a GPU.
-fn no_gpu(trace: &[Attempt], vendors: &Vendors) -> Failure {
+fn no_gpu(only: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Failure {
     let notes = trace.iter().filter_map(Attempt::findings).flat_map(|findings| &findings.notes);
-    let message = ["found no GPU"].into_iter().chain(notes.map(String::as_str)).collect::<Vec<_>>().join("; ");
+    let opening = only.map_or("found no GPU".into(), |vendor| format!("found no GPU of the vendor {vendor}"));
+    let message = [opening.as_str()].into_iter().chain(notes.map(String::as_str)).collect::<Vec<_>>().join("; ");
     let hints = fallback_hints("to build for a GPU that is not here", trace, vendors);
     Failure { hints, ..undetected(FailureKind::NoGpu, message, trace, vendors) }
 }
@@ -55,6 +57,9 @@ fn no_gpu(trace: &[Attempt], vendors: &Vendors) -> Failure {
 fn unnamed(gpu: &Candidate, trace: &[Attempt], vendors: &Vendors) -> Failure {
     let message = format!("could not tell the architecture of the {}", gpu.label());
     let mut failure = undetected(FailureKind::CouldNotTell, message, trace, vendors);
+    let others = trace.iter().filter(|attempt| !attempt.step.covers(&gpu.seen.vendor));
+    let of_other_vendors = Vec::from_iter(others.flat_map(|attempt| &attempt.step.hint));
+    failure.hints.retain(|hint| !of_other_vendors.contains(&hint));
     failure.hints.splice(..0, vendors.hint(&gpu.seen.vendor).map(String::from));
     if let Some(trouble) = &gpu.seen.unreachable {
         failure.message += &format!(" ({})", trouble.message);
