@@ -3,6 +3,7 @@
 #[path = "src/settings.rs"]
 mod settings;
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -16,6 +17,11 @@ use zstd::zstd_safe;
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 /// A folder of `NAME.wasm` components to embed instead of building them.
 const PREBUILT: &str = "WHICHGPU_PREBUILT_PROBES";
+/// A folder to which to copy the built probes, for a packaged crate to carry.
+const EXPORT: &str = "WHICHGPU_EXPORT_PROBES";
+/// Where a packaged crate has those, since it has no workspace to build them from.
+const BUNDLE: &str = "bundled/probes";
+const BUNDLED_VERSIONS: &str = "versions.toml";
 /// What the probes are built from.
 const SOURCES: [&str; 4] = ["Cargo.toml", "Cargo.lock", "probes", "wit"];
 /// These read files on every run, so their native code is ready to run. The others follow a tool,
@@ -31,6 +37,9 @@ const SDKS: [&str; 2] = ["sdk", "scanner-sdk"];
 /// Scanners have a table of their own, so that a program that scans nothing does not carry them.
 const SCANNER_PREFIX: &str = "scan-";
 
+/// Each probe's version, by its name.
+type Versions = BTreeMap<String, String>;
+
 struct Probe {
     name: String,
     version: String,
@@ -38,6 +47,12 @@ struct Probe {
     /// The same with its functions' names, for the kit.
     named: Vec<u8>,
     sha256: String,
+}
+
+impl Probe {
+    fn new(name: &str, version: &str, component: Vec<u8>, named: Vec<u8>) -> Self {
+        Self { name: name.into(), version: version.into(), sha256: settings::sha256(&component), component, named }
+    }
 }
 
 fn main() {
@@ -48,31 +63,21 @@ fn main() {
 }
 
 fn build() -> Result<()> {
-    let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).ancestors().nth(3).context("no workspace")?.to_owned();
+    let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    // Above PROFILE/build/PACKAGE/out, so that all profiles share it.
-    let shared = out.ancestors().nth(4).context("no target folder")?.join("probes");
     println!("cargo::rerun-if-env-changed={PREBUILT}");
+    println!("cargo::rerun-if-env-changed={EXPORT}");
     println!("cargo::rustc-env=WHICHGPU_TARGET={}", env::var("TARGET")?);
 
-    for source in SOURCES {
-        println!("cargo::rerun-if-changed={}", workspace.join(source).display());
-    }
-
-    let names = probe_names(&workspace)?;
-    let components = match env::var_os(PREBUILT) {
-        Some(folder) => {
-            println!("cargo::rerun-if-changed={}", folder.display());
-            let prebuilt = |name| read(&Path::new(&folder).join(format!("{name}.wasm")));
-            names.iter().map(|name| prebuilt(name).map(|wasm| (wasm.clone(), wasm))).collect::<Result<_>>()?
-        }
-        None => build_components(&workspace, &shared, &names)?,
+    let bundle = package.join(BUNDLE);
+    let (probes, folder) = if bundle.is_dir() {
+        (bundled_probes(&bundle)?, out.join("precompiled"))
+    } else {
+        let workspace = package.ancestors().nth(3).context("no workspace")?;
+        // Above PROFILE/build/PACKAGE/out, so that all profiles share it.
+        let shared = out.ancestors().nth(4).context("no target folder")?.join("probes");
+        (workspace_probes(workspace, &shared)?, shared.join("precompiled"))
     };
-    let mut probes = Vec::new();
-    for (name, (component, named)) in std::iter::zip(names, components) {
-        let version = version_of(&workspace, &name)?;
-        probes.push(Probe { name, version, sha256: settings::sha256(&component), component, named });
-    }
 
     let pulley = Compiler::new(settings::pulley_target(
         env::var("CARGO_CFG_TARGET_POINTER_WIDTH")? == "64",
@@ -81,7 +86,6 @@ fn build() -> Result<()> {
     println!("cargo::rustc-env=WHICHGPU_ENGINE_FINGERPRINT={}", pulley.fingerprint);
     // Cranelift may have no back end for the target; Pulley then serves alone.
     let native = Compiler::new(&env::var("TARGET")?).ok();
-    let folder = shared.join("precompiled");
     fs::create_dir_all(&folder)?;
     let (native, pulley) = thread::scope(|scope| {
         let native = scope.spawn(|| native.map(|native| native.embed_all(&probes, &folder)).transpose());
@@ -94,6 +98,52 @@ fn build() -> Result<()> {
     let tables = [table("BUILTINS", &parsers, native.is_some())?, table("SCANNERS", &scanners, native.is_some())?];
     let items = [native.unwrap_or_default(), pulley, tables.concat(), archive(&probes, &folder)?];
     Ok(fs::write(out.join("builtins.rs"), items.concat())?)
+}
+
+fn bundled_probes(bundle: &Path) -> Result<Vec<Probe>> {
+    println!("cargo::rerun-if-changed={}", bundle.display());
+    let versions: Versions = toml::from_slice(&read(&bundle.join(BUNDLED_VERSIONS))?)?;
+    wrap_modules(bundle, &versions)
+}
+
+fn workspace_probes(workspace: &Path, shared: &Path) -> Result<Vec<Probe>> {
+    for source in SOURCES {
+        println!("cargo::rerun-if-changed={}", workspace.join(source).display());
+    }
+    let versions = probe_versions(workspace)?;
+    if let Some(folder) = env::var_os(PREBUILT) {
+        return prebuilt_probes(Path::new(&folder), &versions);
+    }
+    let modules = build_modules(workspace, shared, &versions)?;
+    if let Some(bundle) = env::var_os(EXPORT) {
+        export(&modules, &versions, Path::new(&bundle))?;
+    }
+    let probes = wrap_modules(&modules, &versions)?;
+    // From here a packager can ship them.
+    let components = shared.join("components");
+    fs::create_dir_all(&components)?;
+    for probe in &probes {
+        fs::write(components.join(format!("{}.wasm", probe.name)), &probe.component)?;
+    }
+    Ok(probes)
+}
+
+fn prebuilt_probes(folder: &Path, versions: &Versions) -> Result<Vec<Probe>> {
+    println!("cargo::rerun-if-changed={}", folder.display());
+    let mut probes = Vec::new();
+    for (name, version) in versions {
+        let component = read(&folder.join(format!("{name}.wasm")))?;
+        probes.push(Probe::new(name, version, component.clone(), component));
+    }
+    Ok(probes)
+}
+
+fn export(modules: &Path, versions: &Versions, bundle: &Path) -> Result<()> {
+    fs::create_dir_all(bundle)?;
+    for name in versions.keys() {
+        fs::copy(modules.join(module_file(name)), bundle.join(module_file(name)))?;
+    }
+    Ok(fs::write(bundle.join(BUNDLED_VERSIONS), toml::to_string(versions)?)?)
 }
 
 fn version_of(workspace: &Path, name: &str) -> Result<String> {
@@ -145,20 +195,21 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn probe_names(workspace: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
+fn probe_versions(workspace: &Path) -> Result<Versions> {
+    let mut versions = Versions::new();
     for entry in fs::read_dir(workspace.join("probes"))? {
         let entry = entry?;
-        if !SDKS.iter().any(|sdk| entry.file_name() == *sdk) && entry.path().join("Cargo.toml").exists() {
-            names.push(entry.file_name().to_string_lossy().into_owned());
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if !SDKS.contains(&name.as_str()) && entry.path().join("Cargo.toml").exists() {
+            let version = version_of(workspace, &name)?;
+            versions.insert(name, version);
         }
     }
-    names.sort();
-    Ok(names)
+    Ok(versions)
 }
 
-/// Each without and with its names. Also leaves the first in `components/`, from where a packager can ship it.
-fn build_components(workspace: &Path, shared: &Path, names: &[String]) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+/// Returns the folder in which cargo has left them.
+fn build_modules(workspace: &Path, shared: &Path, versions: &Versions) -> Result<PathBuf> {
     let libraries =
         Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", WASM_TARGET]).output()?;
     ensure!(
@@ -173,25 +224,40 @@ fn build_components(workspace: &Path, shared: &Path, names: &[String]) -> Result
     let status = cargo
         .current_dir(workspace)
         .args(["build", "--locked", "--profile", "probe", "--target", WASM_TARGET])
-        .args(names.iter().map(|name| format!("--package={name}")))
+        .args(versions.keys().map(|name| format!("--package={name}")))
         .arg("--target-dir")
         .arg(shared)
         // A separate build folder would be the outer cargo's, which is locked.
         .env("CARGO_BUILD_BUILD_DIR", shared)
         // Flags and wrappers meant for the host, even from a config file, break the wasm build.
-        .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .env("CARGO_ENCODED_RUSTFLAGS", path_remappings(workspace))
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     ensure!(status.success(), "the probes did not build");
-    fs::create_dir_all(shared.join("components"))?;
-    let wrap = |name: &String| {
-        let module = read(&shared.join(WASM_TARGET).join("probe").join(format!("{}.wasm", name.replace('-', "_"))))?;
-        let encode = |module: &[u8]| wit_component::ComponentEncoder::default().module(module)?.encode();
-        let component = encode(&without_names(&module)?)?;
-        fs::write(shared.join("components").join(format!("{name}.wasm")), &component)?;
-        Ok((component, encode(&module)?))
-    };
-    names.iter().map(wrap).collect()
+    Ok(shared.join(WASM_TARGET).join("probe"))
+}
+
+/// A panic's message names its source file, which would make a probe's bytes depend on where it was built.
+fn path_remappings(workspace: &Path) -> String {
+    let mut flags = vec![format!("--remap-path-prefix={}=/whichgpu", workspace.display())];
+    if let Ok(cargo_home) = env::var("CARGO_HOME") {
+        flags.push(format!("--remap-path-prefix={cargo_home}/registry=/cargo/registry"));
+    }
+    flags.join("\x1f")
+}
+
+fn module_file(probe: &str) -> String {
+    format!("{}.wasm", probe.replace('-', "_"))
+}
+
+fn wrap_modules(modules: &Path, versions: &Versions) -> Result<Vec<Probe>> {
+    let encode = |module: &[u8]| wit_component::ComponentEncoder::default().module(module)?.encode();
+    let mut probes = Vec::new();
+    for (name, version) in versions {
+        let module = read(&modules.join(module_file(name)))?;
+        probes.push(Probe::new(name, version, encode(&without_names(&module)?)?, encode(&module)?));
+    }
+    Ok(probes)
 }
 
 fn without_names(module: &[u8]) -> Result<Vec<u8>> {
