@@ -7,10 +7,20 @@ DEBUG := $(TARGET_DIR)/debug/whichgpu
 RELEASE := $(TARGET_DIR)/dist/whichgpu
 WASM := wasm32-unknown-unknown
 PYTHON_TOOLS := $(TARGET_DIR)/python-tools
+WHEEL_TOOLS := $(TARGET_DIR)/wheel-tools
 SHARE := $(DESTDIR)$(PREFIX)/share
 PROBES := $(filter-out sdk scanner-sdk,$(notdir $(wildcard probes/*)))
 STAND_INS := offload-arch amdgpu-arch nvptx-arch rocm_agent_enumerator
 FUZZ_SECONDS ?= 300
+
+# These two are for the scripts in packaging/.
+export VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+# The time of the last commit, which is also that of every file in a source archive.
+SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --format=%ct || date -r Cargo.toml +%s)
+deb source: export SOURCE_DATE_EPOCH := $(SOURCE_DATE_EPOCH)
+SOURCE := $(TARGET_DIR)/source/whichgpu-$(VERSION).tar.gz
+# zig links against an old glibc, so that the wheel installs on systems older than the one that built it.
+WHEEL_FLAGS ?= $(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
 
 # A test named …_with_PROGRAM needs that program, and is left out where it is missing.
 missing = $(if $(shell command -v $(2)),,$(1))
@@ -19,7 +29,9 @@ MISSING = $(strip $(foreach program,bwrap cmake dpkg jsonschema strace,$(call mi
 # Crates outside the workspace.
 PLUGINS := examples/vulkaninfo examples/sycl-ls examples/xpu-smi tests/planted
 
-.PHONY: demo test regenerate bench-fuzz lint lint-windows lint-macos test-windows bench fuzz release install deb wheel check-install wasm-target
+.PHONY: demo test regenerate bench-fuzz lint lint-windows lint-macos test-windows bench fuzz release install wasm-target
+.PHONY: notices source deb rpm wheel sdist crates
+.PHONY: check-install check-deb check-rpm check-wheel check-crates check-reproducible check-aarch64 check-licences
 
 demo: wasm-target
 	$(CARGO) build --locked
@@ -86,6 +98,11 @@ fuzz:
 	  cp $$input fuzz/corpus/parsers/$$(echo $$input | tr / -); done
 	$(CARGO) fuzz run --sanitizer none --debug-assertions parsers -- -max_total_time=$(FUZZ_SECONDS) -timeout=5
 
+# Keeps the folder's name out of a source archive's binary. In a checkout, other flags than those of a plain
+# `cargo build --release` would have the two rebuild each other's work.
+ifneq ($(wildcard vendor),)
+release: export RUSTFLAGS += --remap-path-prefix=$(CURDIR)=/whichgpu --remap-path-prefix=$(TARGET_DIR)=/whichgpu/target
+endif
 release: wasm-target
 	$(CARGO) build --locked --release -p whichgpu --bin whichgpu
 	mkdir -p $(dir $(RELEASE))
@@ -97,7 +114,7 @@ $(RELEASE): Makefile Cargo.toml Cargo.lock $(shell find host probes wit)
 
 install: $(RELEASE)
 	install -d $(DESTDIR)$(PREFIX)/bin $(DESTDIR)$(PREFIX)/libexec/whichgpu \
-	  $(addprefix $(SHARE)/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d doc/whichgpu) \
+	  $(addprefix $(SHARE)/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d doc/whichgpu cmake/WhichGPU) \
 	  $(addprefix $(SHARE)/whichgpu/,wit/scanner policy.d probes catalog.d) \
 	  $(if $(filter /usr,$(PREFIX)),$(addprefix $(DESTDIR)/etc/whichgpu/,policy.d probes catalog.d))
 	install -m 755 $(RELEASE) $(DESTDIR)$(PREFIX)/bin/whichgpu
@@ -105,24 +122,65 @@ install: $(RELEASE)
 	install -m 644 wit/probe.wit $(SHARE)/whichgpu/wit
 	install -m 644 wit/scanner/scanner.wit $(SHARE)/whichgpu/wit/scanner
 	install -m 644 README.md LICENSE-APACHE LICENSE-MIT docs/*.md $(SHARE)/doc/whichgpu
+	install -m 644 examples/cmake/WhichGPU.cmake packaging/cmake/WhichGPUConfig.cmake $(SHARE)/cmake/WhichGPU
+	umask 022 && sed 's/@VERSION@/$(VERSION)/' packaging/cmake/WhichGPUConfigVersion.cmake.in \
+	  > $(SHARE)/cmake/WhichGPU/WhichGPUConfigVersion.cmake
 	umask 022 && $(RELEASE) generate man > $(SHARE)/man/man1/whichgpu.1
 	umask 022 && $(RELEASE) generate completions bash > $(SHARE)/bash-completion/completions/whichgpu
 	umask 022 && $(RELEASE) generate completions zsh > $(SHARE)/zsh/site-functions/_whichgpu
 	umask 022 && $(RELEASE) generate completions fish > $(SHARE)/fish/vendor_completions.d/whichgpu.fish
 
-deb: $(RELEASE)
+notices:
+	CARGO=$(CARGO) packaging/write_notices.py > LICENSE-THIRD-PARTY || { rm LICENSE-THIRD-PARTY; exit 1; }
+
+source:
+	packaging/build-source $(SOURCE)
+
+deb: $(RELEASE) notices
 	packaging/build-deb $(TARGET_DIR)
 
-wheel: wasm-target $(PYTHON_TOOLS)/installed
-	$(PYTHON_TOOLS)/bin/maturin build --release --out $(TARGET_DIR)/wheels
+rpm: source
+	packaging/build-rpm $(TARGET_DIR) $(SOURCE)
 
-check-install: deb wheel
+wheel: wasm-target notices $(WHEEL_TOOLS)/installed
+	rm -f $(TARGET_DIR)/wheels/whichgpu-*.whl
+	PATH="$(WHEEL_TOOLS)/bin:$$PATH" maturin build --release $(WHEEL_FLAGS) --out $(TARGET_DIR)/wheels
+
+sdist: notices $(WHEEL_TOOLS)/installed
+	$(WHEEL_TOOLS)/bin/maturin sdist --out $(TARGET_DIR)/wheels
+
+# Verifying would build wasmtime for each crate in turn; check-crates builds them together.
+crates: wasm-target
+	packaging/build-crates $(TARGET_DIR) --no-verify
+
+check-install: deb rpm wheel sdist
 	packaging/check-install $(TARGET_DIR)
+
+check-deb: deb
+	lintian --fail-on error,warning $(TARGET_DIR)/debian/whichgpu_*.deb
+
+check-rpm: rpm
+	rpmlint --strict --config packaging/rpm/rpmlint.toml $(TARGET_DIR)/rpm/SRPMS/*.rpm $(TARGET_DIR)/rpm/RPMS/*/*.rpm
+
+check-wheel: wheel
+	PATH="$(WHEEL_TOOLS)/bin:$$PATH" packaging/check-wheel $(TARGET_DIR)/wheels/whichgpu-*.whl
+
+check-crates: crates
+	packaging/check-crates $(TARGET_DIR)
+
+check-reproducible: wasm-target source
+	packaging/check-reproducible $(SOURCE)
+
+check-aarch64: wasm-target
+	packaging/check-aarch64 $(TARGET_DIR)
+
+check-licences:
+	$(CARGO) deny --locked --workspace check licenses sources
 
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
 
-$(PYTHON_TOOLS)/installed: packaging/python-tools.txt
-	python3 -m venv $(PYTHON_TOOLS)
-	$(PYTHON_TOOLS)/bin/pip install --quiet --requirement $<
+$(TARGET_DIR)/%-tools/installed: packaging/%-tools.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@

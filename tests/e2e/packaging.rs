@@ -1,5 +1,6 @@
-//! How the binary is linked, and what `make install` installs.
+//! How the binary is linked, what `make install` installs, and what the packages' metadata repeats.
 
+use std::fs;
 use std::process::Command;
 
 use crate::support::*;
@@ -26,4 +27,51 @@ fn install_takes_what_make_release_builds_and_never_a_leftover() {
     assert_eq!(install(&cargo), "#!/bin/sh\n# fresh\n");
     // As under sudo, where there is no cargo.
     assert_eq!(install("false"), "#!/bin/sh\n# fresh\n");
+}
+
+/// Installs the binary under test into `prefix`.
+fn installed() -> Scratch {
+    let scratch = Scratch::new();
+    let release = format!("RELEASE={BINARY}");
+    let mut make = Command::new("make");
+    make.args(["install", &release, "--assume-old", BINARY, &format!("PREFIX={}", scratch.path("prefix"))]);
+    make.current_dir(repository("")).run().succeeds();
+    scratch
+}
+
+#[test]
+fn find_package_finds_the_installed_module_and_its_binary_with_cmake() {
+    let scratch = installed();
+    scratch.script("bin/whichgpu", "echo another installation >&2; exit 2");
+    let configure = |version: &str| {
+        let project = format!(
+            "cmake_minimum_required(VERSION 3.21)
+            project(user LANGUAGES NONE)
+            find_package(WhichGPU {version} REQUIRED)
+            whichgpu_detect(REQUIRED)
+            message(STATUS \"${{WHICHGPU_EXECUTABLE}} gives ${{CMAKE_CUDA_ARCHITECTURES}}\")"
+        );
+        scratch.write("user/CMakeLists.txt", project);
+        let prefix = format!("-DCMAKE_PREFIX_PATH={}", scratch.path("prefix"));
+        let options = format!("-DWHICHGPU_OPTIONS=--from;{}", machine("b200"));
+        scratch.system("cmake", &["-S", "user", "-B", &format!("build {version}"), &prefix, &options]).run()
+    };
+    for version in ["", "0.1", concat!(env!("CARGO_PKG_VERSION"), " EXACT")] {
+        assert_in_order(&configure(version).succeeds().stdout, &["prefix/bin/whichgpu gives 100"]);
+    }
+    let too_new = configure("999");
+    assert_eq!(too_new.status, Some(1));
+    assert_in_order(&too_new.stderr, &["999", env!("CARGO_PKG_VERSION")]);
+}
+
+#[test]
+fn the_rpm_spec_has_this_version_and_each_allowed_licence() {
+    let read = |path| fs::read_to_string(repository(path)).unwrap();
+    let spec = read("packaging/rpm/whichgpu.spec");
+    let tag = |name| spec.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim();
+    assert_eq!(tag("Version:"), env!("CARGO_PKG_VERSION"));
+
+    let deny: toml::Table = read("deny.toml").parse().unwrap();
+    let allowed: Vec<String> = deny["licenses"]["allow"].clone().try_into().unwrap();
+    assert_eq!(tag("License:"), format!("({}) AND {}", env!("CARGO_PKG_LICENSE"), allowed.join(" AND ")));
 }
