@@ -119,6 +119,7 @@ install: $(RELEASE)
 	  $(if $(filter /usr,$(PREFIX)),$(addprefix $(DESTDIR)/etc/whichgpu/,policy.d probes catalog.d))
 	install -m 755 $(RELEASE) $(DESTDIR)$(PREFIX)/bin/whichgpu
 	for name in $(STAND_INS); do ln -sf ../../bin/whichgpu $(DESTDIR)$(PREFIX)/libexec/whichgpu/$$name; done
+	install -m 644 docs/report.schema.json $(SHARE)/whichgpu
 	install -m 644 wit/probe.wit $(SHARE)/whichgpu/wit
 	install -m 644 wit/scanner/scanner.wit $(SHARE)/whichgpu/wit/scanner
 	install -m 644 README.md LICENSE-APACHE LICENSE-MIT docs/*.md $(SHARE)/doc/whichgpu

@@ -40,6 +40,12 @@ fn installed() -> Scratch {
 }
 
 #[test]
+fn the_reports_schema_is_installed() {
+    let schema = fs::read_to_string(repository("docs/report.schema.json")).unwrap();
+    assert_eq!(installed().read("prefix/share/whichgpu/report.schema.json"), schema);
+}
+
+#[test]
 fn find_package_finds_the_installed_module_and_its_binary_with_cmake() {
     let scratch = installed();
     scratch.script("bin/whichgpu", "echo another installation >&2; exit 2");
