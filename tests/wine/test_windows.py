@@ -133,7 +133,7 @@ class Windows(unittest.TestCase):
         self.assertEqual((ran.returncode, ran.stdout, ran.stderr), (0, f"{arch}\n", ""))
 
     def assert_starts_no_powershell(self) -> None:
-        self.assertIn("windows-cim: skipped", self.whichgpu("explain").stdout)
+        self.assertIn("windows-cim", self.whichgpu("explain").stdout.partition("were skipped:")[2])
 
     def test_other_devices_and_virtual_adapters_are_no_gpu(self) -> None:
         self.plant(r"PCI\VEN_8086&DEV_125C&REV_04", "Ethernet", ("e2fn", "2.1.4.3"), "0200", NETWORK)
