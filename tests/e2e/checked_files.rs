@@ -41,6 +41,13 @@ fn in_an_archive_a_plain_object_is_not_taken_for_the_link_of_relocatable_ones() 
 }
 
 #[test]
+fn of_the_ptx_that_a_link_took_the_newest_version_counts() {
+    let inputs = [[10, 0], [8, 7]].map(|version| fatbin(&[cubin_entry(80, 0), ptx_entry(80, version, 0)])).concat();
+    let library = elf(X86_64, &[(".nv_fatbin", &fatbin(&[cubin_entry(80, 0)])), ("__nv_relfatbin", &inputs)]);
+    assert_in_order(&check(&library, &["--gpu=sm_90", "--driver=570.86.10"]).stdout, &["could not tell", "PTX 10.0"]);
+}
+
+#[test]
 fn the_toolkit_that_a_file_shows_is_held_against_the_driver() {
     let library = elf(X86_64, &[(".nv_fatbin", &fatbin(&[ptx_entry(80, [8, 7], 0)]))]);
     let under = |driver| check(&library, &["--gpu=sm_89", driver]).status;

@@ -93,9 +93,15 @@ fn linkable_ptx(inputs: &[&Bundle]) -> Vec<Entry> {
     let mut ptx: Vec<&Entry> =
         inputs.iter().flat_map(|input| &input.entries).filter(|entry| level(entry) >= needed).collect();
     // Of those for one target, the newest version of the language asks most of the driver.
-    ptx.sort_by_key(|&entry| (&entry.target, std::cmp::Reverse((&entry.ptx_version, entry.compressed))));
+    ptx.sort_by_key(|&entry| (&entry.target, std::cmp::Reverse((language_version(entry), entry.compressed))));
     ptx.dedup_by(|later, kept| later.target == kept.target);
     ptx.into_iter().cloned().collect()
+}
+
+/// As numbers, since 10.0 follows 9.5.
+fn language_version(entry: &Entry) -> Option<(u16, u16)> {
+    let (major, minor) = entry.ptx_version.as_ref()?.split_once('.')?;
+    Some((major.parse().ok()?, minor.parse().ok()?))
 }
 
 fn capability(target: &str, prefix: &str) -> Option<u32> {
