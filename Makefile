@@ -31,7 +31,7 @@ PLUGINS := examples/vulkaninfo examples/sycl-ls examples/xpu-smi tests/planted
 
 .PHONY: demo test regenerate bench-fuzz lint lint-windows lint-macos test-windows bench fuzz release install wasm-target
 .PHONY: notices source deb rpm wheel sdist crates
-.PHONY: check-install check-deb check-rpm check-wheel check-crates check-aarch64 check-licences
+.PHONY: check-install check-deb check-rpm check-wheel check-crates check-reproducible check-aarch64 check-licences
 
 demo: wasm-target
 	$(CARGO) build --locked
@@ -168,6 +168,9 @@ check-wheel: wheel
 
 check-crates: crates
 	packaging/check-crates $(TARGET_DIR)
+
+check-reproducible: wasm-target source
+	packaging/check-reproducible $(SOURCE)
 
 check-aarch64: wasm-target
 	packaging/check-aarch64 $(TARGET_DIR)
