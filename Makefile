@@ -8,7 +8,9 @@ RELEASE := $(TARGET_DIR)/dist/whichgpu
 WASM := wasm32-unknown-unknown
 PYTHON_TOOLS := $(TARGET_DIR)/python-tools
 WHEEL_TOOLS := $(TARGET_DIR)/wheel-tools
-SHARE := $(DESTDIR)$(PREFIX)/share
+# Quoted, since a staging folder may have a space in its name.
+ROOT := "$(DESTDIR)$(PREFIX)"
+SHARE := $(ROOT)/share
 PROBES := $(filter-out sdk scanner-sdk,$(notdir $(wildcard probes/*)))
 STAND_INS := offload-arch amdgpu-arch nvptx-arch rocm_agent_enumerator
 FUZZ_SECONDS ?= 300
@@ -113,16 +115,17 @@ $(RELEASE): Makefile Cargo.toml Cargo.lock $(shell find host probes wit)
 	$(MAKE) release
 
 install: $(RELEASE)
-	install -d $(DESTDIR)$(PREFIX)/bin $(DESTDIR)$(PREFIX)/libexec/whichgpu \
-	  $(addprefix $(SHARE)/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d doc/whichgpu cmake/WhichGPU) \
+	install -d $(ROOT)/bin $(ROOT)/libexec/whichgpu \
+	  $(addprefix $(SHARE)/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d doc/whichgpu/docs cmake/WhichGPU) \
 	  $(addprefix $(SHARE)/whichgpu/,wit/scanner policy.d probes catalog.d) \
-	  $(if $(filter /usr,$(PREFIX)),$(addprefix $(DESTDIR)/etc/whichgpu/,policy.d probes catalog.d))
-	install -m 755 $(RELEASE) $(DESTDIR)$(PREFIX)/bin/whichgpu
-	for name in $(STAND_INS); do ln -sf ../../bin/whichgpu $(DESTDIR)$(PREFIX)/libexec/whichgpu/$$name; done
+	  $(if $(filter /usr,$(PREFIX)),$(addprefix "$(DESTDIR)"/etc/whichgpu/,policy.d probes catalog.d))
+	install -m 755 $(RELEASE) $(ROOT)/bin/whichgpu
+	for name in $(STAND_INS); do ln -sf ../../bin/whichgpu $(ROOT)/libexec/whichgpu/$$name; done
 	install -m 644 docs/report.schema.json $(SHARE)/whichgpu
 	install -m 644 wit/probe.wit $(SHARE)/whichgpu/wit
 	install -m 644 wit/scanner/scanner.wit $(SHARE)/whichgpu/wit/scanner
-	install -m 644 README.md LICENSE-APACHE LICENSE-MIT docs/*.md $(SHARE)/doc/whichgpu
+	install -m 644 README.md LICENSE-APACHE LICENSE-MIT $(SHARE)/doc/whichgpu
+	install -m 644 docs/* $(SHARE)/doc/whichgpu/docs
 	install -m 644 examples/cmake/WhichGPU.cmake packaging/cmake/WhichGPUConfig.cmake $(SHARE)/cmake/WhichGPU
 	umask 022 && sed 's/@VERSION@/$(VERSION)/' packaging/cmake/WhichGPUConfigVersion.cmake.in \
 	  > $(SHARE)/cmake/WhichGPU/WhichGPUConfigVersion.cmake

@@ -5,6 +5,9 @@
 # enable_language(). WHICHGPU_OPTIONS is a list of further flags, such as "--vendor;amd".
 function(whichgpu_detect)
   cmake_parse_arguments(PARSE_ARGV 0 ARG REQUIRED "" "")
+  if(ARG_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "whichgpu_detect takes only REQUIRED, and not ${ARG_UNPARSED_ARGUMENTS}")
+  endif()
   find_program(WHICHGPU_EXECUTABLE whichgpu)
   set(answer "${CMAKE_CURRENT_BINARY_DIR}/whichgpu.cmake")
   set(status 1)
@@ -13,6 +16,10 @@ function(whichgpu_detect)
     execute_process(
       COMMAND "${WHICHGPU_EXECUTABLE}" env --format cmake ${WHICHGPU_OPTIONS}
       OUTPUT_FILE "${answer}" ERROR_VARIABLE messages RESULT_VARIABLE status)
+    # Where it could not be started, the status is the reason.
+    if(NOT status EQUAL 0 AND messages STREQUAL "")
+      set(messages "cannot run ${WHICHGPU_EXECUTABLE}: ${status}; `cmake -U WHICHGPU_EXECUTABLE` searches again")
+    endif()
   endif()
   if(ARG_REQUIRED AND NOT status EQUAL 0)
     message(FATAL_ERROR "${messages}")

@@ -46,6 +46,28 @@ fn the_reports_schema_is_installed() {
 }
 
 #[test]
+fn the_readme_finds_its_pages_in_a_staging_folder_with_a_space() {
+    let scratch = Scratch::new();
+    let (release, staging) = (format!("RELEASE={BINARY}"), format!("DESTDIR={}", scratch.path("my stage")));
+    let mut make = Command::new("make");
+    make.args(["install", &release, "--assume-old", BINARY, "PREFIX=/usr", &staging]);
+    make.current_dir(repository("")).run().succeeds();
+    assert!(scratch.read("my stage/usr/share/doc/whichgpu/README.md").contains("(docs/cmake.md)"));
+    assert!(fs::exists(scratch.path("my stage/usr/share/doc/whichgpu/docs/cmake.md")).unwrap());
+    assert!(fs::exists(scratch.path("my stage/etc/whichgpu/policy.d")).unwrap());
+}
+
+#[test]
+fn a_binary_that_is_gone_or_a_misspelt_word_is_named_with_cmake() {
+    let scratch = Scratch::new();
+    let module = repository("examples/cmake/WhichGPU.cmake");
+    for (word, cause) in [("REQUIRED", "cannot run /gone"), ("REQIRED", "not REQIRED")] {
+        scratch.write("detect.cmake", format!("include({})\nwhichgpu_detect({word})\n", module.display()));
+        scratch.system("cmake", &["-DWHICHGPU_EXECUTABLE=/gone", "-P", "detect.cmake"]).run().fails(1, &[cause]);
+    }
+}
+
+#[test]
 fn find_package_finds_the_installed_module_and_its_binary_with_cmake() {
     let scratch = installed();
     scratch.script("bin/whichgpu", "echo another installation >&2; exit 2");
@@ -62,9 +84,10 @@ fn find_package_finds_the_installed_module_and_its_binary_with_cmake() {
         let options = format!("-DWHICHGPU_OPTIONS=--from;{}", machine("b200"));
         scratch.system("cmake", &["-S", "user", "-B", &format!("build {version}"), &prefix, &options]).run()
     };
-    for version in ["", "0.1", concat!(env!("CARGO_PKG_VERSION"), " EXACT")] {
+    for version in ["", "0.1", "0.1...<999", concat!(env!("CARGO_PKG_VERSION"), " EXACT")] {
         assert_in_order(&configure(version).succeeds().stdout, &["prefix/bin/whichgpu gives 100"]);
     }
+    assert_eq!(["0.0.1...<0.1", "0.0.1...0.0.9"].map(|range| configure(range).status), [Some(1); 2]);
     let too_new = configure("999");
     assert_eq!(too_new.status, Some(1));
     assert_in_order(&too_new.stderr, &["999", env!("CARGO_PKG_VERSION")]);

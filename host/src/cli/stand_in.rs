@@ -14,7 +14,7 @@ use super::status::Status;
 use crate::detect::Detector;
 use crate::options::Options;
 
-/// Prints the architecture of each AMD, NVIDIA and Intel GPU, as whichgpu finds them
+/// Prints each GPU's architecture as whichgpu finds it: amdgpu-arch AMD's, nvptx-arch NVIDIA's, offload-arch everyone's
 #[derive(Parser)]
 #[command(version, disable_help_flag = true, args_override_self = true)]
 struct OffloadArch {
