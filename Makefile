@@ -1,19 +1,24 @@
 PREFIX ?= /usr/local
 DESTDIR ?=
 CARGO ?= cargo
-TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
+# Relative by default, since make cannot name a file below a folder that has a space in its name.
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 DEBUG := $(TARGET_DIR)/debug/whichgpu
 # Only `make release` writes this copy, so that no other build's leftover is ever installed.
 RELEASE := $(TARGET_DIR)/dist/whichgpu
 WASM := wasm32-unknown-unknown
 PYTHON_TOOLS := $(TARGET_DIR)/python-tools
 WHEEL_TOOLS := $(TARGET_DIR)/wheel-tools
-# Quoted, since a staging folder may have a space in its name.
-ROOT := "$(DESTDIR)$(PREFIX)"
+WITH_WHEEL_TOOLS := PATH="$(abspath $(WHEEL_TOOLS))/bin:$$PATH"
+# A folder may have a space in its name. Some shells leave the ~ of PREFIX=~/.local to us, and quotes would keep it.
+quoted = "$(patsubst ~,$$HOME,$(patsubst ~/%,$$HOME/%,$(1)))"
+ROOT := $(call quoted,$(DESTDIR)$(PREFIX))
 SHARE := $(ROOT)/share
 PROBES := $(filter-out sdk scanner-sdk,$(notdir $(wildcard probes/*)))
 STAND_INS := offload-arch amdgpu-arch nvptx-arch rocm_agent_enumerator
 FUZZ_SECONDS ?= 300
+# The installed manual has no source tree beside it, so a link into that becomes a path.
+UNLINK_SOURCES := s|\[\([^][]*\)\](\.\./\([^)]*\))|\1 (`\2` in the source)|g
 
 # These two are for the scripts in packaging/.
 export VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
@@ -47,7 +52,7 @@ test: wasm-target
 	$(CARGO) test --locked -p whichgpu-probe -p whichgpu-scanner --all-features --target-dir $(TARGET_DIR)/probes
 	for example in sycl-ls xpu-smi; do \
 	  $(CARGO) test --locked --manifest-path examples/$$example/Cargo.toml --target-dir $(TARGET_DIR)/probes || exit; done
-	$(if $(shell command -v python3),WHICHGPU_BINARY=$(or $(WHICHGPU_BINARY),$(DEBUG)) python3 -m unittest discover -s tests/python,@echo "Left out: the tests that need python3")
+	$(if $(shell command -v python3),WHICHGPU_BINARY="$(or $(WHICHGPU_BINARY),$(abspath $(DEBUG)))" python3 -m unittest discover -s tests/python,@echo "Left out: the tests that need python3")
 	@$(if $(MISSING),echo "Left out: the tests that need $(MISSING)")
 
 # The SDKs' bindings after a change to the WIT, and then the version of each built-in that has changed.
@@ -83,7 +88,7 @@ lint-macos:
 # Needs MinGW's gcc and Wine. Without Cranelift, which no test here needs, the build is much shorter.
 test-windows: wasm-target
 	$(CARGO) build --locked -p whichgpu --no-default-features --features cli --target x86_64-pc-windows-gnu
-	WHICHGPU_EXE=$(TARGET_DIR)/x86_64-pc-windows-gnu/debug/whichgpu.exe python3 -m unittest discover -s tests/wine
+	WHICHGPU_EXE="$(abspath $(TARGET_DIR))"/x86_64-pc-windows-gnu/debug/whichgpu.exe python3 -m unittest discover -s tests/wine
 
 bench: release
 	$(CARGO) build --locked --release --manifest-path examples/installer/Cargo.toml --target-dir $(TARGET_DIR)
@@ -100,13 +105,9 @@ fuzz:
 	  cp $$input fuzz/corpus/parsers/$$(echo $$input | tr / -); done
 	$(CARGO) fuzz run --sanitizer none --debug-assertions parsers -- -max_total_time=$(FUZZ_SECONDS) -timeout=5
 
-# Keeps the folder's name out of a source archive's binary. In a checkout, other flags than those of a plain
-# `cargo build --release` would have the two rebuild each other's work.
-ifneq ($(wildcard vendor),)
-release: export RUSTFLAGS += --remap-path-prefix=$(CURDIR)=/whichgpu --remap-path-prefix=$(TARGET_DIR)=/whichgpu/target
-endif
+# In a checkout, other flags than those of a plain `cargo build --release` would have the two rebuild each other's work.
 release: wasm-target
-	$(CARGO) build --locked --release -p whichgpu --bin whichgpu
+	$(if $(wildcard vendor),packaging/without-folder-names) $(CARGO) build --locked --release -p whichgpu --bin whichgpu
 	mkdir -p $(dir $(RELEASE))
 	install -m 755 $(TARGET_DIR)/release/whichgpu $(RELEASE)
 
@@ -118,14 +119,14 @@ install: $(RELEASE)
 	install -d $(ROOT)/bin $(ROOT)/libexec/whichgpu \
 	  $(addprefix $(SHARE)/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d doc/whichgpu/docs cmake/WhichGPU) \
 	  $(addprefix $(SHARE)/whichgpu/,wit/scanner policy.d probes catalog.d) \
-	  $(if $(filter /usr,$(PREFIX)),$(addprefix "$(DESTDIR)"/etc/whichgpu/,policy.d probes catalog.d))
+	  $(if $(filter /usr,$(PREFIX)),$(foreach folder,policy.d probes catalog.d,$(call quoted,$(DESTDIR)/etc/whichgpu/$(folder))))
 	install -m 755 $(RELEASE) $(ROOT)/bin/whichgpu
 	for name in $(STAND_INS); do ln -sf ../../bin/whichgpu $(ROOT)/libexec/whichgpu/$$name; done
 	install -m 644 docs/report.schema.json $(SHARE)/whichgpu
 	install -m 644 wit/probe.wit $(SHARE)/whichgpu/wit
 	install -m 644 wit/scanner/scanner.wit $(SHARE)/whichgpu/wit/scanner
 	install -m 644 README.md LICENSE-APACHE LICENSE-MIT $(SHARE)/doc/whichgpu
-	install -m 644 docs/* $(SHARE)/doc/whichgpu/docs
+	umask 022 && for page in docs/*; do sed '$(UNLINK_SOURCES)' $$page > $(SHARE)/doc/whichgpu/$$page || exit; done
 	install -m 644 examples/cmake/WhichGPU.cmake packaging/cmake/WhichGPUConfig.cmake $(SHARE)/cmake/WhichGPU
 	umask 022 && sed 's/@VERSION@/$(VERSION)/' packaging/cmake/WhichGPUConfigVersion.cmake.in \
 	  > $(SHARE)/cmake/WhichGPU/WhichGPUConfigVersion.cmake
@@ -141,24 +142,24 @@ source:
 	packaging/build-source $(SOURCE)
 
 deb: $(RELEASE) notices
-	packaging/build-deb $(TARGET_DIR)
+	packaging/build-deb "$(abspath $(TARGET_DIR))"
 
 rpm: source
-	packaging/build-rpm $(TARGET_DIR) $(SOURCE)
+	packaging/build-rpm "$(abspath $(TARGET_DIR))" "$(abspath $(SOURCE))"
 
 wheel: wasm-target notices $(WHEEL_TOOLS)/installed
 	rm -f $(TARGET_DIR)/wheels/whichgpu-*.whl
-	PATH="$(WHEEL_TOOLS)/bin:$$PATH" maturin build --release $(WHEEL_FLAGS) --out $(TARGET_DIR)/wheels
+	$(WITH_WHEEL_TOOLS) packaging/without-folder-names maturin build --release $(WHEEL_FLAGS) --out $(TARGET_DIR)/wheels
 
 sdist: notices $(WHEEL_TOOLS)/installed
-	$(WHEEL_TOOLS)/bin/maturin sdist --out $(TARGET_DIR)/wheels
+	$(WITH_WHEEL_TOOLS) maturin sdist --out $(TARGET_DIR)/wheels
 
 # Verifying would build wasmtime for each crate in turn; check-crates builds them together.
 crates: wasm-target
-	packaging/build-crates $(TARGET_DIR) --no-verify
+	packaging/build-crates "$(abspath $(TARGET_DIR))" --no-verify
 
 check-install: deb rpm wheel sdist
-	packaging/check-install $(TARGET_DIR)
+	packaging/check-install "$(abspath $(TARGET_DIR))"
 
 check-deb: deb
 	lintian --fail-on error,warning $(TARGET_DIR)/debian/whichgpu_*.deb
@@ -167,16 +168,16 @@ check-rpm: rpm
 	rpmlint --strict --config packaging/rpm/rpmlint.toml $(TARGET_DIR)/rpm/SRPMS/*.rpm $(TARGET_DIR)/rpm/RPMS/*/*.rpm
 
 check-wheel: wheel
-	PATH="$(WHEEL_TOOLS)/bin:$$PATH" packaging/check-wheel $(TARGET_DIR)/wheels/whichgpu-*.whl
+	$(WITH_WHEEL_TOOLS) packaging/check-wheel $(TARGET_DIR)/wheels/whichgpu-*.whl
 
 check-crates: crates
-	packaging/check-crates $(TARGET_DIR)
+	packaging/check-crates "$(abspath $(TARGET_DIR))"
 
 check-reproducible: wasm-target source
 	packaging/check-reproducible $(SOURCE)
 
 check-aarch64: wasm-target
-	packaging/check-aarch64 $(TARGET_DIR)
+	packaging/check-aarch64 "$(abspath $(TARGET_DIR))"
 
 check-licences:
 	$(CARGO) deny --locked --workspace check licenses sources

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-TABLES = REPOSITORY / "host/crates/core/data"
+CREDITS = REPOSITORY / "host/crates/core/data/CREDITS"
 CARGO = os.environ.get("CARGO", "cargo")
 WASM = "wasm32-unknown-unknown"
 LICENCE_FILE = re.compile(r"(un)?licen[cs]e|copying|copyright|notice", re.IGNORECASE)
@@ -74,13 +74,6 @@ def borrowed_files(crate: Crate, crates: list[Crate]) -> list[Path]:
     sys.exit(f"{crate} has no licence file")
 
 
-def credits_of(table: Path) -> str:
-    lines = table.read_text(encoding="utf-8").splitlines()
-    # A comment with tabs names the columns.
-    comments = [line.removeprefix("# ") for line in lines if line.startswith("# ") and "\t" not in line]
-    return "\n    ".join([table.name, *comments])
-
-
 def print_section(heading: str, body: str) -> None:
     print("=" * 79, heading, "=" * 79, "", body, "", sep="\n")
 
@@ -97,8 +90,7 @@ def main() -> None:
         target = arguments.target or output_of("rustc", "--print=host-tuple").strip()
         linked |= linked_crates(target, REPOSITORY / "host")
         subject = f"whichgpu for {target}, or into its probes"
-        tables = sorted(TABLES.glob("*.tsv"))
-        print_section("Sources of whichgpu's tables of chips", "\n\n".join(map(credits_of, tables)))
+        print_section("Sources of whichgpu's tables of chips", CREDITS.read_text(encoding="utf-8").strip())
 
     crates = sorted(linked)
     listed = [f"{crate}: {crate.licence}" for crate in crates]

@@ -19,9 +19,11 @@ fn install_takes_what_make_release_builds_and_never_a_leftover() {
     let cargo = scratch.script("cargo", "printf '#!/bin/sh\\n# fresh\\n' > $CARGO_TARGET_DIR/release/whichgpu");
     let install = |cargo: &str| {
         scratch.script("target/release/whichgpu", "# a leftover");
-        let mut make = Command::new("make");
-        make.args(["install", &format!("CARGO={cargo}"), &format!("PREFIX={}", scratch.path("prefix"))]);
-        make.current_dir(repository("")).env("CARGO_TARGET_DIR", scratch.path("target")).run().succeeds();
+        make_install(&scratch)
+            .arg(format!("CARGO={cargo}"))
+            .env("CARGO_TARGET_DIR", scratch.path("target"))
+            .run()
+            .succeeds();
         scratch.read("prefix/bin/whichgpu")
     };
     assert_eq!(install(&cargo), "#!/bin/sh\n# fresh\n");
@@ -29,29 +31,74 @@ fn install_takes_what_make_release_builds_and_never_a_leftover() {
     assert_eq!(install("false"), "#!/bin/sh\n# fresh\n");
 }
 
-/// Installs the binary under test into `prefix`.
-fn installed() -> Scratch {
-    let scratch = Scratch::new();
-    let release = format!("RELEASE={BINARY}");
+fn make_install(scratch: &Scratch) -> Command {
     let mut make = Command::new("make");
-    make.args(["install", &release, "--assume-old", BINARY, &format!("PREFIX={}", scratch.path("prefix"))]);
-    make.current_dir(repository("")).run().succeeds();
+    make.args(["install", &format!("PREFIX={}", scratch.path("prefix"))]).current_dir(repository(""));
+    make
+}
+
+/// Installs the binary under test, by default into `prefix`.
+fn installed(scratch: Scratch, variables: &[&str]) -> Scratch {
+    // By a link, since make cannot name a file whose path has a space.
+    let binary = scratch.link("built/whichgpu", BINARY);
+    make_install(&scratch)
+        .args([&format!("RELEASE={binary}"), "--assume-old", &binary])
+        .args(variables)
+        .run()
+        .succeeds();
     scratch
 }
 
 #[test]
 fn the_reports_schema_is_installed() {
     let schema = fs::read_to_string(repository("docs/report.schema.json")).unwrap();
-    assert_eq!(installed().read("prefix/share/whichgpu/report.schema.json"), schema);
+    assert_eq!(installed(Scratch::new(), &[]).read("prefix/share/whichgpu/report.schema.json"), schema);
+}
+
+#[test]
+fn every_link_of_the_installed_manual_leads_to_an_installed_file() {
+    let scratch = installed(Scratch::new(), &[]);
+    let pages = Vec::from_iter(glob::glob(&scratch.path("prefix/share/doc/whichgpu/**/*.md")).unwrap().flatten());
+    assert!(pages.len() > 10);
+    for page in pages {
+        let text = fs::read_to_string(&page).unwrap();
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.starts_with("https:")) {
+            assert!(page.parent().unwrap().join(target).exists(), "{}: {target}", page.display());
+        }
+    }
+}
+
+#[test]
+fn make_installs_from_a_checkout_with_a_space_in_its_path() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.path("my checkout")).unwrap();
+    for entry in fs::read_dir(repository("")).unwrap().flatten().filter(|entry| entry.file_name() != "target") {
+        scratch.link(&format!("my checkout/{}", entry.file_name().display()), entry.path().to_str().unwrap());
+    }
+    let cargo = scratch.script("cargo", "mkdir -p target/release && echo '#!/bin/sh' > target/release/whichgpu");
+    make_install(&scratch)
+        .arg(format!("CARGO={cargo}"))
+        .current_dir(scratch.path("my checkout"))
+        .env_remove("CARGO_TARGET_DIR")
+        .run()
+        .succeeds();
+    assert_eq!(scratch.read("prefix/bin/whichgpu"), "#!/bin/sh\n");
+}
+
+#[test]
+fn a_tilde_that_the_shell_has_left_is_the_home() {
+    let scratch = Scratch::new();
+    let home = format!("HOME={}", scratch.path("home"));
+    let scratch = installed(scratch, &["PREFIX=~/.local", &home]);
+    assert!(fs::exists(scratch.path("home/.local/bin/whichgpu")).unwrap());
 }
 
 #[test]
 fn the_readme_finds_its_pages_in_a_staging_folder_with_a_space() {
     let scratch = Scratch::new();
-    let (release, staging) = (format!("RELEASE={BINARY}"), format!("DESTDIR={}", scratch.path("my stage")));
-    let mut make = Command::new("make");
-    make.args(["install", &release, "--assume-old", BINARY, "PREFIX=/usr", &staging]);
-    make.current_dir(repository("")).run().succeeds();
+    let staging = format!("DESTDIR={}", scratch.path("my stage"));
+    let scratch = installed(scratch, &["PREFIX=/usr", &staging]);
     assert!(scratch.read("my stage/usr/share/doc/whichgpu/README.md").contains("(docs/cmake.md)"));
     assert!(fs::exists(scratch.path("my stage/usr/share/doc/whichgpu/docs/cmake.md")).unwrap());
     assert!(fs::exists(scratch.path("my stage/etc/whichgpu/policy.d")).unwrap());
@@ -69,7 +116,7 @@ fn a_binary_that_is_gone_or_a_misspelt_word_is_named_with_cmake() {
 
 #[test]
 fn find_package_finds_the_installed_module_and_its_binary_with_cmake() {
-    let scratch = installed();
+    let scratch = installed(Scratch::new(), &[]);
     scratch.script("bin/whichgpu", "echo another installation >&2; exit 2");
     let configure = |version: &str| {
         let project = format!(

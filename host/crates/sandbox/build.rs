@@ -74,6 +74,7 @@ fn build() -> Result<()> {
         (bundled_probes(&bundle)?, out.join("precompiled"))
     } else {
         let workspace = package.ancestors().nth(3).context("no workspace")?;
+        ensure!(workspace.join("probes/sdk").is_dir(), "this package lacks its probes; `make crates` adds them");
         // Above PROFILE/build/PACKAGE/out, so that all profiles share it.
         let shared = out.ancestors().nth(4).context("no target folder")?.join("probes");
         (workspace_probes(workspace, &shared)?, shared.join("precompiled"))
