@@ -157,3 +157,32 @@ fn nothing_is_recorded_without_the_rules_of_an_untrusted_drop_in() {
         assert!(ran.status == Some(status) && ran.stderr.contains("loose.toml"), "{ran:?}");
     }
 }
+
+#[test]
+fn nothing_is_recorded_without_the_rules_of_an_unreadable_drop_in() {
+    for closed in ["config/policy.d/rules.toml", "config/policy.d", "config"] {
+        let scratch = Scratch::new();
+        scratch.write("config/policy.d/rules.toml", "[[redact]]\nregex = 'tag (.*)'\nas = 'serial'\n");
+        scratch.write("root/etc/hostname", "");
+        scratch.chmod(closed, 0);
+        let ran = scratch.unprivileged(&["capture", "--root", "root"]).run();
+        scratch.chmod(closed, 0o755);
+        ran.fails(2, &["policy.d", "denied", "reveal too much"]);
+    }
+}
+
+#[test]
+fn a_name_goes_though_it_looks_like_an_id_or_comes_from_a_directory() {
+    for (variable, name, printed, secrets) in [
+        ("HOSTNAME", "ostlab-gpu-01", "ostlab-gpu-01.physics.example.org OSTLAB-GPU-01", ["ostlab", "physics"]),
+        ("HOSTNAME", "gpu-a100-prod", "gpu-a100-prod-ib0.physics.example.org", ["prod", "physics"]),
+        ("USER", "mnowak@ostlab.example", "/scratch/mnowak on ostlab.example", ["mnowak", "ostlab"]),
+        ("USER", r"OSTLAB\mnowak", "/home/OSTLAB/mnowak", ["mnowak", "ostlab"]),
+        ("USER", "maria.nowak", "/data/nowak maria_nowak", ["maria", "nowak"]),
+    ] {
+        let scratch = Scratch::without_sysfs();
+        scratch.tool("rocminfo", printed);
+        let recording = capture(&scratch, scratch.whichgpu(&["capture"]).env(variable, name)).to_lowercase();
+        assert!(secrets.iter().all(|secret| !recording.contains(secret)), "{recording}");
+    }
+}

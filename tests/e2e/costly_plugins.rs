@@ -1,5 +1,9 @@
 //! Plugins that are costly to compile.
 
+use std::fs;
+
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::plugins::Plugin;
 use crate::support::*;
 
@@ -77,10 +81,45 @@ fn the_compilers_own_complaint_comes_back_from_its_process() {
 #[test]
 fn the_largest_built_ins_would_need_no_process_as_plugins() {
     let scratch = Scratch::new();
-    let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     for probe in ["pattern", "scan-binary", "parse-rocm-smi"] {
-        let wasm = std::fs::read(target.join(format!("probes/components/{probe}.wasm"))).unwrap();
-        scratch.write(&format!("config/probes/{probe}.wasm"), wasm);
+        scratch.write(&format!("config/probes/{probe}.wasm"), component(probe));
     }
     assert_eq!(scratch.whichgpu(&["probe", "list", "--no-exec"]).run().succeeds().stderr, "");
+}
+
+fn child_of(parent: u32) -> Option<String> {
+    let mut pids = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let status = |pid: &String| fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    pids.find(|pid| status(pid).contains(&format!("PPid:\t{parent}\n")))
+}
+
+#[test]
+fn the_compiling_process_ends_with_ours() {
+    let scratch = Scratch::new();
+    scratch.write("config/probes/kfd-topology.wasm", tangled(3000));
+    let mut ours = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).spawn().unwrap();
+    let mut compiler = String::new();
+    // It closes its standard error once it is set up.
+    eventually(|| {
+        compiler = child_of(ours.id()).unwrap_or_default();
+        !compiler.is_empty() && fs::symlink_metadata(format!("/proc/{compiler}/fd/2")).is_err()
+    });
+    // So that it cannot end by reaching a limit.
+    kill_process(Pid::from_raw(compiler.parse().unwrap()).unwrap(), Signal::STOP).unwrap();
+    ours.kill().unwrap();
+    ours.wait().unwrap();
+    eventually(|| has_ended(&compiler));
+}
+
+#[test]
+fn one_that_fails_is_compiled_once_with_strace() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "config/probes/parse-rocminfo.wasm",
+        wat::parse_str("(component (core module (func (result i32))))").unwrap(),
+    );
+    let flags = ["-e", "trace=clone,clone3,fork", "-o", "calls", BINARY, "policy", "check"];
+    let ran = scratch.system("strace", &flags).run();
+    ran.fails(2, &["`rocminfo`", "type mismatch", "`rocminfo-override`", "type mismatch"]);
+    assert_eq!(scratch.read("calls").lines().filter(|call| call.contains('(')).count(), 1, "{}", scratch.read("calls"));
 }

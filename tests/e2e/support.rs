@@ -36,6 +36,18 @@ pub fn built_in_probes() -> Vec<(String, String)> {
     names.map(|name| (name.into(), repository(&format!("probes/{name}/cases")).display().to_string())).collect()
 }
 
+/// A built-in probe, as the build leaves it for packagers.
+pub fn component(name: &str) -> Vec<u8> {
+    fs::read(Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("../probes/components/{name}.wasm"))).unwrap()
+}
+
+/// For the library, without the drop-ins of whoever runs the tests.
+pub fn options() -> whichgpu::Options {
+    let mut options = whichgpu::Options::default();
+    options.env.insert("WHICHGPU_CONFIG_DIRS".into(), String::new());
+    options
+}
+
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
@@ -53,12 +65,20 @@ impl Scratch {
     /// For tests that run stand-in tools: the real sysfs and `/opt/rocm` are out of the policy.
     pub fn without_sysfs() -> Self {
         let scratch = Self::new();
-        let removed = "pci platform nvidia-procfs kfd power hwmon drivers default-toolkits other-toolkits"
-            .split(' ')
-            .map(|name| format!("[[step]]\nname = '{name}'\nenabled = false\n"));
-        let searching = "amd-smi rocm-smi rocminfo rocminfo-override nvidia-smi-mig nvidia-smi nvidia-smi-legacy clinfo amd-smi-temp rocm-smi-temp nvidia-smi-temp";
-        let confined = searching.split(' ').map(|name| format!("[[step]]\nname = '{name}'\nsearch = []\n"));
-        scratch.write("config/policy.d/00-isolate.toml", removed.chain(confined).collect::<String>());
+        let policy: toml::Table = fs::read_to_string(repository("host/data/policy.toml")).unwrap().parse().unwrap();
+        let isolate = |step: &toml::Value| {
+            let patterns =
+                ["files", "links", "exists"].into_iter().filter_map(|key| step.get(key)?.as_array()).flatten();
+            let reads_the_machine = patterns.filter_map(toml::Value::as_str).any(|pattern| pattern.starts_with('/'));
+            let change = match step.get("command") {
+                Some(_) => "search = []",
+                None if reads_the_machine => "enabled = false",
+                None => return None,
+            };
+            Some(format!("[[step]]\nname = {}\n{change}\n", step["name"]))
+        };
+        let steps = policy["step"].as_array().unwrap();
+        scratch.write("config/policy.d/00-isolate.toml", steps.iter().filter_map(isolate).collect::<String>());
         scratch
     }
 
@@ -128,7 +148,7 @@ impl Scratch {
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(self.path("")).env_clear();
+        command.args(args).current_dir(self.path("")).env_clear().env("WHICHGPU_SYSTEM_CACHE_DIR", "");
         command.envs(
             [("PATH", "bin"), ("WHICHGPU_CONFIG_DIRS", "config"), ("WHICHGPU_CACHE_DIR", "cache")]
                 .map(|(name, folder)| (name, self.path(folder))),

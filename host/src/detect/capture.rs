@@ -14,7 +14,9 @@ impl Detector {
     /// The recording as JSON, and warnings about it.
     pub fn capture(&self, machine: &dyn Machine) -> Result<(String, Vec<String>)> {
         if let Some(fault) = self.config.unusable_drop_ins().first() {
-            bail!("{fault}\nhint: mend or remove that file, whose rules for a recording would be lost");
+            bail!(
+                "{fault}\nhint: mend or remove it; without its rules, a recording could lack something or reveal too much"
+            );
         }
         let reading = |replay: &dyn Machine| self.reading(replay);
         capture(machine, &self.policy.steps, self.catalog.vendors(), &self.policy.redactions()?, reading)

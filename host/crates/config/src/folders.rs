@@ -16,6 +16,7 @@ use crate::files::open_regular;
 use crate::trust;
 
 const SYSTEM_CACHE: &str = "/var/cache/whichgpu";
+const DROP_IN_EXTENSION: &str = "toml";
 
 /// Always read from the running machine: `--root` and `--from` supply no policy and no plugin.
 pub struct Config {
@@ -65,7 +66,8 @@ impl Config {
     /// The files that end in `.extension` in each folder's `subfolder`, by folder and then by name.
     pub fn list(&self, subfolder: &str, extension: &str) -> Vec<PathBuf> {
         let mut found = Vec::new();
-        for folder in self.folders.iter().map(|folder| folder.join(subfolder)) {
+        for parent in &self.folders {
+            let folder = parent.join(subfolder);
             match std::fs::read_dir(&folder) {
                 Ok(entries) => {
                     // Editors and archivers leave hidden files beside the real ones.
@@ -79,8 +81,13 @@ impl Config {
                     found.extend(paths);
                 }
                 // Another user's home, as after `su`, is out of sight and none of our business.
-                Err(error) if error.kind() == ErrorKind::NotFound || !folder.exists() => {}
-                Err(error) => self.pass_over(&folder, &error),
+                Err(error) if error.kind() == ErrorKind::NotFound || !parent.is_dir() => {}
+                Err(error) => {
+                    if extension == DROP_IN_EXTENSION {
+                        add_once(&self.unusable, &format!("cannot list {}: {error}", folder.display()));
+                    }
+                    self.pass_over(&folder, &error);
+                }
             }
         }
         found
@@ -97,7 +104,7 @@ impl Config {
         mut settled: T,
         apply: impl Fn(&mut T, &TomlFile) -> Result<()>,
     ) -> T {
-        for path in self.list(subfolder, "toml") {
+        for path in self.list(subfolder, DROP_IN_EXTENSION) {
             let changed = self.read_drop_in(&path).and_then(|file| {
                 let mut changed = settled.clone();
                 file.map_or(Ok(()), |file| apply(&mut changed, &file))?;
@@ -117,9 +124,10 @@ impl Config {
     fn read_drop_in(&self, path: &Path) -> Result<Option<TomlFile>> {
         let Some(bytes) = self.read_trusted(path, limits::CONFIG_FILE)? else {
             // Looking for a word trusts nothing.
-            let unread = open_regular(path).and_then(|file| limits::CONFIG_FILE.read(file)).unwrap_or_default();
-            if text::decode(&unread).contains("redact") {
-                add_once(&self.unusable, &format!("{} is not trusted", path.display()));
+            match open_regular(path).and_then(|file| limits::CONFIG_FILE.read(file)) {
+                Ok(bytes) if !text::decode(&bytes).contains("redact") => {}
+                Ok(_) => add_once(&self.unusable, &format!("{} is not trusted", path.display())),
+                Err(error) => add_once(&self.unusable, &format!("cannot read {}: {error}", path.display())),
             }
             return Ok(None);
         };

@@ -46,6 +46,8 @@ pub struct Sandbox {
     config: Rc<Config>,
     loader: Loader,
     loaded: RefCell<BTreeMap<ProbeRef, Rc<Probe>>>,
+    /// Why each did not load. Failing can take as long as compiling may, so it is tried once.
+    refused: RefCell<BTreeMap<ProbeRef, String>>,
 }
 
 /// For the commands that take both kinds.
@@ -56,7 +58,7 @@ pub enum Plugin {
 
 impl Sandbox {
     pub fn new(config: Rc<Config>) -> Self {
-        Self { loader: Loader::new(config.no_jit), config, loaded: RefCell::default() }
+        Self { loader: Loader::new(config.no_jit), config, loaded: RefCell::default(), refused: RefCell::default() }
     }
 
     pub fn loaded(&self, reference: &ProbeRef) -> Option<Rc<Probe>> {
@@ -67,8 +69,13 @@ impl Sandbox {
         if let Some(probe) = self.loaded(reference) {
             return Ok(probe);
         }
+        if let Some(reason) = self.refused.borrow().get(reference) {
+            anyhow::bail!("{reason}");
+        }
         let source = source::locate(reference, &self.config)?;
-        let probe = Rc::new(self.load_probe(&source)?);
+        let remember =
+            |error: &anyhow::Error| drop(self.refused.borrow_mut().insert(reference.clone(), format!("{error:#}")));
+        let probe = Rc::new(self.load_probe(&source).inspect_err(remember)?);
         self.warn_if_outdated(reference, &source, || probe.describe());
         self.loaded.borrow_mut().insert(reference.clone(), probe.clone());
         Ok(probe)

@@ -33,12 +33,13 @@ pub fn capture<Reading: PartialEq>(
     let steps: Vec<&Step> = steps.iter().filter(|step| step.runs_on(machine.os())).collect();
     let mut warnings = Vec::new();
     let mut recording = record(&steps, vendors, machine, &mut warnings)?;
-    redactor.replace_patterns(&mut recording);
+    recording.texts().for_each(|text| redactor.replace_patterns(text));
 
     // A user called `nvidia` or a host called `gfx942` is also a word that probes read.
     let answer = |recording: &Recording| reading(&Recorded::new(recording.clone(), &BTreeMap::new(), false));
     let mut known = words::of_machine(rules, machine);
     known.extend(redactor.learnt_words());
+    let mut known = redactor.with_changed_spellings(known);
     known.extend(words::full_names_of_hosts(&known, &mut recording)?);
     let mut original = None;
     for word in words::with_parts(known) {

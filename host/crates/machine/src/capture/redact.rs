@@ -29,17 +29,27 @@ impl Redactor {
         Ok(Self { rules, key: RandomState::new(), names: BTreeMap::new() })
     }
 
-    pub fn replace_patterns(&mut self, recording: &mut Recording) {
-        for text in recording.texts() {
-            let mut places = Vec::new();
-            for (regex, disguise) in &self.rules {
-                for groups in regex.captures_iter(text) {
-                    places.extend(groups.iter().skip(1).flatten().map(|group| (group.range(), *disguise)));
-                }
+    pub fn replace_patterns(&mut self, text: &mut String) {
+        let mut places = Vec::new();
+        for (regex, disguise) in &self.rules {
+            for groups in regex.captures_iter(text) {
+                places.extend(groups.iter().skip(1).flatten().map(|group| (group.range(), *disguise)));
             }
-            places.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
-            self.replace(text, places, None);
         }
+        places.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
+        self.replace(text, places, None);
+    }
+
+    /// Adds what the patterns make of each word: in the host `lab-gpu-01`, one takes `01` for a UUID.
+    pub fn with_changed_spellings(&mut self, words: Vec<Word>) -> Vec<Word> {
+        let mut all = Vec::new();
+        for word in words {
+            let mut changed = word.text.clone();
+            self.replace_patterns(&mut changed);
+            all.extend((changed != word.text).then_some(Word { text: changed, disguise: word.disguise }));
+            all.push(word);
+        }
+        all
     }
 
     /// The first users and hosts that the patterns found, which may also stand elsewhere.

@@ -55,15 +55,27 @@ pub fn full_names_of_hosts(words: &[Word], recording: &mut Recording) -> Result<
 /// With the parts of each that also appear alone; longest first, because one can hold another.
 pub fn with_parts(words: Vec<Word>) -> Vec<Word> {
     let mut all = Vec::new();
-    for Word { text, disguise } in words {
-        let (first, rest) = text.split_once('.').unwrap_or((&text, ""));
-        let domain = Some(rest).filter(|rest| disguise == Disguise::Host && rest.contains('.'));
-        all.extend([&text, first].into_iter().chain(domain).map(|part| Word { text: part.into(), disguise }));
+    for word in words {
+        all.extend(parts(&word));
+        all.push(word);
     }
     all.retain(|word| is_telling(&word.text));
     all.sort_by(|one, other| other.text.len().cmp(&one.text.len()).then(one.cmp(other)));
     all.dedup();
     all
+}
+
+fn parts(whole: &Word) -> Vec<Word> {
+    let word = |text: &str, disguise| Word { text: text.into(), disguise };
+    if whole.disguise == Disguise::User {
+        // A directory service writes `name@domain` or `DOMAIN\name`.
+        let (name, domain) = whole.text.split_once('@').unwrap_or((&whole.text, ""));
+        let names = name.split(['\\', '.']).map(|part| word(part, Disguise::User));
+        return names.chain([word(domain, Disguise::Host)]).collect();
+    }
+    let (first, rest) = whole.text.split_once('.').unwrap_or((&whole.text, ""));
+    let domain = Some(rest).filter(|rest| whole.disguise == Disguise::Host && rest.contains('.'));
+    [first].into_iter().chain(domain).map(|part| word(part, whole.disguise)).collect()
 }
 
 fn is_telling(word: &str) -> bool {
