@@ -81,6 +81,7 @@ impl Fleet {
         let message = format!("could not tell the GPUs of {}", text::count(tried.len(), "machine"));
         let mut failure = Failure::new(FailureKind::CouldNotTell, message);
         failure.tried = tried;
+        failure.hints.push("`whichgpu --from FILE explain` says why, for one recording".into());
         Some(failure)
     }
 }

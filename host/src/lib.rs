@@ -63,9 +63,9 @@ pub fn detect_with(options: &Options) -> Result<Report, Error> {
     Ok(resolution.report)
 }
 
-/// Like [`detect_with`], and a file that may hide a driver or a toolkit is a [`DoubtCode::VersionUnknown`].
+/// Like [`detect_with`], and whatever may hide a driver or a toolkit is a [`DoubtCode::VersionUnknown`].
 pub fn versions(options: &Options) -> Result<Report, Error> {
-    Ok(detect::Detector::new(options)?.versions(&*options.machine()?, Depth::Details)?.report)
+    Ok(detect::Detector::new(options)?.versions(&*options.machine()?, Depth::Details, None)?.report)
 }
 
 /// The build variables of the machine; of a fleet, with the union of targets in each list.

@@ -92,7 +92,7 @@ def versions(
 ) -> dict[str, str]:
     """Return the version in force of each driver and toolkit, by name. `Report.software` has their sources.
 
-    A file that may hide one is issued as `DetectionWarning`.
+    Whatever may hide one is issued as `DetectionWarning`.
     """
     flags = _binary.flags({"from": from_, "root": root}) + _binary.switches({"no-exec": no_exec})
     flags += _binary.variables(env, is_here=from_ is None and root is None)
@@ -109,18 +109,20 @@ def arch(
     default: str | None = None,
     fallback_env: str | None = None,
     policy: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str] | None = None,
+    from_: str | os.PathLike[str] | None = None,
 ) -> str:
     """Return the architecture to compile for, such as "gfx942" or "sm_90".
 
     Without an answer, return `default` or else raise `DetectionError`. Reasons to doubt the answer
     are issued as `DetectionWarning`. If a ROCm build of torch is already using a GPU, that GPU is
-    the answer and no process starts.
+    the answer and no process starts, unless `env` or `from_` is given.
     """
-    if vendor is None or vendor.lower() == "amd":
+    if env is None and from_ is None and (vendor is None or vendor.lower() == "amd"):
         in_use = _torch.current_amd_arch()
         if in_use is not None:
             return in_use
-    report = detect(vendor=vendor, fallback_env=fallback_env, policy=policy)
+    report = detect(vendor=vendor, fallback_env=fallback_env, policy=policy, env=env, from_=from_)
     for message in report.warnings:
         warnings.warn(message, DetectionWarning, stacklevel=2)
     if report.arch is not None:

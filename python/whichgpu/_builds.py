@@ -39,8 +39,7 @@ def check(
     Each other argument is the flag of the same name.
     """
     listed = None if targets is None else " ".join(_words(targets))
-    flags = _binary.flags({"targets": listed, "toolkit": toolkit, "only": only, "policy": policy})
-    flags += _binary.switches({"usable": usable, "no-exec": no_exec})
+    flags = _binary.flags({"targets": listed, "toolkit": toolkit}) + _detection(usable, only, policy, no_exec)
     flags += _machines(gpus, driver, all_, vendor, env, from_, root)
     return Check._from_json(_binary.report(["check", *flags, "--", *_words(files)]))
 
@@ -65,8 +64,7 @@ def pick(
 
     Each other argument is the flag of the same name.
     """
-    flags = _binary.flags({"builds": builds, "default": default, "only": only, "policy": policy})
-    flags += _binary.switches({"usable": usable, "no-exec": no_exec})
+    flags = _binary.flags({"builds": builds, "default": default}) + _detection(usable, only, policy, no_exec)
     flags += _machines(gpus, driver, all_, vendor, env, from_, root)
     return Pick._from_json(_binary.report(["pick", *flags, "--", *_words(candidates)]))
 
@@ -76,6 +74,11 @@ def env(
     select: bool = False,
     all_: bool = False,
     vendor: str | None = None,
+    usable: bool = False,
+    only: str | None = None,
+    policy: str | os.PathLike[str] | None = None,
+    fallback_env: str | None = None,
+    no_exec: bool = False,
     env: Mapping[str, str] | None = None,
     from_: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None = None,
     root: str | os.PathLike[str] | None = None,
@@ -84,13 +87,18 @@ def env(
 
     Without an answer, raise `DetectionError`. Reasons to doubt the answer are issued as `DetectionWarning`.
     """
-    flags = _binary.switches({"select": select}) + _machines((), None, all_, vendor, env, from_, root)
+    flags = _binary.switches({"select": select}) + _binary.flags({"fallback-env": fallback_env})
+    flags += _detection(usable, only, policy, no_exec) + _machines((), None, all_, vendor, env, from_, root)
     data, told = _binary.report_and_warnings(["env", *flags])
     for message in told:
         warnings.warn(message, DetectionWarning, stacklevel=2)
     if "failure" in data:
-        raise DetectionError(Report._from_json({"schema": 1, "primary": None, "notes": [], "gpus": [], **data}))
+        raise DetectionError(Report._from_json(data))
     return data
+
+
+def _detection(usable: bool, only: str | None, policy: str | os.PathLike[str] | None, no_exec: bool) -> list[str]:
+    return _binary.flags({"only": only, "policy": policy}) + _binary.switches({"usable": usable, "no-exec": no_exec})
 
 
 def _machines(

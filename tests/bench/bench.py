@@ -207,8 +207,11 @@ class Bench:
         folder.mkdir()
         subprocess.run([self.target / "debug/examples/write-hostile-plugins", folder], check=True)
         (self.work / "input").write_text("x" * 65536)
-        for plugin in sorted(folder.iterdir()):
+        for plugin in sorted(folder.glob("*.wasm")):
             command = [self.whichgpu, "parse", f"--probe={plugin}", f"{self.work}/input"]
+            ran = self.run(self.bare, command)
+            if plugin.with_suffix(".txt").read_text() not in ran.stdout + ran.stderr:
+                sys.exit(f"{plugin.stem} ended for another reason:\n{ran.stderr}")
             (elapsed,), memory = self.times(self.bare, [command], runs=1), self.megabytes(self.bare, command)
             yield (
                 f"hostile: {plugin.stem}",

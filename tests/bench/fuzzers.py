@@ -83,8 +83,8 @@ def compare(whichgpu: Path, target: Path, blind: Path | None, seeds: int) -> Non
         print(f"| {case.name} |", " | ".join(cells), "|", flush=True)
 
 
-def fuzz_built_ins(whichgpu: Path, target: Path, runs: int, seed: int) -> None:
-    """On copies of the cases, beside which a finding is kept."""
+def fuzz_built_ins(whichgpu: Path, target: Path, runs: int, seed: int) -> bool:
+    """Returns whether there was a finding. It is kept beside copies of the cases."""
     work = target / "fuzzed"
     shutil.rmtree(work, ignore_errors=True)
     results = []
@@ -98,7 +98,7 @@ def fuzz_built_ins(whichgpu: Path, target: Path, runs: int, seed: int) -> None:
         print(name, *(f"{key}={result[key]}" for key in ("runs", "seconds", "edges_reached", "finding")), flush=True)
     print("in all:", *(f"{key}={sum(result[key] for result in results)}" for key in ("runs", "seconds")))
     print("checks of laws:", sum(sum(result["law_checks"].values()) for result in results))
-    sys.exit(any(result["finding"] for result in results))
+    return any(result["finding"] for result in results)
 
 
 def main() -> None:
@@ -111,7 +111,7 @@ def main() -> None:
     arguments = parser.parse_args()
     target = arguments.target.resolve()
     if arguments.built_ins:
-        fuzz_built_ins(target / "dist/whichgpu", target, arguments.built_ins, arguments.seed)
+        sys.exit(fuzz_built_ins(target / "dist/whichgpu", target, arguments.built_ins, arguments.seed))
     compare(target / "dist/whichgpu", target, arguments.blind, arguments.seeds)
 
 

@@ -19,7 +19,11 @@ struct Damage {
 
 pub fn trials() -> Vec<Trial> {
     let patterns = [machine("*")].into_iter().chain(std::env::var(MORE_RECORDINGS));
-    let recordings = patterns.flat_map(|pattern| glob::glob(&pattern).unwrap()).map(Result::unwrap);
+    let recordings = patterns.flat_map(|pattern| {
+        let paths = Vec::from_iter(glob::glob(&pattern).unwrap().map(Result::unwrap));
+        assert!(!paths.is_empty(), "{pattern} matches no recording");
+        paths
+    });
     let trial = |recording: std::path::PathBuf| {
         let name = recording.strip_prefix(repository("tests/machines")).unwrap_or(&recording).with_extension("");
         Trial::test(format!("spoilt::{}", name.display()), move || {

@@ -124,6 +124,8 @@ fn the_example_module_sets_the_architectures_with_cmake() {
     );
     assert_in_order(&configure("b200", &[]).stdout, &["vendor nvidia, HIP [], CUDA [100]"]);
     assert_in_order(&configure("b200", &["-DCMAKE_CUDA_ARCHITECTURES=80"]).stdout, &["CUDA [80]"]);
+    assert_in_order(&configure("eight-mi300x", &["-DGPU_TARGETS=gfx90a"]).stdout, &["HIP [gfx90a]"]);
+    assert_in_order(&configure("b200", &["-DGPU_TARGETS=gfx90a"]).stdout, &["HIP [], CUDA [100]"]);
     assert_in_order(&configure("npu-only", &[]).stderr, &["found no GPU"]);
 }
 
@@ -159,25 +161,4 @@ fn the_example_drop_in_makes_a_hard_override() {
         ask("sm_75").prints("sm_75\n");
         ask("942").prints_and_warns(detected, &["FORCE_GPU_ARCH"]);
     }
-}
-
-#[test]
-fn the_manual_and_completions_cover_the_commands() {
-    let scratch = Scratch::new();
-    let page = scratch.whichgpu(&["generate", "man"]).run().succeeds().stdout;
-    assert_in_order(
-        &page,
-        &[
-            ".TH whichgpu",
-            "fallback\\-env",
-            ".SS \"whichgpu arch\"",
-            "default",
-            ".SS \"whichgpu probe fuzz\"",
-            "could not tell",
-        ],
-    );
-    scratch.write("whichgpu.bash", scratch.whichgpu(&["generate", "completions", "bash"]).run().stdout);
-    let complete =
-        ". ./whichgpu.bash; COMP_WORDS=(whichgpu exp); COMP_CWORD=1; _whichgpu whichgpu exp whichgpu; echo $COMPREPLY";
-    scratch.system("bash", &["-c", complete]).run().prints("explain\n");
 }

@@ -1,7 +1,7 @@
 //! `check` and `pick` on files, from the command line and from Rust.
 
 use serde_json::json;
-use whichgpu::{ErrorKind, Options};
+use whichgpu::ErrorKind;
 
 use crate::gpu_files::*;
 use crate::support::*;
@@ -99,12 +99,12 @@ fn rust_scans_a_file_and_can_match_its_errors() {
     scratch.write("cut", &cuda_library(&[90])[..100]);
     scratch.write("host", elf(X86_64, &[]));
     assert_eq!(whichgpu::targets(scratch.path("sound")).unwrap(), ["sm_90".parse().unwrap()]);
-    let mut options = Options::default();
+    let mut options = options();
     options.gpus = vec!["sm_90".parse().unwrap()];
     let build = whichgpu::scan(scratch.path("sound"), &options).unwrap();
     assert_eq!(whichgpu::check(&build, &options).unwrap().runs, Some(true));
     assert_eq!(
-        ["missing", "cut", "host"].map(|name| whichgpu::targets(scratch.path(name)).unwrap_err().kind()),
+        ["missing", "cut", "host"].map(|name| whichgpu::scan(scratch.path(name), &options).unwrap_err().kind()),
         [ErrorKind::UnreadableFile, ErrorKind::RefusedFile, ErrorKind::NoGpuCode]
     );
 }

@@ -148,9 +148,8 @@ fn under_the_selected_masks_the_primary_gpu_is_device_0() {
 
 #[test]
 fn the_library_checks_and_picks() {
-    let mut options = whichgpu::Options::default();
+    let mut options = options();
     options.from = Some(machine("amd-igpu-beside-nvidia").into());
-    options.env.insert("WHICHGPU_CONFIG_DIRS".into(), String::new());
     let [hopper, ampere] = ["9.0", "8.0"].map(|list| whichgpu::Build::from_list(list).unwrap());
     assert_eq!(whichgpu::check(&hopper, &options).unwrap().runs, Some(false));
     let pick = whichgpu::pick(&[("hopper", &hopper), ("ampere", &ampere)], &options).unwrap();
@@ -159,8 +158,7 @@ fn the_library_checks_and_picks() {
 
 #[test]
 fn the_library_selects_and_unites() {
-    let mut options = whichgpu::Options::default();
-    options.env.insert("WHICHGPU_CONFIG_DIRS".into(), String::new());
+    let mut options = options();
     let value = |options: &whichgpu::Options, wanted: &str| {
         whichgpu::env(options).unwrap().variables.into_iter().find(|(name, _)| name == wanted).unwrap().1
     };

@@ -47,9 +47,8 @@ fn it_runs_the_built_in_probes_and_a_plugin_that_the_binary_has_compiled() {
 
 #[test]
 fn threads_detect_at_the_same_time() {
-    let mut options = whichgpu::Options::default();
+    let mut options = options();
     options.from = Some(machine("eight-mi300x").into());
-    options.env.insert("WHICHGPU_CONFIG_DIRS".into(), String::new());
     let detect = || (0..20).all(|_| whichgpu::detect_with(&options).unwrap().gpus.len() == 8);
     std::thread::scope(|scope| {
         for thread in [(); 8].map(|()| scope.spawn(detect)) {

@@ -1,4 +1,4 @@
-//! `--help` and the man page.
+//! `--help`, completions and the man page.
 
 use std::collections::BTreeSet;
 
@@ -29,6 +29,28 @@ fn a_flag_that_the_help_leaves_out_is_still_accepted() {
 }
 
 #[test]
+fn completions_offer_the_flags_that_the_help_shows() {
+    let scratch = Scratch::new();
+    scratch.write("completions", help(&["generate", "completions", "bash"]));
+    let offered = |words: &str| {
+        let script = format!(
+            r#". ./completions; COMP_WORDS=(whichgpu {words} --); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _whichgpu whichgpu -- ""; echo "${{COMPREPLY[@]}}""#
+        );
+        scratch.system("bash", &["-c", &script]).run().succeeds().stdout
+    };
+    assert_eq!(offered("targets"), "--help --json\n");
+    assert_eq!(offered("cache fill"), "--system --help --json --policy\n");
+    assert_in_order(&offered("arch"), &["--all", "--vendor", "--from"]);
+    let complete =
+        ". ./completions; COMP_WORDS=(whichgpu exp); COMP_CWORD=1; _whichgpu whichgpu exp whichgpu; echo $COMPREPLY";
+    scratch.system("bash", &["-c", complete]).run().prints("explain\n");
+    for shell in ["zsh", "fish"] {
+        assert!(help(&["generate", "completions", shell]).contains("no-exec"));
+    }
+}
+
+#[test]
 fn a_mistake_is_status_2_and_its_words_stay_text() {
     let ran = Scratch::new().whichgpu(&["arch", "--al\u{202e}"]).run();
     ran.fails(2, &["unexpected argument '--al'", "--help"]);
@@ -44,7 +66,9 @@ fn variables_in_sources() -> BTreeSet<String> {
     for file in patterns.iter().flat_map(|pattern| glob::glob(repository(pattern).to_str().unwrap()).unwrap()) {
         let text = std::fs::read_to_string(file.unwrap()).unwrap();
         let words = text.split("#[cfg(test)]").next().unwrap().split(['"', '$', '/']);
-        let is_a_name = |word: &&str| word.contains('_') && word.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
+        let is_a_name = |word: &&str| {
+            word.contains('_') && word.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+        };
         names.extend(words.filter(is_a_name).map(String::from));
     }
     names
@@ -53,7 +77,17 @@ fn variables_in_sources() -> BTreeSet<String> {
 #[test]
 fn the_man_page_has_every_command_variable_and_status() {
     let page = help(&["generate", "man"]).replace("\\-", "-");
-    assert_in_order(&page, &["whichgpu arch", "whichgpu probe fuzz", "whichgpu generate completions"]);
+    assert_in_order(
+        &page,
+        &[
+            ".TH whichgpu",
+            "--fallback-env",
+            ".SS \"whichgpu arch\"",
+            "[--all] [--default <ARCH>]",
+            "whichgpu probe fuzz",
+            "whichgpu generate completions",
+        ],
+    );
     assert_in_order(
         &page,
         &["EXIT STATUS", "0", "answered", "3", "could not tell", "ENVIRONMENT", "FILES", "EXAMPLES"],

@@ -10,6 +10,7 @@ mod checked_files;
 mod compatibility;
 mod compiled_files;
 mod costly_plugins;
+mod cures;
 mod damaged_output;
 mod drop_ins;
 mod embedding;

@@ -95,9 +95,8 @@ fn an_unnamed_gpu_gets_no_other_vendors_cure() {
 
 #[test]
 fn the_library_gives_the_same_report() {
-    let mut options = whichgpu::Options::default();
+    let mut options = options();
     options.from = Some(machine("amd-igpu-beside-nvidia").into());
-    options.env.insert("WHICHGPU_CONFIG_DIRS".into(), String::new());
     let report = whichgpu::detect_with(&options).unwrap();
     assert_eq!(report.arch().unwrap().as_str(), "sm_89");
     let printed = Scratch::new().whichgpu(&["--json", "--from", &machine("amd-igpu-beside-nvidia")]).run().json();

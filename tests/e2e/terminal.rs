@@ -22,11 +22,11 @@ fn open_terminal(columns: u16) -> (File, OwnedFd) {
 }
 
 fn on_terminal(columns: u16, args: &[&str], variables: &[(&str, &str)]) -> String {
-    let (mut screen, stdout) = open_terminal(columns);
+    let (mut screen, stream) = open_terminal(columns);
     let scratch = Scratch::new();
     let mut command = scratch.whichgpu(args);
-    command.env("TERM", "xterm").envs(variables.iter().copied()).stderr(std::process::Stdio::null());
-    let mut child = command.stdout(stdout).spawn().unwrap();
+    command.env("TERM", "xterm").envs(variables.iter().copied()).stderr(stream.try_clone().unwrap());
+    let mut child = command.stdout(stream).spawn().unwrap();
     drop(command);
     let mut shown = Vec::new();
     // A terminal ends with an error.
@@ -39,14 +39,20 @@ fn plain(columns: u16, args: &[&str]) -> String {
     on_terminal(columns, args, &[("NO_COLOR", "1")])
 }
 
+/// A word that is longer than a line stays whole.
+fn assert_fits(text: &str, columns: u16) {
+    let fits = |line: &str| line.chars().count() <= columns.into() || !line.trim_start().contains(' ');
+    assert!(text.lines().all(fits), "{text}");
+}
+
 #[test]
-fn every_machines_table_fits_every_width_and_keeps_its_architectures() {
+fn every_machines_table_and_warnings_fit_every_width_and_keep_its_architectures() {
     for recording in glob::glob(&machine("*")).unwrap() {
         let args = ["--from", recording.as_ref().unwrap().to_str().unwrap()];
         let report = Scratch::new().whichgpu(&args).arg("--json").run().json();
         for columns in [40, 80] {
             let table = plain(columns, &args);
-            assert!(table.lines().all(|line| line.chars().count() <= columns.into()), "{table}");
+            assert_fits(&table, columns);
             let mut archs = report["gpus"].as_array().unwrap().iter().filter_map(|gpu| gpu["arch"].as_str());
             assert!(archs.all(|arch| table.contains(arch)), "{table}");
         }
@@ -59,12 +65,14 @@ fn memory_and_the_driver_fit_an_ordinary_terminal() {
     assert_in_order(&table, &["ARCH", "NAME", "MEMORY", "DRIVER", "STATE", "*", "sm_100", "GiB", "usable"]);
     assert_in_order(&plain(200, &["--from", &machine("b200")]), &["PCI", "KIND", "SOURCE"]);
     assert_in_order(&plain(80, &["--from", &machine("image-build")]), &["gfx942 is unreachable: /dev/kfd is missing"]);
+    assert_in_order(&plain(80, &["--from", &machine("nvidia-card-off-the-bus")]), &["1 of the", "is unreachable"]);
 }
 
 #[test]
 fn colour_is_for_a_terminal_that_wants_it() {
     for args in [&["--from", &machine("b200")][..], &["--help"]] {
         assert!(on_terminal(80, args, &[]).contains('\x1b'));
+        assert!(on_terminal(80, args, &[("NO_COLOR", "")]).contains('\x1b'));
         assert!(!plain(80, args).contains('\x1b') && !on_terminal(80, args, &[("TERM", "dumb")]).contains('\x1b'));
         assert!(!Scratch::new().whichgpu(args).env("TERM", "xterm").run().succeeds().stdout.contains('\x1b'));
     }
@@ -85,4 +93,18 @@ fn like_partitions_share_a_line_only_on_a_terminal() {
         plain(100, &["check", "--targets=gfx942", "--from", &recording]),
         "16 × gfx942: yes. The build has gfx942.\n"
     );
+}
+
+#[test]
+fn the_list_of_probes_fits_and_names_each_plugins_file() {
+    let scratch = Scratch::new();
+    scratch.write("site/probes/parse-rocminfo.wasm", component("parse-rocminfo"));
+    let list =
+        on_terminal(80, &["probe", "list"], &[("NO_COLOR", "1"), ("WHICHGPU_CONFIG_DIRS", &scratch.path("site"))]);
+    assert_fits(&list, 80);
+    assert_in_order(
+        &list,
+        &["SUMMARY", "parse-rocminfo", "from", "site/probes/parse-rocminfo.wasm", "shadows", "sha256"],
+    );
+    assert_eq!(list.matches("sha256").count(), 1);
 }

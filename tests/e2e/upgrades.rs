@@ -32,8 +32,7 @@ fn an_older_replacement_answers_with_a_warning_and_no_other_does() {
     assert_in_order(&scratch.whichgpu(&["policy", "check"]).run().succeeds().stderr, &["warning", "newer built-in"]);
     scratch.whichgpu(&["arch", "--from", &machine("wsl2-nvidia")]).run().prints("sm_89\n");
 
-    let copy = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("../probes/components/kfd-topology.wasm");
-    scratch.write("config/probes/kfd-topology.wasm", fs::read(copy).unwrap());
+    scratch.write("config/probes/kfd-topology.wasm", component("kfd-topology"));
     scratch.whichgpu(&["arch", "--from", &machine("renoir-reported-as-90002")]).run().prints("gfx90c\n");
 }
 

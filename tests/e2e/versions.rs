@@ -92,7 +92,7 @@ fn what_cannot_be_read_is_not_absent_and_a_misspelt_name_is_neither() {
     scratch
         .whichgpu(&["--from", &machine("one-radeon"), "versions", "amdgpu-driver"])
         .run()
-        .fails(3, &["nothing gives"]);
+        .fails(3, &["no source states"]);
     let status = |name| scratch.whichgpu(&["--from", &machine(name), "versions", "cuda", "--no-exec"]).run().status;
     assert_eq!(["nvidia-smi-wedged", "wsl2-without-tools", "one-radeon"].map(status), [Some(3), Some(3), Some(1)]);
 }

@@ -106,6 +106,22 @@ class Package(unittest.TestCase):
         """
         self.assertEqual(self.python(code), "{} True")
 
+    def test_a_driver_that_cannot_be_asked_is_a_warning_and_no_driver_is_none(self):
+        code = f"""
+            import warnings
+            for name in ("nvidia-smi-wedged", "npu-only"):
+                with warnings.catch_warnings(record=True) as told:
+                    print(whichgpu.versions(from_=f"{REPOSITORY}/tests/machines/{{name}}.json"), len(told))
+        """
+        self.assertEqual(self.python(code), "{} 1\n{} 0")
+
+    def test_env_takes_the_flags_of_detection(self):
+        code = f"""
+            recording = "{REPOSITORY}/tests/machines/npu-only.json"
+            print(whichgpu.env(from_=recording, no_exec=True, fallback_env="MINE", env={{"MINE": "sm_90"}})["GPU_ARCH"])
+        """
+        self.assertEqual(self.python(code), "sm_90")
+
     def test_each_kind_of_error_has_its_class(self):
         code = """
             for ask in (lambda: whichgpu.check(targets="Ampere"), lambda: whichgpu.pick("-missing.so")):

@@ -16,16 +16,16 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     devices.retain(|device| device.text("deviceUUID").is_none_or(|uuid| uuids.insert(uuid)));
     // The software renderer is numbered like a GPU.
     devices.retain(|device| device.get("deviceType").is_some_and(|kind| !kind.ends_with("CPU")));
-    Findings::collect(devices.iter().map(gpu))?.cut_short_if(cut_short)
+    Findings::collect(devices.iter().map(|device| gpu(device, evidence)))?.cut_short_if(cut_short)
 }
 
 fn is_heading(line: &str) -> bool {
     line.strip_prefix("GPU").and_then(|rest| number::<u32>(rest.strip_suffix(':')?)).is_some()
 }
 
-fn gpu(device: &Fields) -> Result<Gpu, Failure> {
+fn gpu(device: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
     let name = device.get("deviceName").unwrap_or_default();
-    let vendor = device.number("vendorID").and_then(pci::vendor_name);
+    let vendor = device.number("vendorID").and_then(|id| evidence.vendor_of_pci_id(id));
     let vendor = vendor.ok_or_else(|| Failure::new("unsupported", format!("`{name}` is of an unknown vendor")))?;
     // Only the full output has an address.
     let address = || {

@@ -76,12 +76,9 @@ fn list(devices: Vec<Device>) -> Findings {
     let (shares, own): (Vec<_>, Vec<_>) =
         devices.into_iter().partition(|device| device.is_virtual && cards.contains(&device.gpu.device_id));
 
-    // Virtual functions can push a card's number beyond what `Numbered` takes, so the cards are numbered anew.
-    let numbers: Vec<u32> = own.iter().map(|device| device.number).collect::<BTreeSet<_>>().into_iter().collect();
     let mut gpus = Numbered::default();
     for device in own {
-        let position = numbers.partition_point(|&number| number < device.number);
-        gpus.add(u8::try_from(position).unwrap_or(u8::MAX), device.gpu);
+        gpus.add(device.number, device.gpu);
     }
     let mut findings = gpus.findings();
     if !is_whole {

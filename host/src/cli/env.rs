@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde_json::json;
 use whichgpu_core::model::question::Depth;
+use whichgpu_core::model::report::SCHEMA;
 use whichgpu_core::{FailureKind, build_variables};
 
 use super::print;
@@ -23,7 +24,12 @@ impl Query {
             return self.conclude(&report, "");
         }
         if let Some(failure) = &environment.failure {
-            self.form.print(&json!({ "failure": failure, "warnings": environment.warnings }), "")?;
+            // The keys of a report, as for one machine.
+            let report = json!({
+                "schema": SCHEMA, "primary": null, "gpus": [], "software": [], "notes": [], "doubts": [],
+                "warnings": environment.warnings, "failure": failure,
+            });
+            self.form.print(&report, "")?;
             print::warnings(&environment.warnings);
             print::error(&failure.to_string());
             return Ok(failure.kind.into());

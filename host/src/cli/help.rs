@@ -5,12 +5,13 @@ use std::ffi::OsString;
 
 use anyhow::{Context, Result};
 use clap::builder::StyledStr;
-use clap::{Command, CommandFactory};
+use clap::{Arg, Command, CommandFactory};
 use serde::Deserialize;
 
 use super::args::Cli;
 use super::print;
 use super::status::{MEANINGS, Status};
+use crate::output::terminal::Terminal;
 
 const TOPICS: &str = include_str!("help.toml");
 
@@ -41,14 +42,14 @@ pub fn answer(words: &[OsString], plain: clap::Error) -> Result<Status> {
         print::message(&answer.render().to_string());
         return Ok(Status::Misuse);
     }
-    let has_colour = console::Term::stdout().features().colors_supported();
+    let has_colour = Terminal::of_stdout().is_some_and(|terminal| terminal.has_colour);
     print::data(&if has_colour { answer.render().ansi().to_string() } else { answer.render().to_string() })?;
     Ok(Status::Success)
 }
 
 impl Topic {
-    fn shows(&self, common_flag: &str) -> bool {
-        self.flags.as_ref().is_none_or(|flags| flags.iter().any(|flag| flag == common_flag))
+    pub fn shows(&self, common: &Arg) -> bool {
+        self.flags.as_ref().is_none_or(|flags| flags.iter().any(|flag| common.get_long() == Some(flag)))
     }
 }
 
@@ -69,8 +70,8 @@ fn dress(command: &mut Command, path: &str, topics: &Topics) {
     let style = *command.get_styles().get_header();
     let sections = sections.iter().map(|(heading, lines)| format!("{style}{heading}{style:#}\n{}", lines.join("\n")));
     let after = Some(Vec::from_iter(sections).join("\n\n")).filter(|text| !text.is_empty()).map(StyledStr::from);
-    let hide_needless = |argument: clap::Arg| {
-        let is_needless = argument.is_global_set() && argument.get_long().is_some_and(|flag| !topic.shows(flag));
+    let hide_needless = |argument: Arg| {
+        let is_needless = argument.is_global_set() && !topic.shows(&argument);
         argument.hide(is_needless)
     };
     *command = std::mem::take(command).mut_args(hide_needless);

@@ -19,7 +19,12 @@ impl Query {
         let toolkit: Option<Toolkit> = toolkit.map(str::parse).transpose()?;
         let mut builds = Vec::from_iter(list.map(Build::from_list).transpose()?.map(|build| (String::new(), build)));
         for file in files {
-            builds.push((file.display().to_string(), self.scan(file)?));
+            let is_a_list = !file.exists() && file.to_str().is_some_and(|word| Build::from_list(word).is_ok());
+            let build = self.scan(file).map_err(|error| match is_a_list {
+                true => error.context("a list of targets needs `--targets`"),
+                false => error,
+            });
+            builds.push((file.display().to_string(), build?));
         }
         for (_, build) in &mut builds {
             build.toolkit = toolkit.clone().or(build.toolkit.take());

@@ -1,15 +1,14 @@
-//! The man page and completions, from the definition in `args`.
+//! The man page, from the definition in `args`.
 
 use anyhow::Result;
-use clap::CommandFactory;
+use clap::{Arg, CommandFactory};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 use serde::Deserialize;
 
-use super::args::{Cli, GenerateCommand};
+use super::args::Cli;
 use super::help::{self, Topics};
-use super::print;
-use super::status::{MEANINGS, Status};
+use super::status::MEANINGS;
 
 const DESCRIPTION: &str = "whichgpu tells installers, build systems and libraries which GPUs a machine has, what to \
 compile for, and whether a build will run. It reads the kernel's files first, and then asks the vendors' tools. \
@@ -23,32 +22,21 @@ struct Reference {
     files: Vec<(String, String)>,
 }
 
-pub fn generate(command: &GenerateCommand) -> Result<Status> {
-    let mut text = Vec::new();
-    match command {
-        GenerateCommand::Man => man_page(&mut text)?,
-        GenerateCommand::Completions { shell } => {
-            clap_complete::generate(*shell, &mut Cli::command(), "whichgpu", &mut text)
-        }
-    }
-    print::data(&String::from_utf8(text)?)?;
-    Ok(Status::Success)
-}
-
 /// One page with a section for each command, where clap would refer to a page for each.
-fn man_page(page: &mut Vec<u8>) -> Result<()> {
+pub fn page() -> Result<Vec<u8>> {
+    let mut page = Vec::new();
     let top = Man::new(Cli::command().long_about(DESCRIPTION));
-    top.render_title(page)?;
-    top.render_name_section(page)?;
-    top.render_synopsis_section(page)?;
-    top.render_description_section(page)?;
-    top.render_options_section(page)?;
+    top.render_title(&mut page)?;
+    top.render_name_section(&mut page)?;
+    page.extend(b".SH SYNOPSIS\n\\fBwhichgpu\\fR [\\fIOPTIONS\\fR] [\\fICOMMAND\\fR]\n");
+    top.render_description_section(&mut page)?;
+    top.render_options_section(&mut page)?;
     page.extend(b".SH COMMANDS\n");
     let mut built = Cli::command().disable_help_subcommand(true);
     built.build();
     let topics = help::topics()?;
     for command in built.get_subcommands() {
-        describe(command, command.get_name(), &topics, page)?;
+        describe(command, command.get_name(), &topics, &mut page)?;
     }
     let Reference { environment, files } = toml::from_str(include_str!("manual.toml"))?;
     let statuses = Vec::from(MEANINGS.map(|(status, meaning)| ((status as u8).to_string(), meaning.to_owned())));
@@ -58,7 +46,7 @@ fn man_page(page: &mut Vec<u8>) -> Result<()> {
     {
         page.extend(format!(".SH \"{heading}\"\n{}", definitions(&terms)).bytes());
     }
-    Ok(())
+    Ok(page)
 }
 
 fn definitions(terms: &[(String, String)]) -> String {
@@ -75,13 +63,11 @@ fn describe(command: &clap::Command, words: &str, topics: &Topics, page: &mut Ve
         return inner.try_for_each(|inner| describe(inner, &format!("{words} {}", inner.get_name()), topics, page));
     }
     let path = format!("whichgpu {words}");
-    let hide_common = |argument: clap::Arg| {
-        let is_common = argument.is_global_set() || argument.get_id() == "help";
-        argument.hide(is_common)
-    };
-    let man = Man::new(command.clone().bin_name(&path).mut_args(hide_common));
-    let mut section = Vec::new();
-    man.render_synopsis_section(&mut section)?;
+    let man = Man::new(command.clone().mut_args(|argument| {
+        let is_hidden = is_common(&argument);
+        argument.hide(is_hidden)
+    }));
+    let mut section = synopsis(&path, command).into_bytes();
     man.render_description_section(&mut section)?;
     man.render_options_section(&mut section)?;
     // The parts' own headings would each start a top-level section.
@@ -90,4 +76,16 @@ fn describe(command: &clap::Command, words: &str, topics: &Topics, page: &mut Ve
     page.extend(format!(".SS \"{path}\"\n{}\n", lines.collect::<Vec<_>>().join("\n")).bytes());
     page.extend(topics.get(words).map(|topic| definitions(&topic.examples)).unwrap_or_default().bytes());
     Ok(())
+}
+
+fn is_common(argument: &Arg) -> bool {
+    argument.is_global_set() || argument.get_id() == "help"
+}
+
+/// clap_mangen's own leaves out the flags' values.
+fn synopsis(path: &str, command: &clap::Command) -> String {
+    let flags = command.get_arguments().filter(|argument| !argument.is_positional() && !is_common(argument));
+    let flags = flags.map(|flag| if flag.is_required_set() { format!(" {flag}") } else { format!(" [{flag}]") });
+    let operands = command.get_positionals().map(|operand| format!(" {operand}"));
+    Roff::new().text([bold(path), roman(flags.chain(operands).collect::<String>())]).to_roff()
 }

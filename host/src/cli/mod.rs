@@ -3,6 +3,7 @@
 mod args;
 mod cache;
 mod candidates;
+mod completions;
 mod env;
 mod help;
 mod judge;
@@ -29,7 +30,7 @@ use clap::Parser;
 use serde_json::json;
 use whichgpu_core::Error;
 
-use self::args::{Cli, Command, Stated};
+use self::args::{Cli, Command, GenerateCommand, Stated};
 use self::print::Form;
 use self::query::Query;
 use self::status::Status;
@@ -89,6 +90,15 @@ fn dispatch(command: Option<Command>, options: Options, form: Form) -> Result<St
         Some(Command::Policy(command)) => policy::policy(&command, &options, form),
         Some(Command::Probe(command)) => probe::probe(command, &options, form),
         Some(Command::Cache(command)) => cache::cache(command, &options, form),
-        Some(Command::Generate(command)) => manual::generate(&command),
+        Some(Command::Generate(command)) => generate(command),
     }
+}
+
+fn generate(command: GenerateCommand) -> Result<Status> {
+    let text = match command {
+        GenerateCommand::Man => manual::page()?,
+        GenerateCommand::Completions { shell } => completions::script(shell)?,
+    };
+    print::data(&String::from_utf8(text)?)?;
+    Ok(Status::Success)
 }

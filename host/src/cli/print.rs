@@ -7,6 +7,8 @@ use serde::Serialize;
 use whichgpu_config::streams::Blocking;
 use whichgpu_core::text;
 
+use crate::output::terminal::Terminal;
+
 /// Returns false once nobody reads any more, which is not an error.
 pub fn data(text: &str) -> Result<bool> {
     let mut stdout = Blocking(io::stdout().lock());
@@ -43,16 +45,29 @@ impl Form {
 }
 
 pub fn warnings(warnings: impl IntoIterator<Item = impl AsRef<str>>) {
-    warnings.into_iter().for_each(|warning| message(&format!("whichgpu: warning: {}", warning.as_ref())));
+    warnings.into_iter().for_each(|warning| prose(&format!("whichgpu: warning: {}", warning.as_ref())));
 }
 
 pub fn error(error: &str) {
-    message(&format!("whichgpu: {error}"));
+    prose(&format!("whichgpu: {error}"));
 }
 
-/// Cleans each line, since errors quote file names and files.
+/// For lines that keep their layout.
 pub fn message(lines: &str) {
-    let cleaned: String = lines.lines().map(|line| text::clean(line) + "\n").collect();
+    to_stderr(&cleaned(lines));
+}
+
+fn prose(lines: &str) {
+    let lines = cleaned(lines);
+    to_stderr(&Terminal::of_stderr().map(|terminal| terminal.wrap(&lines)).unwrap_or(lines));
+}
+
+/// Errors quote file names and files.
+fn cleaned(lines: &str) -> String {
+    lines.lines().map(|line| text::clean(line) + "\n").collect()
+}
+
+fn to_stderr(text: &str) {
     // With stderr gone, the exit status is all that can be said.
-    let _ = Blocking(io::stderr()).write_all(cleaned.as_bytes());
+    let _ = Blocking(io::stderr()).write_all(text.as_bytes());
 }

@@ -1,17 +1,17 @@
 //! `whichgpu probe list`.
 
 use anyhow::Result;
+use console::Style;
 use serde::Serialize;
 use whichgpu_core::model::step::ProbeRef;
 use whichgpu_core::text;
-use whichgpu_sandbox::Plugin;
+use whichgpu_sandbox::{BUILT_IN, Plugin};
 
 use super::print::{self, Form};
 use super::status::Status;
 use crate::detect::Detector;
 use crate::output::columns::{cell, columns};
-
-const HEADINGS: [&str; 5] = ["NAME", "VERSION", "ORIGIN", "SHA256", "SUMMARY"];
+use crate::output::terminal::Terminal;
 
 #[derive(Default, Serialize)]
 struct Entry {
@@ -37,23 +37,48 @@ pub fn list(detector: &Detector, form: Form) -> Result<Status> {
         }
     };
     let entries = Vec::from_iter(detector.known_plugins().iter().map(describe));
-    let rows = entries.iter().map(|entry| {
-        let mut summary = entry.summary.clone().unwrap_or("broken".into());
-        if !entry.shadows.is_empty() {
-            summary += &format!(" (shadows {})", entry.shadows.join(", "));
-        }
-        [
-            entry.name.clone(),
-            cell(entry.version.as_ref()),
-            cell(entry.origin.as_ref()),
-            cell(entry.sha256.as_ref()),
-            summary,
-        ]
-    });
-    form.print(&entries, &columns([HEADINGS.map(String::from)].into_iter().chain(rows)))?;
+    let text = match Terminal::of_stdout() {
+        Some(terminal) => fitted(&entries, terminal),
+        None => whole(&entries),
+    };
+    form.print(&entries, &text)?;
     print::warnings(detector.config.take_warnings());
     print::warnings(entries.iter().filter_map(|entry| entry.error.as_ref()));
     Ok(Status::Success)
+}
+
+fn whole(entries: &[Entry]) -> String {
+    let rows = entries.iter().map(|entry| {
+        let [version, origin, sha256] = [&entry.version, &entry.origin, &entry.sha256].map(|text| cell(text.as_ref()));
+        [entry.name.clone(), version, origin, sha256, format!("{}{}", entry.summary(), entry.shadowing())]
+    });
+    columns([["NAME", "VERSION", "ORIGIN", "SHA256", "SUMMARY"].map(String::from)].into_iter().chain(rows))
+}
+
+/// A plugin's file stands below its row, where it can be wrapped. A built-in's version says which it is.
+fn fitted(entries: &[Entry], terminal: Terminal) -> String {
+    let rows = entries.iter().map(|entry| [entry.name.clone(), cell(entry.version.as_ref()), entry.summary().into()]);
+    let table = columns([["NAME", "VERSION", "SUMMARY"].map(String::from)].into_iter().chain(rows));
+    let mut lines = table.lines();
+    let mut text = terminal.line(lines.next().unwrap_or_default(), Style::new().bold());
+    for (line, entry) in lines.zip(entries) {
+        text += &terminal.line(line, Style::new());
+        if let Some(file) = entry.origin.as_ref().filter(|origin| *origin != BUILT_IN) {
+            text +=
+                &terminal.wrap(&format!("  from {file}{}, sha256 {}", entry.shadowing(), cell(entry.sha256.as_ref())));
+        }
+    }
+    text
+}
+
+impl Entry {
+    fn summary(&self) -> &str {
+        self.summary.as_deref().unwrap_or("broken")
+    }
+
+    fn shadowing(&self) -> String {
+        if self.shadows.is_empty() { String::new() } else { format!(" (shadows {})", self.shadows.join(", ")) }
+    }
 }
 
 fn entry(detector: &Detector, reference: &ProbeRef) -> Result<Entry> {

@@ -87,7 +87,11 @@ impl Query {
 
     pub fn temperatures(&self, interval: Option<Duration>) -> Result<Status> {
         let machine = self.detector.options.machine()?;
-        let report = self.detector.detect_without_waking(&*machine)?;
+        let mut report = self.detector.detect_without_waking(&*machine)?;
+        if report.has_no_gpu() {
+            // They are about building.
+            report.failure.iter_mut().for_each(|failure| failure.hints.clear());
+        }
         if report.gpus.is_empty() {
             return self.conclude(&report, "");
         }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use serde::Serialize;
 use whichgpu_core::model::build::Library;
+use whichgpu_core::model::report::SCHEMA;
 use whichgpu_core::{Build, Error, ErrorKind, Target, Toolkit};
 use whichgpu_sandbox::Sandbox;
 
@@ -18,8 +19,9 @@ use crate::scan::scan;
 
 const CODE_CAN_HIDE: &str = "a program can also compile its kernels as it runs, or load them from other files";
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Listing<'a> {
+    schema: u32,
     targets: Vec<Target>,
     toolkit: Option<String>,
     libraries: Vec<LibraryListing<'a>>,
@@ -46,7 +48,7 @@ pub fn targets(file: &Path, options: &Options, form: Form) -> Result<Status> {
             Ok(Status::Success)
         }
         Err(error) if error.kind() == ErrorKind::NoGpuCode => {
-            form.print(&Listing { error: Some(&error), ..Listing::default() }, "")?;
+            form.print(&Listing { error: Some(&error), ..Listing::of(&Build::new(Vec::new(), None)) }, "")?;
             print::error(&format!("{error}\nhint: {CODE_CAN_HIDE}"));
             Ok(Status::CouldNotTell)
         }
@@ -57,6 +59,7 @@ pub fn targets(file: &Path, options: &Options, form: Form) -> Result<Status> {
 impl<'a> Listing<'a> {
     fn of(build: &'a Build) -> Self {
         Self {
+            schema: SCHEMA,
             targets: build.targets(),
             toolkit: build.toolkit.as_ref().map(Toolkit::to_string),
             libraries: build.libraries.iter().map(LibraryListing::of).collect(),

@@ -15,7 +15,7 @@ impl Query {
             Form::Text => Depth::Architecture,
             Form::Json => Depth::Details,
         };
-        let resolution = self.detector.versions(&*self.detector.options.machine()?, depth)?;
+        let resolution = self.detector.versions(&*self.detector.options.machine()?, depth, name)?;
         let report = &resolution.report;
         let text = match name {
             Some(name) => {
@@ -28,12 +28,11 @@ impl Query {
         self.form.print(report, text.as_deref().unwrap_or_default())?;
         let with = |code| report.doubts.iter().filter(move |doubt| doubt.code == code).map(ToString::to_string);
         print::warnings(with(DoubtCode::BadSetup));
-        let mut gaps: Vec<String> = with(DoubtCode::VersionUnknown).collect();
+        let gaps: Vec<String> = with(DoubtCode::VersionUnknown).collect();
         if text.is_some() {
             print::warnings(gaps);
             return Ok(Status::Success);
         }
-        gaps.extend(installed::why_unstated(name, &resolution));
         let wanted = name.unwrap_or("driver or toolkit");
         if gaps.is_empty() {
             print::error(&format!("no {wanted} was found"));

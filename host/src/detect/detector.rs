@@ -89,7 +89,16 @@ impl Detector {
     }
 
     pub fn resolve(&self, seen: &Observations, machine: &dyn Machine) -> Result<Resolution> {
-        self.answer(seen, self.question(machine))
+        let mut resolution = self.answer(seen, self.question(machine))?;
+        if let Some(failure) = resolution.report.failure.as_mut().filter(|_| self.options.no_exec) {
+            // Installing a tool that may not run would not help.
+            let tools = self.policy.steps.iter().filter(|step| step.runs_a_tool());
+            let installs = Vec::from_iter(tools.filter_map(|step| step.hint.as_ref()));
+            if failure.hints.extract_if(.., |hint| installs.contains(&&*hint)).count() > 0 {
+                failure.hints.insert(0, "leave out `--no-exec`, so that the vendors' tools can be asked".into());
+            }
+        }
+        Ok(resolution)
     }
 
     pub fn question<'a>(&self, machine: &'a dyn Machine) -> Question<'a> {

@@ -17,6 +17,7 @@ use whichgpu_core::variables::Variables;
 use whichgpu_core::{Report, limits, text};
 use whichgpu_machine::Rooted;
 use whichgpu_machine::files::Gatherer;
+use whichgpu_machine::recording::Recording;
 
 use super::detector::Detector;
 use super::step;
@@ -75,6 +76,10 @@ impl Detector {
         if let (Some(failure), Some(trouble)) = (&mut report.failure, seen.trace()[0].trouble()) {
             failure.message.clone_from(&trouble.message);
             failure.tried.clear();
+            if matches!(input, Saved::Output(text) if Recording::resembles(text)) {
+                failure.message = "this is a recording from `whichgpu capture`, and not a tool's output".into();
+                failure.hints = vec!["replay it with `whichgpu --from FILE`".into()];
+            }
             let others = report.doubts.iter().filter(|doubt| !doubt.message.contains(&trouble.message));
             report.set_doubts(others.cloned().collect());
         }

@@ -21,9 +21,14 @@ impl Detector {
         Ok((resolution, gaps))
     }
 
-    /// Like `detect_with_software`, with each gap among the doubts.
-    pub fn versions(&self, machine: &dyn Machine, depth: Depth) -> Result<Resolution> {
-        let (mut resolution, gaps) = self.detect_with_software(machine, depth)?;
+    /// Like `detect_with_software`, with each gap among the doubts. So is the reason why `wanted`, or else
+    /// any software at all, may be installed although it was not found.
+    pub fn versions(&self, machine: &dyn Machine, depth: Depth, wanted: Option<&str>) -> Result<Resolution> {
+        let (mut resolution, mut gaps) = self.detect_with_software(machine, depth)?;
+        let report = &resolution.report;
+        if wanted.map_or(report.software.is_empty(), |name| report.version(name).is_none()) {
+            gaps.extend(installed::why_unstated(wanted, &resolution));
+        }
         let of_gaps = gaps.iter().map(|gap| Doubt::new(DoubtCode::VersionUnknown, gap));
         let doubts = resolution.report.doubts.iter().cloned().chain(of_gaps).collect();
         resolution.report.set_doubts(doubts);

@@ -11,7 +11,7 @@ use super::columns::cell;
 use super::table;
 use super::terminal::Terminal;
 
-/// Of a step's list of files. The JSON has all of it.
+/// Of a step's list of files, on a terminal.
 const LONGEST_LIST: usize = 110;
 
 #[derive(Serialize)]
@@ -82,7 +82,7 @@ impl<'a> Explanation<'a> {
                     None => skipped.push((reason, vec![step.name])),
                 },
                 Outcome::Absent(_) => absent += &format!("  {}: {}\n", step.name, step.message),
-                Outcome::Failed(_) | Outcome::Found(_) => ran += &step.details(),
+                Outcome::Failed(_) | Outcome::Found(_) => ran += &step.details(terminal),
             }
         }
         let skipped = skipped.iter().map(|(reason, names)| format!("  {}: {reason}\n", names.join(", "))).collect();
@@ -116,10 +116,10 @@ impl<'a> Explanation<'a> {
 }
 
 impl StepEntry<'_> {
-    fn details(&self) -> String {
+    fn details(&self, terminal: Option<Terminal>) -> String {
         let mut text = format!("  {}: {} ({:.1} ms)\n", self.name, self.message, self.milliseconds);
         if let Some(input) = self.input {
-            let longest = if self.attempt.step.runs_a_tool() { usize::MAX } else { LONGEST_LIST };
+            let longest = if self.attempt.step.runs_a_tool() || terminal.is_none() { usize::MAX } else { LONGEST_LIST };
             text += &format!("      {}\n", console::truncate_str(input, longest, "…"));
         }
         if let Some(ProbeEntry { name, version, origin, sha256, engine }) = &self.probe {
@@ -132,15 +132,16 @@ impl StepEntry<'_> {
     }
 }
 
-/// Where the GPU's architecture comes from.
+/// Where the GPU's architecture comes from, and what keeps programs from it.
 fn origin(gpu: &Gpu) -> Vec<String> {
     let mut sentences = vec![match gpu.inferred {
         true => format!("The step `{}` found it, and whichgpu's catalog of GPUs names its chip.", gpu.source),
         false => format!("The step `{}` reported it.", gpu.source),
     }];
-    if let Some((arch, chip)) = gpu.arch.as_ref().zip(gpu.chip.as_ref()).filter(|(arch, chip)| arch.chip() != **chip) {
+    if let Some((arch, chip)) = gpu.arch.as_ref().zip(gpu.overridden_chip()) {
         sentences.push(format!("Its chip is {chip}, but an override makes the runtime load code for {arch}."));
     }
+    sentences.extend(gpu.reason.as_ref().map(|reason| format!("No program could use it now: {reason}.")));
     sentences
 }
 

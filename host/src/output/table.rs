@@ -108,10 +108,16 @@ fn fitted(rows: &[Row], terminal: Terminal) -> String {
 }
 
 fn reasons(rows: &[Row]) -> String {
+    let gpus = || rows.iter().flat_map(|row| row.gpus);
     let mut lines: Vec<String> = Vec::new();
-    for gpu in rows.iter().map(|row| &row.gpus[0]) {
-        let line = gpu.reason.as_ref().map(|reason| format!("{} is {}: {reason}\n", arch(gpu), gpu.state));
-        lines.extend(line.filter(|line| !lines.contains(line)));
+    for (gpu, reason) in rows.iter().filter_map(|row| Some((&row.gpus[0], row.gpus[0].reason.as_ref()?))) {
+        let alike = || gpus().filter(|other| arch(other) == arch(gpu));
+        let subject = match (alike().filter(|other| other.reason == gpu.reason).count(), alike().count()) {
+            (concerned, all) if concerned == all => format!("{} is", arch(gpu)),
+            (1, all) => format!("1 of the {all} {} is", arch(gpu)),
+            (concerned, all) => format!("{concerned} of the {all} {} are", arch(gpu)),
+        };
+        lines.extend(Some(format!("{subject} {}: {reason}\n", gpu.state)).filter(|line| !lines.contains(line)));
     }
     lines.concat()
 }
@@ -170,8 +176,8 @@ impl Row<'_> {
 }
 
 fn arch(gpu: &Gpu) -> String {
-    match (&gpu.arch, &gpu.chip) {
-        (Some(arch), Some(chip)) if arch.chip() != *chip => format!("{arch} (chip {chip})"),
+    match (&gpu.arch, gpu.overridden_chip()) {
+        (Some(arch), Some(chip)) => format!("{arch} (chip {chip})"),
         (arch, _) => arch.as_ref().map_or("unknown".into(), ToString::to_string),
     }
 }

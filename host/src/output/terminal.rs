@@ -1,4 +1,4 @@
-//! Standard output, where a person is looking at it.
+//! A stream at which a person is looking.
 
 use console::{Style, Term};
 
@@ -7,16 +7,25 @@ const USUAL_WIDTH: usize = 80;
 #[derive(Clone, Copy)]
 pub struct Terminal {
     pub width: usize,
-    has_colour: bool,
+    pub has_colour: bool,
 }
 
 impl Terminal {
     /// None for a pipe or a file, which gets every line and every column.
     pub fn of_stdout() -> Option<Self> {
-        let stdout = Some(Term::stdout()).filter(Term::is_term)?;
+        Self::of(Term::stdout())
+    }
+
+    pub fn of_stderr() -> Option<Self> {
+        Self::of(Term::stderr())
+    }
+
+    fn of(stream: Term) -> Option<Self> {
+        let stream = Some(stream).filter(Term::is_term)?;
         let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&width| width > 0);
-        let width = stated.or_else(|| Some(stdout.size_checked()?.1.into())).unwrap_or(USUAL_WIDTH);
-        Some(Self { width, has_colour: stdout.features().colors_supported() })
+        let width = stated.or_else(|| Some(stream.size_checked()?.1.into())).unwrap_or(USUAL_WIDTH);
+        let wants_colour = anstyle_query::term_supports_color() && !anstyle_query::no_color();
+        Some(Self { width, has_colour: wants_colour && anstyle_query::windows::enable_ansi_colors().unwrap_or(true) })
     }
 
     /// Cut to the width.
@@ -26,10 +35,11 @@ impl Terminal {
     }
 
     /// Each line broken between its words, with the rest indented further than its start.
+    /// A long path stays whole, so that it can be copied.
     pub fn wrap(self, text: &str) -> String {
         let wrap = |line: &str| {
             let indent = " ".repeat(line.len() - line.trim_start().len() + 2);
-            let options = textwrap::Options::new(self.width).subsequent_indent(&indent);
+            let options = textwrap::Options::new(self.width).subsequent_indent(&indent).break_words(false);
             textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
         };
         text.lines().map(wrap).collect()

@@ -15,7 +15,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
 
 fn detail(gpu: Gpu, files: &Fields) -> Gpu {
     match files.get("power/runtime_status") {
-        Some("suspended" | "suspending") => gpu.asleep(),
+        Some("suspended" | "suspending") => gpu.marked_asleep(),
         _ => Gpu { temperatures: temperatures(files), ..gpu },
     }
 }

@@ -58,7 +58,7 @@ fn listed(value: &str, below: &[&str], report: &Report) -> Findings {
     let is_nvidia_list = report.find(LABEL).or(report.find(DRIVER)).is_some();
     for line in [value].into_iter().chain(below.iter().copied()).take_while(is_in_list).filter(|_| is_nvidia_list) {
         match numbered(line) {
-            Some((number, name)) => gpus.add(number, nvidia(name, report)),
+            Some((number, name)) => gpus.add(number.into(), nvidia(name, report)),
             None if line.starts_with(LOST_GPU) => lost = Some(line),
             None => {}
         }

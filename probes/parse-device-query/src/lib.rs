@@ -23,13 +23,13 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         if OTHER_MAKERS.iter().any(|maker| name.contains(maker)) {
             return Err(Failure::new("unsupported", format!("`{name}` only poses as a CUDA device")));
         }
-        gpus.add(number, Gpu { name: Some(name.into()), ..gpu(device) });
+        gpus.add(number.into(), Gpu { name: Some(name.into()), ..gpu(device) });
     }
     let has_headings = !gpus.is_empty();
     if !has_headings {
         // What `grep Capability` leaves.
         for (number, device) in (0..=u8::MAX).zip(sections(text, is_capability)) {
-            gpus.add(number, gpu(device));
+            gpus.add(number.into(), gpu(device));
         }
     }
     if let Some(complaint) = complaint(text).filter(|_| gpus.is_empty()) {

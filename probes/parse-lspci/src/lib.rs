@@ -53,7 +53,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let several = repeats(findings.gpus.iter().map(|gpu| &gpu.pci));
     let findings = findings.several_outputs_if(several).headless_if(listing.headless)?;
     let findings = findings.cut_short_if(functions.len() < listing.functions.len())?;
-    if !findings.gpus.iter().any(Gpu::is_certain) && !would_show_a_gpu(&functions) {
+    if !findings.gpus.iter().any(Gpu::is_surely_a_gpu) && !would_show_a_gpu(&functions) {
         return Err(
             Failure::new("inconclusive", "this part of lspci's list has no GPU").with_hint("pass the whole list")
         );

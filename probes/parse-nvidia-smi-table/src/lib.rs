@@ -45,7 +45,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         } else if let Some(row) = row(line).filter(|row| in_nvidia_table || has_brand(row.name)) {
             let readings = lines.peek().copied().unwrap_or_default();
             let known = gpus.len();
-            gpus.add(row.number, gpu(&row, readings, driver));
+            gpus.add(row.number.into(), gpu(&row, readings, driver));
             if gpus.len() > known && has_failed(&row, readings) {
                 warnings.push(format!("nvidia-smi shows {ERROR} for GPU {}, which may need a reset", row.number));
             }

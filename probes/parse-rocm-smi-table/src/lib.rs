@@ -33,7 +33,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
             if lists_all_makers && is_silent(line) {
                 has_silent_card = true;
             } else {
-                gpus.add(number, gpu(line, lines.get(position + 1)));
+                gpus.add(number.into(), gpu(line, lines.get(position + 1)));
             }
         }
     }

@@ -25,7 +25,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     });
     let mut findings = Findings::collect(functions)?;
     findings.gpus = virtual_functions::count_once(findings.gpus, &parents);
-    if !findings.gpus.iter().any(Gpu::is_certain)
+    if !findings.gpus.iter().any(Gpu::is_surely_a_gpu)
         && let Some(path) = sign_of_a_hidden_gpu(evidence)
     {
         return Err(Failure::new("inconclusive", format!("the PCI bus shows no GPU, but {path} suggests one")));
@@ -52,7 +52,7 @@ fn detail(gpu: Gpu, files: &Fields, evidence: &Evidence) -> Gpu {
     };
     gpu.extra.extend(driver.map(|driver| Pair::new("kernel_driver", driver)));
     // These two drive nothing but GPUs.
-    if matches!(driver, Some("i915" | "xe")) { gpu.certain() } else { gpu }
+    if matches!(driver, Some("i915" | "xe")) { gpu.surely_a_gpu() } else { gpu }
 }
 
 /// amdgpu shows it by which files it makes.

@@ -86,9 +86,11 @@ impl Findings {
             }
         }
         if gpus.is_empty() && !unknown.is_empty() {
-            let hidden = unknown.iter().filter(|failure| failure.kind == "inconclusive").count();
-            let first = unknown.swap_remove(0);
-            if hidden > 1 && first.kind == "inconclusive" {
+            let is_hidden = |failure: &Failure| failure.kind == "inconclusive";
+            let hidden = unknown.iter().filter(|failure| is_hidden(failure)).count();
+            // A GPU that is there but hidden matters more than a device of an unknown maker.
+            let first = unknown.swap_remove(unknown.iter().position(is_hidden).unwrap_or(0));
+            if hidden > 1 {
                 let message = format!("{}; there are {hidden} such devices", first.message);
                 return Err(Failure { kind: "several-hidden".into(), message, ..first });
             }
@@ -103,5 +105,18 @@ impl Findings {
             Some(unsupported) => findings.leaving_out(&unsupported),
             None => findings,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_devices_count_wherever_they_stand() {
+        let kind =
+            |kinds: [&str; 3]| Findings::collect(kinds.map(|kind| Err(Failure::new(kind, "")))).unwrap_err().kind;
+        assert_eq!(kind(["inconclusive", "inconclusive", "unsupported"]), "several-hidden");
+        assert_eq!(kind(["unsupported", "inconclusive", "inconclusive"]), "several-hidden");
     }
 }

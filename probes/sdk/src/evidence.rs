@@ -34,19 +34,21 @@ impl Evidence {
 
     /// Why the device at `path` cannot be used, with the cure.
     pub fn device_trouble(&self, path: &str) -> Option<Failure> {
+        let is_nvidias = path.starts_with("/dev/nvidia");
         match self.device(path)? {
             Access::Present => None,
-            Access::Missing => Some(Failure::new("no-device", format!("{path} is missing")).with_hint(
-                if path.starts_with("/dev/nvidia") {
-                    "load the NVIDIA driver; in a container, pass `--gpus all`"
+            Access::Missing => Some(Failure::new("no-device", format!("{path} is missing")).with_hint(if is_nvidias {
+                "load the NVIDIA driver; in a container, pass `--gpus all`"
+            } else {
+                "load the GPU's driver; in a container, pass `--device /dev/dri`, and for AMD `--device /dev/kfd`"
+            })),
+            Access::Denied => {
+                Some(Failure::new("denied", format!("access to {path} is denied")).with_hint(if is_nvidias {
+                    "ask the job scheduler for a GPU, or join the group that owns the device"
                 } else {
-                    "load the GPU's driver; in a container, pass `--device /dev/dri`, and for AMD `--device /dev/kfd`"
-                },
-            )),
-            Access::Denied => Some(
-                Failure::new("denied", format!("access to {path} is denied"))
-                    .with_hint("join the `render` and `video` groups, or ask the job scheduler for a GPU"),
-            ),
+                    "join the `render` and `video` groups, or ask the job scheduler for a GPU"
+                }))
+            }
         }
     }
 

@@ -11,6 +11,7 @@ const IF_IN_CATALOG: &str = "host:if-in-catalog";
 const UNJUDGED: &str = "host:unjudged";
 const VERSION: &str = "host:version";
 const FORWARD_VERSION: &str = "host:forward-version";
+pub(crate) const SOUGHT: &str = "host:sought";
 pub(crate) const CUT: &str = "host:cut";
 
 impl Gpu {
@@ -31,7 +32,7 @@ impl Gpu {
     }
 
     /// Says that reading its sensors would wake it.
-    pub fn asleep(self) -> Self {
+    pub fn marked_asleep(self) -> Self {
         self.with_fact(ASLEEP, "yes")
     }
 
@@ -41,13 +42,13 @@ impl Gpu {
     }
 
     /// Takes back [`Gpu::if_in_catalog`].
-    pub fn certain(mut self) -> Self {
+    pub fn surely_a_gpu(mut self) -> Self {
         self.extra.retain(|fact| fact.key != IF_IN_CATALOG);
         self
     }
 
     /// Whether it is a GPU whatever the catalog says.
-    pub fn is_certain(&self) -> bool {
+    pub fn is_surely_a_gpu(&self) -> bool {
         self.extra.iter().all(|fact| fact.key != IF_IN_CATALOG)
     }
 
@@ -60,7 +61,7 @@ impl Gpu {
 impl Findings {
     /// For a source that cannot show that there is no GPU, and says `why` instead.
     pub fn never_empty(self, why: &str) -> Result<Self, Failure> {
-        match self.gpus.iter().any(Gpu::is_certain) {
+        match self.gpus.iter().any(Gpu::is_surely_a_gpu) {
             true => Ok(self),
             false if self.gpus.is_empty() => Err(Failure::new("inconclusive", why)),
             false => Ok(self.leaving_out(why)),

@@ -5,14 +5,14 @@ use crate::{Findings, Gpu};
 /// The first GPU of each number, in the order of the text.
 #[derive(Default)]
 pub struct Numbered {
-    gpus: Vec<(u8, Gpu)>,
-    last_number: Option<u8>,
+    gpus: Vec<(u32, Gpu)>,
+    last_number: Option<u32>,
     has_started_over: bool,
     runs_differ: bool,
 }
 
 impl Numbered {
-    pub fn add(&mut self, number: u8, gpu: Gpu) {
+    pub fn add(&mut self, number: u32, gpu: Gpu) {
         match self.gpus.iter().find(|(own, _)| *own == number) {
             Some((_, first)) => {
                 self.has_started_over = true;
@@ -36,7 +36,7 @@ impl Numbered {
 
     /// For a tool that counts from 0, so that a missing number is a missing GPU.
     pub fn counted_from_zero(self) -> Findings {
-        let skips = self.gpus.iter().any(|(number, _)| usize::from(*number) >= self.gpus.len());
+        let skips = self.gpus.iter().any(|(number, _)| *number as usize >= self.gpus.len());
         let mut findings = self.findings();
         if skips {
             findings.warnings.push("the list skips some numbers, so the machine has more GPUs than it shows".into());
@@ -72,7 +72,7 @@ mod tests {
 
     #[test]
     fn runs_of_unlike_length_differ() {
-        let warns = |numbers: &[u8]| {
+        let warns = |numbers: &[u32]| {
             let mut gpus = Numbered::default();
             numbers.iter().for_each(|&number| gpus.add(number, Gpu::new("nvidia")));
             !gpus.findings().warnings.is_empty()

@@ -46,6 +46,8 @@ const DISPLAY_ONLY_VENDORS: [u32; 16] = [
 const DISPLAY_ONLY_ATI_DEVICES: [u16; 2] = [0x4752, 0x515e];
 /// What Hyper-V and WSL show in place of each of the host's GPUs.
 const HYPER_V_STAND_IN: (u32, u16) = (0x1414, 0x008e);
+const UNDER_HYPER_V: &str =
+    "only a vendor's tool, such as nvidia-smi or rocminfo, can name it; the GPU's driver belongs on the Windows host";
 
 pub const VGA_CLASS: u16 = 0x0300;
 const THREE_D_CLASS: u16 = 0x0302;
@@ -59,7 +61,8 @@ pub fn gpu(class: u16, vendor_id: u32, device_id: Option<u16>) -> Option<Result<
     // Hyper-V's only other display is its console, which is a VGA device.
     let may_be_stand_in = device_id.map_or(class == THREE_D_CLASS, |id| id == HYPER_V_STAND_IN.1);
     if vendor_id == HYPER_V_STAND_IN.0 && may_be_stand_in {
-        return Some(Err(Failure::new("inconclusive", "Hyper-V shares a GPU of its host, and hides which")));
+        let hidden = Failure::new("inconclusive", "Hyper-V shares a GPU of its host, and hides which");
+        return Some(Err(hidden.with_hint(UNDER_HYPER_V)));
     }
     // Other makers' accelerators are NPUs and FPGAs.
     let may_be_gpu = DISPLAY_CLASSES.contains(&class) || (class == ACCELERATOR_CLASS && vendor_id == 0x1002);

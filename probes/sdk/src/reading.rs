@@ -15,7 +15,7 @@ pub fn read(evidence: &Evidence, parse: Parser) -> Answer {
     if evidence.status.is_some() {
         return read_finished_lines(evidence, parse);
     }
-    let answer = read_undecorated(evidence, parse).unwrap_or_else(|| read_saved(evidence, parse));
+    let answer = read_undecorated(evidence, parse)?.unwrap_or_else(|| read_saved(evidence, parse));
     answer.or_else(|failure| read_without_shared_prefix(evidence, parse).ok_or(failure))
 }
 
@@ -30,25 +30,26 @@ fn read_without_shared_prefix(evidence: &Evidence, parse: Parser) -> Option<Find
     texts.find_map(|text| read_saved(&with_stdout(evidence, &text), parse).ok().filter(|found| !found.gpus.is_empty()))
 }
 
-/// None if there is no prefix, or if what looks like one belongs to the format.
-fn read_undecorated(evidence: &Evidence, parse: Parser) -> Option<Answer> {
+/// None if there is no prefix, or if what looks like one belongs to the format. The error is final: any
+/// further try would read the host with the most lines, and lose the others.
+fn read_undecorated(evidence: &Evidence, parse: Parser) -> Result<Option<Answer>, Failure> {
     let recognise = |text: &str| Some(read_saved(&with_stdout(evidence, text), parse)).filter(is_recognised);
     let unmarked = prefixes::without_marks(&evidence.stdout);
     let text = unmarked.as_deref().unwrap_or(&evidence.stdout);
     let hosts = prefixes::by_host(text);
     let mut answers = hosts.iter().take(HOSTS_TO_TRY).filter_map(|(host, lines)| Some((host, recognise(lines)?)));
-    let Some((host, answer)) = answers.next() else { return recognise(&unmarked?) };
+    let Some((host, answer)) = answers.next() else { return Ok(unmarked.as_deref().and_then(recognise)) };
     if answers.next().is_none() && hosts.len() <= HOSTS_TO_TRY {
-        return Some(answer);
+        return Ok(Some(answer));
     }
-    Some(match recognise(text) {
+    match recognise(text) {
         // The parser reads across the labels, which may be the tool's own: `card0: gfx942`.
         Some(Ok(findings)) if !findings.gpus.is_empty() => {
-            Ok(findings.several_outputs_if(hosts.iter().any(|(_, lines)| lines.lines().count() > 1)))
+            Ok(Some(Ok(findings.several_outputs_if(hosts.iter().any(|(_, lines)| lines.lines().count() > 1)))))
         }
         _ => Err(Failure::new("inconclusive", "the output is from several hosts")
             .with_hint(format!("pass one host's lines, as with `grep -w {host}`"))),
-    })
+    }
 }
 
 fn is_recognised(answer: &Answer) -> bool {
@@ -128,6 +129,8 @@ mod tests {
         assert_eq!(outline("> n1: chip gfx90a\n> n2: no such command\n> n1: end\n", &strict), "gfx90a 0");
         let two = "n1: chip gfx90a\nn2: chip gfx942\nn1: end\nn2: end\n";
         assert_eq!(outline(two, &strict), "inconclusive");
+        let uneven = "n1: chip gfx90a\n".repeat(40) + two;
+        assert_eq!(outline(&uneven, &strict), "inconclusive");
         assert_eq!(outline(two, &lenient), "gfx90a gfx942 1");
         assert_eq!(outline("card0: gfx90a\ncard1: gfx942\n", &lenient), "gfx90a gfx942 0");
     }

@@ -1,6 +1,6 @@
 //! The vendors that the host's catalog knows, which can be more than this SDK does.
 
-use crate::{Evidence, Findings, Pair, pci};
+use crate::{Evidence, Findings, Pair, facts, pci};
 
 impl Evidence {
     /// The vendor that has this PCI id.
@@ -37,7 +37,7 @@ impl Findings {
     pub fn having_sought_all_vendors(mut self, evidence: &Evidence) -> Self {
         let vendors: Vec<&str> = evidence.vendors_by("pci-vendor:").map(|(_, vendor)| vendor).collect();
         if !vendors.is_empty() {
-            self.extra.push(Pair::new("sought", vendors.join(",")));
+            self.extra.push(Pair::new(facts::SOUGHT, vendors.join(",")));
         }
         self
     }

@@ -64,7 +64,7 @@ pub fn why_unstated(name: Option<&str>, resolution: &Resolution) -> Option<Strin
         Some(_) => return None,
     };
     if let Some(vendor) = vendors.iter().find(|vendor| resolution.may_have_drivers.contains(vendor)) {
-        return Some(format!("there is an {vendor} GPU, but nothing gives this version for its driver"));
+        return Some(format!("there is an {vendor} GPU, but no source states the version of its driver"));
     }
     let report = &resolution.report;
     let failure = report.failure.as_ref().filter(|failure| failure.kind == FailureKind::CouldNotTell);

@@ -61,7 +61,7 @@ impl TomlFile {
         toml::from_str(&self.text).map_err(|error| {
             // A newer file's unknown keys are only the symptom.
             let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
-            self.fault(error.span().map_or(0, |span| span.start), error.message())
+            self.fault(error.span().map_or(0, |span| span.start), in_tomls_terms(error.message()))
         })
     }
 
@@ -106,5 +106,38 @@ impl TomlFile {
 
     fn line_number(&self, offset: usize) -> usize {
         self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+    }
+}
+
+/// serde names what it expected by the type in Rust.
+fn in_tomls_terms(message: &str) -> String {
+    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.into() };
+    let expected = match expected {
+        "f64" => "a number",
+        "i64" => "a whole number",
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number within the range of this key",
+        "a sequence" => "a list",
+        _ if expected == "a map" || expected.starts_with("struct ") => "a table",
+        other => other,
+    };
+    format!("{found}, expected {expected}")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    fn expectation<T: DeserializeOwned + std::fmt::Debug>() -> String {
+        let fault = TomlFile::built_in("key = 'text'").parse::<BTreeMap<String, T>>().unwrap_err().to_string();
+        fault.strip_prefix("built-in: `key`: invalid type: string \"text\", expected ").unwrap().into()
+    }
+
+    #[test]
+    fn a_wrong_type_is_told_without_rusts_names() {
+        let told =
+            [expectation::<f64>(), expectation::<Version>(), expectation::<Vec<u8>>(), expectation::<toml::Table>()];
+        assert_eq!(told, ["a number", "a whole number", "a list", "a table"]);
     }
 }

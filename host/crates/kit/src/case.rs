@@ -22,6 +22,7 @@ const ROOT: &str = "root";
 const ORIGINAL: &str = "original.txt";
 const DETAILS: &str = "case.toml";
 pub(crate) const EXPECTED: &str = "expected.json";
+const TELLING_PARTS: [&str; 5] = [INPUT, SCANNED, ROOT, DETAILS, EXPECTED];
 
 const DEEPEST_IN_ROOT: usize = 16;
 const LONGEST_NAME_IN_ROOT: usize = 64;
@@ -95,12 +96,11 @@ struct Details {
 
 /// A folder with only its expectation left is a broken case, not no case.
 pub(crate) fn is_one(folder: &Path) -> bool {
-    [INPUT, SCANNED, ROOT, DETAILS, EXPECTED].iter().any(|name| folder.join(name).exists())
+    TELLING_PARTS.iter().any(|name| folder.join(name).exists())
 }
 
 pub(crate) fn is_part_of_one(path: &Path) -> bool {
-    [INPUT, SCANNED, ROOT, DETAILS, EXPECTED, ORIGINAL].iter().any(|name| path.ends_with(name))
-        && path.parent().is_some_and(is_one)
+    TELLING_PARTS.iter().chain([&ORIGINAL]).any(|name| path.ends_with(name)) && path.parent().is_some_and(is_one)
 }
 
 /// The cases in `folder` at any depth, or `folder` itself if it is one.

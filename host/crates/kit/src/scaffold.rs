@@ -64,7 +64,7 @@ pub fn check_name(name: &str) -> Result<()> {
     let allowed = |c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
     ensure!(
         name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(allowed),
-        "{name:?} is not a probe's name: use lower-case letters, digits and dashes"
+        "{name:?} is not a probe's name: use lower-case letters, digits, dashes and underscores"
     );
     Ok(())
 }

@@ -44,7 +44,11 @@ impl Site {
         let answering = if report.primary.is_some() { report.answering_gpus() } else { Vec::new() };
         let platform =
             Platform { os: Some(os), software: report.software.clone(), variables: variables.matching(rules_read) };
-        Self { name: None, gpus: answering.into_iter().map(gpu).collect(), platform, failure: report.failure.clone() }
+        let mut failure = report.failure.clone();
+        if let Some(failure) = failure.as_mut().filter(|_| report.has_no_gpu()) {
+            failure.hints = vec!["to judge a GPU that is not here, pass `--gpu ARCH` or `--from RECORDING`".into()];
+        }
+        Self { name: None, gpus: answering.into_iter().map(gpu).collect(), platform, failure }
     }
 
     /// The first of `models` is the primary GPU.

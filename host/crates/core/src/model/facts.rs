@@ -41,12 +41,12 @@ impl Findings {
 
     /// Whether the probe says that it looked for `vendor`, which the host had told it of.
     pub fn sought(&self, vendor: &Vendor) -> bool {
-        self.extra.get("sought").is_some_and(|names| names.split(',').any(|name| name == vendor.as_str()))
+        self.extra.get("host:sought").is_some_and(|names| names.split(',').any(|name| name == vendor.as_str()))
     }
 
     /// Whether the probe says that it looked for every vendor's GPUs.
     pub fn sought_everyone(&self) -> bool {
-        self.extra.contains_key("sought")
+        self.extra.contains_key("host:sought")
     }
 
     pub fn is_cut(&self) -> bool {

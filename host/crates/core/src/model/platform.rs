@@ -51,7 +51,7 @@ impl GpuModel {
 
     pub(crate) fn of(gpu: &Gpu) -> Option<Self> {
         let arch = gpu.arch.clone()?;
-        let overridden_chip = gpu.chip.clone().filter(|chip| *chip != arch.chip());
+        let overridden_chip = gpu.overridden_chip().cloned();
         Some(Self { vendor: gpu.vendor.clone(), arch, overridden_chip, modes: gpu.features.clone() })
     }
 }

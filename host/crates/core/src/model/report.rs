@@ -37,6 +37,12 @@ pub struct Report {
 }
 
 impl Report {
+    /// Whether there surely is none, not even a masked one.
+    #[doc(hidden)]
+    pub fn has_no_gpu(&self) -> bool {
+        self.gpus.is_empty() && self.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::NoGpu)
+    }
+
     /// The GPU to build for.
     pub fn primary_gpu(&self) -> Option<&Gpu> {
         self.gpus.get(self.primary?)
@@ -126,6 +132,14 @@ pub struct Gpu {
     pub driver: Option<String>,
     /// Whatever else a probe reported.
     pub extra: BTreeMap<String, String>,
+}
+
+impl Gpu {
+    /// Its chip, if an override makes it take another's code.
+    #[doc(hidden)]
+    pub fn overridden_chip(&self) -> Option<&Arch> {
+        self.chip.as_ref().filter(|chip| self.arch.as_ref().is_some_and(|arch| arch.chip() != **chip))
+    }
 }
 
 /// Whether a GPU is a device of its own or part of the processor.

@@ -156,7 +156,7 @@ mod tests {
     #[test]
     fn an_inventory_rules_an_added_vendor_out_only_if_it_looked_for_it() {
         let (bus, acme) = (step("bus", Role::Inventory, &[]), "acme".parse().unwrap());
-        let seeking = |vendors| [with_fact(found(&bus, &["amd"]), "sought", vendors)];
+        let seeking = |vendors| [with_fact(found(&bus, &["amd"]), "host:sought", vendors)];
         assert!(!rules_out(&[found(&bus, &["amd"])], &acme));
         assert!(!rules_out(&seeking("amd,acme2"), &acme));
         assert!(rules_out(&seeking("amd,acme"), &acme));

@@ -17,6 +17,7 @@ mod observations;
 mod order;
 mod rank;
 mod reach;
+mod reasoning;
 mod retarget;
 mod rivals;
 
@@ -27,7 +28,7 @@ use crate::model::question::{Question, Remarks};
 
 pub fn resolve(seen: &Observations, question: Question) -> Resolution {
     let mut remarks = Remarks::default();
-    let named = seen.identify_and_name().to_vec();
+    let named = if question.usable_only { seen.without_absent() } else { seen.identify_and_name().to_vec() };
     let checked = cross_check::cross_check(named, seen.catalog(), question, &mut remarks);
     let present = order::vendors(&checked, seen.trace());
     let reached = reach::reach(checked, &present, seen.trace());

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::gaps;
 use super::identify::identify;
 use super::name::name;
 use crate::catalog::Catalog;
@@ -51,6 +52,14 @@ impl<'a> Observations<'a> {
             let declared = self.with_role(Role::Fallback).flat_map(|attempt| attempt.candidates(self.only));
             name(identified, declared.collect(), self.catalog)
         })
+    }
+
+    /// Like `identify_and_name`, without the GPU that the fallback stands for on a machine that surely has none.
+    pub(super) fn without_absent(&self) -> Vec<Candidate> {
+        let is_detected =
+            |attempt: &Attempt| attempt.step.role != Role::Fallback && !attempt.candidates(self.only).is_empty();
+        let has_none = !self.trace.iter().any(is_detected) && gaps::proves_no_gpu(&self.trace, self.only);
+        if has_none { Vec::new() } else { self.identify_and_name().to_vec() }
     }
 
     pub(super) fn with_role(&self, role: Role) -> impl Iterator<Item = &Attempt<'a>> {

@@ -1,7 +1,7 @@
 //! Each vendor puts one GPU forward, and one of those wins.
 
 use crate::catalog::Catalog;
-use crate::model::candidate::{Candidate, Order};
+use crate::model::candidate::Candidate;
 use crate::model::names::Vendor;
 use crate::model::report::{Kind, State};
 use crate::vendors::rules_of;
@@ -9,8 +9,8 @@ use crate::vendors::rules_of;
 pub struct Ranking {
     /// Its position among the GPUs.
     pub winner: Option<usize>,
-    /// How it came about.
-    pub reasoning: Vec<String>,
+    /// Those of the GPUs that the vendors put forward.
+    pub nominees: Vec<usize>,
 }
 
 /// What a GPU is to someone who wants to compute, the best first.
@@ -27,9 +27,7 @@ pub enum Class {
 pub fn rank(gpus: &[Candidate], present: &[Vendor], catalog: &Catalog) -> Ranking {
     let nominees: Vec<usize> = present.iter().filter_map(|vendor| nominee(vendor, gpus)).collect();
     let winner = nominees.iter().copied().min_by_key(|&position| place_among_nominees(&gpus[position], catalog));
-
-    let reasoning = winner.map(|winner| reasoning(winner, gpus, &nominees, catalog)).unwrap_or_default();
-    Ranking { winner, reasoning }
+    Ranking { winner, nominees }
 }
 
 fn nominee(vendor: &Vendor, gpus: &[Candidate]) -> Option<usize> {
@@ -68,87 +66,16 @@ pub fn is_dropped(gpu: &Candidate, catalog: &Catalog) -> bool {
     gpu.chip.as_ref().and_then(|chip| catalog.chip(chip)).is_some_and(|chip| chip.dropped)
 }
 
-fn is_a_mystery(gpu: &Candidate) -> bool {
+pub fn is_a_mystery(gpu: &Candidate) -> bool {
     gpu.seen.kind.is_none() && gpu.seen.arch.is_none()
 }
 
-fn state_order(gpu: &Candidate) -> u8 {
+pub fn state_order(gpu: &Candidate) -> u8 {
     match gpu.state() {
         State::Usable => 0,
         State::Unreachable => 1,
         State::Masked => 2,
     }
-}
-
-/// A sentence about the winner, and one for each reason for which it beat others.
-fn reasoning(position: usize, gpus: &[Candidate], nominees: &[usize], catalog: &Catalog) -> Vec<String> {
-    let winner = &gpus[position];
-    let mut beaten: Vec<(&str, &Candidate, usize)> = Vec::new();
-    let mut alike = 1;
-    for (other, gpu) in gpus.iter().enumerate().filter(|(other, _)| *other != position) {
-        let reason = if gpu.seen.is_passed_through() {
-            "a card that is lent to a virtual machine never answers"
-        } else if gpu.seen.vendor != winner.seen.vendor {
-            if !nominees.contains(&other) {
-                continue;
-            }
-            why_first_among_nominees(winner, gpu, catalog)
-        } else if (&gpu.seen.arch, gpu.state(), &gpu.fault) == (&winner.seen.arch, winner.state(), &winner.fault) {
-            alike += 1;
-            continue;
-        } else {
-            why_first_of_its_vendor(winner, gpu)
-        };
-        match beaten.iter_mut().find(|(known, ..)| *known == reason) {
-            Some((.., more)) => *more += 1,
-            None => beaten.push((reason, gpu, 0)),
-        }
-    }
-    let role = match alike {
-        1 if beaten.is_empty() => "is the only GPU to choose from".into(),
-        1 => "ranks first".into(),
-        _ => format!("is the first of {alike} that are alike"),
-    };
-    let sentences = beaten.into_iter().map(|(reason, gpu, more)| {
-        let others = if more > 0 { format!(" and {more} more") } else { String::new() };
-        format!("It comes before the {}{others}, because {reason}.", gpu.label())
-    });
-    [format!("The {} {role}.", winner.label())].into_iter().chain(sentences).collect()
-}
-
-const BY_STATE: &str = "a usable GPU beats one that is out of reach, and that beats one that a mask hides";
-const BY_CLASS: &str = "a card beats a GPU that is, or may be, part of the processor";
-const BY_NAME: &str = "a known GPU beats one of which nothing is known";
-
-/// In the order of `place_within_vendor`.
-fn why_first_of_its_vendor(winner: &Candidate, other: &Candidate) -> &'static str {
-    let reasons = [
-        (state_order(winner) != state_order(other), BY_STATE),
-        (class(winner) != class(other), BY_CLASS),
-        (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),
-        (other.fault.is_some() && winner.fault.is_none() && other.seen.arch == winner.seen.arch, "it is working"),
-        (winner.order != Order::Known, "it is probably the first in their runtime's order, which is not known"),
-    ];
-    first_that_holds(&reasons).unwrap_or("it is the first in their runtime's order")
-}
-
-/// In the order of `place_among_nominees`.
-fn why_first_among_nominees(winner: &Candidate, other: &Candidate, catalog: &Catalog) -> &'static str {
-    let reasons = [
-        (winner.seen.declared != other.seen.declared, "a variable names it"),
-        (class(winner) != class(other), BY_CLASS),
-        (state_order(winner) != state_order(other), BY_STATE),
-        (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),
-        (
-            is_dropped(winner, catalog) != is_dropped(other, catalog),
-            "the other's current toolkit has dropped that chip",
-        ),
-    ];
-    first_that_holds(&reasons).unwrap_or("they are equals, and the policy names its vendor first")
-}
-
-fn first_that_holds(reasons: &[(bool, &'static str)]) -> Option<&'static str> {
-    reasons.iter().find(|(holds, _)| *holds).map(|(_, reason)| *reason)
 }
 
 #[cfg(test)]
@@ -179,23 +106,6 @@ mod tests {
         ];
         for pair in pairs {
             assert_eq!(winner(&candidates(&pair)), Some(1), "{pair:?}");
-        }
-    }
-
-    #[test]
-    fn the_reasoning_names_the_rule_that_decided() {
-        let cases = [
-            (["amd gfx1036 integrated", "amd gfx1100 discrete"], BY_CLASS),
-            (["amd gfx1100 discrete denied", "amd gfx1036 integrated"], BY_STATE),
-            (["amd gfx1036 integrated", "nvidia sm_89 discrete denied"], BY_CLASS),
-            (["amd gfx803 discrete", "nvidia sm_75 discrete"], "dropped"),
-            (["nvidia sm_89 discrete", "amd gfx1100 discrete"], "policy"),
-            (["amd gfx942 discrete", "amd gfx90a discrete"], "probably"),
-            (["nvidia sm_89 discrete passthrough", "amd gfx1036 integrated"], "lent"),
-        ];
-        for (pair, reason) in cases {
-            let ranking = rank(&candidates(&pair), &vendors(&["amd", "nvidia"]), &Catalog::built_in());
-            assert!(matches!(&ranking.reasoning[..], [_, why] if why.contains(reason)), "{:?}", ranking.reasoning);
         }
     }
 

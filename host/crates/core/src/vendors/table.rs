@@ -89,6 +89,10 @@ impl Vendors {
         self.row(vendor)?.hint.as_deref()
     }
 
+    pub(crate) fn arch_example(&self, vendor: &Vendor) -> Option<&Arch> {
+        self.row(vendor)?.arch_example.as_ref()
+    }
+
     pub(crate) fn arch_examples(&self) -> Vec<&str> {
         self.0.iter().filter_map(|row| row.arch_example.as_ref()).map(Arch::as_str).collect()
     }

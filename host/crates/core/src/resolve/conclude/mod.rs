@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::name::describe;
 use super::observations::Observations;
 use super::rank::Ranking;
+use super::reasoning::reasoning;
 use crate::model::candidate::Candidate;
 use crate::model::doubt::{Doubt, DoubtCode};
 use crate::model::names::Vendor;
@@ -46,6 +47,7 @@ impl Resolution {
 pub fn conclude(gpus: Vec<Candidate>, ranking: Ranking, seen: &Observations, mut remarks: Remarks) -> Resolution {
     let (trace, catalog) = (seen.trace(), seen.catalog());
     let winner = ranking.winner.map(|position| &gpus[position]);
+    let reasoning = reasoning(&ranking, &gpus, catalog);
     let failure = verdict::failure(winner, &gpus, seen);
     let primary = ranking.winner.filter(|&position| gpus[position].answers);
     let primary_vendor = primary.map(|position| &gpus[position].seen.vendor);
@@ -68,7 +70,7 @@ pub fn conclude(gpus: Vec<Candidate>, ranking: Ranking, seen: &Observations, mut
     let mut report =
         Report { schema: SCHEMA, primary, warnings, doubts, notes: remarks.notes, failure, gpus, software };
     report.set_doubts(remarks.doubts);
-    Resolution { report, reasoning: ranking.reasoning, cautions, may_have_drivers, has_failed_step, selectors }
+    Resolution { report, reasoning, cautions, may_have_drivers, has_failed_step, selectors }
 }
 
 fn lacks_driver(gpu: &Candidate) -> bool {
@@ -97,7 +99,7 @@ mod tests {
     /// The first of `gpus` has won.
     fn concluded(gpus: &[&str], answers: bool) -> Resolution {
         let gpus = candidates(gpus).into_iter().map(|gpu| Candidate { answers, ..gpu }).collect();
-        let ranking = Ranking { winner: Some(0), reasoning: Vec::new() };
+        let ranking = Ranking { winner: Some(0), nominees: vec![0] };
         conclude(gpus, ranking, &Observations::new(&Catalog::built_in(), None), Remarks::default())
     }
 

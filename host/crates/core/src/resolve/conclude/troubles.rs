@@ -6,7 +6,7 @@ use crate::model::candidate::Candidate;
 use crate::model::doubt::{Doubt, DoubtCode};
 use crate::model::names::Vendor;
 use crate::model::question::Remarks;
-use crate::model::step::Role;
+use crate::model::step::{Role, Step};
 use crate::model::trace::Attempt;
 use crate::model::trouble::{Trouble, TroubleKind};
 use crate::resolve::gaps;
@@ -28,12 +28,11 @@ pub fn tell(
         if let Some(findings) = attempt.findings() {
             remarks.notes.extend(findings.notes.iter().cloned());
             for warning in findings.warnings.iter().filter(|warning| told.insert(*warning)) {
-                remarks.doubt(Doubt::new(DoubtCode::PartialList, format!("{}: {warning}", step.name)));
+                remarks.doubt(Doubt::new(DoubtCode::PartialList, said_by(step, warning)));
             }
         }
         let Some(trouble) = attempt.trouble().filter(|trouble| told.insert(&trouble.message)) else { continue };
-        let doubt =
-            |code| Doubt::new(code, format!("{}: {}", step.name, trouble.message)).cured_by(trouble.hint.as_ref());
+        let doubt = |code| Doubt::new(code, said_by(step, &trouble.message)).cured_by(trouble.hint.as_ref());
         // What someone set up wrongly stays wrong, whoever else answers.
         if step.role == Role::Fallback || matches!(trouble.kind, TroubleKind::BrokenProbe | TroubleKind::BadSetting) {
             remarks.doubt(doubt(DoubtCode::BadSetup));
@@ -56,6 +55,12 @@ pub fn tell(
         }
     }
     cautions
+}
+
+/// Most steps bear their tool's name, with which the message may already begin.
+fn said_by(step: &Step, message: &str) -> String {
+    let names_it = message.strip_prefix(&step.name).is_some_and(|rest| rest.starts_with([' ', ':']));
+    if names_it { message.into() } else { format!("{}: {message}", step.name) }
 }
 
 fn is_told(trouble: &Trouble, remarks: &Remarks) -> bool {
@@ -132,6 +137,14 @@ mod tests {
         assert_eq!(warnings(TroubleKind::ToolError, "intel dg2"), ["first: no"]);
         assert_eq!(warnings(TroubleKind::BrokenProbe, "amd gfx90a"), ["first: no"]);
         assert_eq!(warnings(TroubleKind::BadSetting, "amd gfx90a"), ["first: no"]);
+    }
+
+    #[test]
+    fn a_warning_names_its_step_once() {
+        let tool = step("smi", Role::Detect, &["amd"]);
+        let warning = |message| heard(&[failed(&tool, TroubleKind::ToolError, message)], &[]).0.concat();
+        let warnings = ["smi crashed", "smi: no such file", "smi2 crashed"].map(warning);
+        assert_eq!(warnings, ["smi crashed", "smi: no such file", "smi: smi2 crashed"]);
     }
 
     #[test]

@@ -24,7 +24,7 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observatio
         let unknown = "could not tell which GPUs this machine has";
         return Some(match gpus.first().filter(|_| !gaps::has_open_gap(trace)) {
             Some(lent) => refused(cannot_be_used(lent), None),
-            None => undetected(FailureKind::CouldNotTell, unknown.into(), trace, vendors),
+            None => undetected(unknown.into(), seen.only(), trace, vendors),
         });
     };
     if winner.answers {
@@ -50,16 +50,13 @@ fn no_gpu(only: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Failur
     let notes = trace.iter().filter_map(Attempt::findings).flat_map(|findings| &findings.notes);
     let opening = only.map_or("found no GPU".into(), |vendor| format!("found no GPU of the vendor {vendor}"));
     let message = [opening.as_str()].into_iter().chain(notes.map(String::as_str)).collect::<Vec<_>>().join("; ");
-    let hints = fallback_hints("to build for a GPU that is not here", trace, vendors);
-    Failure { hints, ..undetected(FailureKind::NoGpu, message, trace, vendors) }
+    let hints = fallback_hints("to build for a GPU that is not here", only, trace, vendors);
+    Failure { kind: FailureKind::NoGpu, message, tried: tried(trace), hints }
 }
 
 fn unnamed(gpu: &Candidate, trace: &[Attempt], vendors: &Vendors) -> Failure {
     let message = format!("could not tell the architecture of the {}", gpu.label());
-    let mut failure = undetected(FailureKind::CouldNotTell, message, trace, vendors);
-    let others = trace.iter().filter(|attempt| !attempt.step.covers(&gpu.seen.vendor));
-    let of_other_vendors = Vec::from_iter(others.flat_map(|attempt| &attempt.step.hint));
-    failure.hints.retain(|hint| !of_other_vendors.contains(&hint));
+    let mut failure = undetected(message, Some(&gpu.seen.vendor), trace, vendors);
     failure.hints.splice(..0, vendors.hint(&gpu.seen.vendor).map(String::from));
     if let Some(trouble) = &gpu.seen.unreachable {
         failure.message += &format!(" ({})", trouble.message);
@@ -76,33 +73,48 @@ fn cannot_be_used(gpu: &Candidate) -> String {
     )
 }
 
-/// Says what was tried, then the real cures, and last the fallback variable.
-fn undetected(kind: FailureKind, message: String, trace: &[Attempt], vendors: &Vendors) -> Failure {
-    let tried: Vec<&Attempt> = applied(trace).filter(|attempt| attempt.step.role != Role::Fallback).collect();
-    let cures = tried.iter().filter_map(|attempt| attempt.trouble()?.hint.clone());
-    let has_no_cure = |attempt: &&&Attempt| {
+/// The real cures come first, and the fallback variable last. With a `vendor`, only its tools are worth installing.
+fn undetected(message: String, vendor: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Failure {
+    let cures = detecting(trace).filter_map(|attempt| attempt.trouble()?.hint.clone());
+    let has_no_cure = |attempt: &&Attempt| {
         attempt.findings().is_none() && attempt.trouble().is_none_or(|trouble| trouble.hint.is_none())
     };
-    let installs = tried.iter().filter(has_no_cure).filter_map(|attempt| attempt.step.hint.clone());
-    let last_resorts = fallback_hints("as a last resort", trace, vendors);
+    let would_help = |attempt: &&Attempt| vendor.is_none_or(|vendor| attempt.step.covers(vendor));
+    let installs =
+        detecting(trace).filter(has_no_cure).filter(would_help).filter_map(|attempt| attempt.step.hint.clone());
+    let last_resorts = fallback_hints("as a last resort", vendor, trace, vendors);
     let mut hints: Vec<String> = cures.chain(installs).chain(last_resorts).collect();
     hints.dedup();
-    let line = |attempt: &&Attempt| {
+    Failure { kind: FailureKind::CouldNotTell, message, tried: tried(trace), hints }
+}
+
+fn tried(trace: &[Attempt]) -> Vec<String> {
+    let line = |attempt: &Attempt| {
         let notes = attempt.findings().into_iter().flat_map(|findings| &findings.notes).map(|note| format!("; {note}"));
         format!("{}: {}{}", attempt.step.name, attempt.outcome, notes.collect::<String>())
     };
-    Failure { kind, message, tried: tried.iter().map(line).collect(), hints }
+    detecting(trace).map(line).collect()
 }
 
 fn applied<'t>(trace: &'t [Attempt<'t>]) -> impl Iterator<Item = &'t Attempt<'t>> {
     trace.iter().filter(|attempt| !matches!(attempt.outcome, Outcome::Skipped(_)))
 }
 
-fn fallback_hints(purpose: &str, trace: &[Attempt], vendors: &Vendors) -> Vec<String> {
-    let examples = vendors.arch_examples().join(" or ");
-    let fallbacks = applied(trace).filter(|attempt| attempt.step.role == Role::Fallback);
-    let variables = fallbacks.filter_map(|attempt| attempt.step.env.first());
-    variables.map(|variable| format!("{purpose}, set {variable} to the architecture, such as {examples}")).collect()
+fn detecting<'t>(trace: &'t [Attempt<'t>]) -> impl Iterator<Item = &'t Attempt<'t>> {
+    applied(trace).filter(|attempt| attempt.step.role != Role::Fallback)
+}
+
+/// A fallback names only its own vendor's GPUs, so the example must be that vendor's.
+fn fallback_hints(purpose: &str, vendor: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Vec<String> {
+    let form = match vendor.map(|vendor| (vendor, vendors.arch_example(vendor))) {
+        None => format!("such as {}", vendors.arch_examples().join(" or ")),
+        Some((_, Some(example))) => format!("such as {example}"),
+        Some((vendor, None)) => format!("written as {vendor}/NAME"),
+    };
+    let is_to_be_set =
+        |attempt: &&Attempt| attempt.step.role == Role::Fallback && attempt.candidates(vendor).is_empty();
+    let variables = applied(trace).filter(is_to_be_set).filter_map(|attempt| attempt.step.env.first());
+    variables.map(|variable| format!("{purpose}, set {variable} to the architecture, {form}")).collect()
 }
 
 #[cfg(test)]
@@ -126,10 +138,8 @@ mod tests {
         let trace = [fallback];
         let failure = judge(answering("acme"), &trace).unwrap();
         assert_eq!(failure.kind, FailureKind::CouldNotTell);
-        assert_eq!(
-            failure.hints,
-            ["install acme-smi", "as a last resort, set ARCH to the architecture, such as gfx942 or sm_90 or ac1"]
-        );
+        assert_eq!(failure.hints, ["install acme-smi", "as a last resort, set ARCH to the architecture, such as ac1"]);
+        assert!(judge(answering("intel"), &trace).unwrap().hints[0].ends_with("written as intel/NAME"));
         assert_eq!(judge(answering("acme ac1"), &trace), None);
     }
 
