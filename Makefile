@@ -17,8 +17,10 @@ SHARE := $(ROOT)/share
 PROBES := $(filter-out sdk scanner-sdk,$(notdir $(wildcard probes/*)))
 STAND_INS := offload-arch amdgpu-arch nvptx-arch rocm_agent_enumerator
 FUZZ_SECONDS ?= 300
+# What runs a cross-built binary, which writes its own man page and completions.
+EMULATOR ?=
 # The installed manual has no source tree beside it, so a link into that becomes a path.
-UNLINK_SOURCES := s|\[\([^][]*\)\](\.\./\([^)]*\))|\1 (`\2` in the source)|g
+UNLINK_SOURCES := s|\[`\([^]`]*\)`\](\.\./\1)|`\1` in the source|g; s|\[\([^][]*\)\](\.\./\([^)]*\))|\1 (`\2` in the source)|g
 
 # These two are for the scripts in packaging/.
 export VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
@@ -109,7 +111,7 @@ fuzz:
 release: wasm-target
 	$(if $(wildcard vendor),packaging/without-folder-names) $(CARGO) build --locked --release -p whichgpu --bin whichgpu
 	mkdir -p $(dir $(RELEASE))
-	install -m 755 $(TARGET_DIR)/release/whichgpu $(RELEASE)
+	install -m 755 $(TARGET_DIR)/$(addsuffix /,$(CARGO_BUILD_TARGET))release/whichgpu $(RELEASE)
 
 # By its sources, so that `sudo make install` after `make release` needs no cargo.
 $(RELEASE): Makefile Cargo.toml Cargo.lock $(shell find host probes wit)
@@ -125,15 +127,15 @@ install: $(RELEASE)
 	install -m 644 docs/report.schema.json $(SHARE)/whichgpu
 	install -m 644 wit/probe.wit $(SHARE)/whichgpu/wit
 	install -m 644 wit/scanner/scanner.wit $(SHARE)/whichgpu/wit/scanner
-	install -m 644 README.md LICENSE-APACHE LICENSE-MIT $(SHARE)/doc/whichgpu
+	install -m 644 README.md LICENSE-APACHE LICENSE-MIT host/crates/core/data/CREDITS $(SHARE)/doc/whichgpu
 	umask 022 && for page in docs/*; do sed '$(UNLINK_SOURCES)' $$page > $(SHARE)/doc/whichgpu/$$page || exit; done
 	install -m 644 examples/cmake/WhichGPU.cmake packaging/cmake/WhichGPUConfig.cmake $(SHARE)/cmake/WhichGPU
 	umask 022 && sed 's/@VERSION@/$(VERSION)/' packaging/cmake/WhichGPUConfigVersion.cmake.in \
 	  > $(SHARE)/cmake/WhichGPU/WhichGPUConfigVersion.cmake
-	umask 022 && $(RELEASE) generate man > $(SHARE)/man/man1/whichgpu.1
-	umask 022 && $(RELEASE) generate completions bash > $(SHARE)/bash-completion/completions/whichgpu
-	umask 022 && $(RELEASE) generate completions zsh > $(SHARE)/zsh/site-functions/_whichgpu
-	umask 022 && $(RELEASE) generate completions fish > $(SHARE)/fish/vendor_completions.d/whichgpu.fish
+	umask 022 && $(EMULATOR) $(RELEASE) generate man > $(SHARE)/man/man1/whichgpu.1
+	umask 022 && $(EMULATOR) $(RELEASE) generate completions bash > $(SHARE)/bash-completion/completions/whichgpu
+	umask 022 && $(EMULATOR) $(RELEASE) generate completions zsh > $(SHARE)/zsh/site-functions/_whichgpu
+	umask 022 && $(EMULATOR) $(RELEASE) generate completions fish > $(SHARE)/fish/vendor_completions.d/whichgpu.fish
 
 notices:
 	CARGO=$(CARGO) packaging/write_notices.py > LICENSE-THIRD-PARTY || { rm LICENSE-THIRD-PARTY; exit 1; }
@@ -183,7 +185,7 @@ check-licences:
 	$(CARGO) deny --locked --workspace check licenses sources
 
 wasm-target:
-	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
+	@test -n "$(WHICHGPU_PREBUILT_PROBES)" || test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
 
 $(TARGET_DIR)/%-tools/installed: packaging/%-tools.txt
 	python3 -m venv $(@D)

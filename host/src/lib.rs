@@ -63,7 +63,8 @@ pub fn detect_with(options: &Options) -> Result<Report, Error> {
     Ok(resolution.report)
 }
 
-/// Like [`detect_with`], and whatever may hide a driver or a toolkit is a [`DoubtCode::VersionUnknown`].
+/// Like [`detect_with`], and a file that may hide a driver or a toolkit is a [`DoubtCode::VersionUnknown`].
+/// So is finding no version at all, where there may be a GPU with a driver.
 pub fn versions(options: &Options) -> Result<Report, Error> {
     Ok(detect::Detector::new(options)?.versions(&*options.machine()?, Depth::Details, None)?.report)
 }

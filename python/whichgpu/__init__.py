@@ -92,7 +92,8 @@ def versions(
 ) -> dict[str, str]:
     """Return the version in force of each driver and toolkit, by name. `Report.software` has their sources.
 
-    Whatever may hide one is issued as `DetectionWarning`.
+    A file that may hide one is issued as `DetectionWarning`. So is finding no version at all, where
+    there may be a GPU with a driver.
     """
     flags = _binary.flags({"from": from_, "root": root}) + _binary.switches({"no-exec": no_exec})
     flags += _binary.variables(env, is_here=from_ is None and root is None)

@@ -126,6 +126,7 @@ fn the_example_module_sets_the_architectures_with_cmake() {
     assert_in_order(&configure("b200", &["-DCMAKE_CUDA_ARCHITECTURES=80"]).stdout, &["CUDA [80]"]);
     assert_in_order(&configure("eight-mi300x", &["-DGPU_TARGETS=gfx90a"]).stdout, &["HIP [gfx90a]"]);
     assert_in_order(&configure("b200", &["-DGPU_TARGETS=gfx90a"]).stdout, &["HIP [], CUDA [100]"]);
+    assert_in_order(&configure("eight-mi300x", &["-DGPU_TARGETS=all"]).stdout, &["HIP [gfx942]"]);
     assert_in_order(&configure("npu-only", &[]).stderr, &["found no GPU"]);
 }
 

@@ -49,5 +49,6 @@ fn it_is_not_usable_on_a_machine_that_surely_has_no_gpu() {
     let refused = ask("npu-only", &["--usable"]);
     refused.fails(1, &["found no GPU"]);
     assert!(!refused.stderr.contains(VARIABLE));
+    ask("card-lent-to-a-vm", &["--usable", "--vendor=nvidia"]).fails(1, &["cannot be used"]);
     assert_eq!(ask("wsl2-without-tools", &["--usable"]).succeeds().stdout, "sm_90\n");
 }

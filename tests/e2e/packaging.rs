@@ -115,6 +115,25 @@ fn a_binary_that_is_gone_or_a_misspelt_word_is_named_with_cmake() {
 }
 
 #[test]
+fn cudaarchs_is_the_users_choice_with_cmake() {
+    let scratch = Scratch::new();
+    let module = repository("examples/cmake/WhichGPU.cmake");
+    let script = format!(
+        "include(\"{}\")\nwhichgpu_detect()\nmessage(STATUS [${{CMAKE_CUDA_ARCHITECTURES}}])",
+        module.display()
+    );
+    scratch.write("detect.cmake", script);
+    let options = [format!("-DWHICHGPU_EXECUTABLE={BINARY}"), format!("-DWHICHGPU_OPTIONS=--from;{}", machine("b200"))];
+    for (chosen, printed) in [("80", "-- [80]\n"), ("", "-- [100]\n")] {
+        scratch
+            .system("cmake", &[&options[0], &options[1], "-P", "detect.cmake"])
+            .env("CUDAARCHS", chosen)
+            .run()
+            .prints(printed);
+    }
+}
+
+#[test]
 fn find_package_finds_the_installed_module_and_its_binary_with_cmake() {
     let scratch = installed(Scratch::new(), &[]);
     scratch.script("bin/whichgpu", "echo another installation >&2; exit 2");

@@ -29,8 +29,9 @@ fn without_backticks(line: &str) -> &str {
     }
 }
 
-/// `text` without more and more of what nine in ten of its lines begin with. A long text gets fewer tries.
-pub fn without_shared(text: &str) -> impl Iterator<Item = String> {
+/// `text` without more and more of what nine in ten of its lines begin with, each after that prefix.
+/// A long text gets fewer tries.
+pub fn without_shared(text: &str) -> impl Iterator<Item = (&str, String)> {
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim_ascii().is_empty()).collect();
     // One line would share all of itself. A line in the middle is no prompt, and a long one is not empty.
     let middle = lines.iter().skip(lines.len().saturating_sub(2) / 2).take(3).filter(|_| lines.len() > 1);
@@ -44,9 +45,21 @@ pub fn without_shared(text: &str) -> impl Iterator<Item = String> {
     let prefixes = prefixes.filter(is_whole).filter(|prefix| !prefix.ends_with("  "));
     let shared = prefixes.map(with_count).take_while(|(_, count)| count * 10 >= lines.len() * 9);
     let tries = (MOST_BYTES_TRIED / text.len().max(1)).max(FEWEST_TRIES);
-    likeliest(shared.take(MOST_SHARED_PARTS).collect(), tries)
-        .into_iter()
-        .map(|prefix| text.split('\n').map(|line| after(prefix, line).unwrap_or(line)).collect::<Vec<_>>().join("\n"))
+    likeliest(shared.take(MOST_SHARED_PARTS).collect(), tries).into_iter().map(|prefix| {
+        (prefix, text.split('\n').map(|line| after(prefix, line).unwrap_or(line)).collect::<Vec<_>>().join("\n"))
+    })
+}
+
+/// The rest of each line that begins like `prefix`, but with other names in it: `[1,2]<stdout>:` beside `[1,0]<stdout>:`.
+pub fn under_like_prefixes(prefix: &str, text: &str) -> String {
+    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || ".-_".contains(c);
+    let others = text.split_inclusive('\n').filter(|line| !line.starts_with(prefix));
+    let punctuation = || prefix.chars().filter(|&c| !is_in_a_name(c));
+    others
+        .filter_map(|line| {
+            punctuation().try_fold(line, |rest, mark| rest.trim_start_matches(is_in_a_name).strip_prefix(mark))
+        })
+        .collect()
 }
 
 /// A prefix most likely ends where the lines part ways. Each comes with the number of lines that have it.
@@ -162,10 +175,11 @@ fn is_number(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// `node17: ` from pdsh, `0: ` from srun, `[node17] `, or `web-1  | ` from Docker Compose.
+/// `node17: ` from pdsh, `0: ` from srun, `[node17] `, `[rank0]: ` from torch, or `web-1  | ` from Docker Compose.
 fn split_host(line: &str) -> Option<(&str, &str)> {
     let (word, rest) = split_word(line);
-    let labelled = word.strip_suffix(':').or_else(|| word.strip_prefix('[')?.strip_suffix(']'));
+    let bracketed = word.strip_prefix('[').and_then(|rest| rest.trim_end_matches(':').strip_suffix(']'));
+    let labelled = bracketed.or(word.strip_suffix(':'));
     let (host, rest) = match (labelled, split_word(rest)) {
         (Some(host), _) => (host, rest),
         (None, ("|", rest)) => (word, rest),
@@ -215,7 +229,7 @@ mod tests {
     fn a_long_text_is_tried_only_where_its_lines_part_ways() {
         let firsts = |steps: usize| -> Vec<String> {
             let text = "(Worker pid=12) chip\n".to_owned() + &"(Worker pid=12) INFO step 1\n".repeat(steps);
-            without_shared(&text).map(|text| text.lines().next().unwrap().into()).collect()
+            without_shared(&text).map(|(_, text)| text.lines().next().unwrap().into()).collect()
         };
         assert_eq!(firsts(20)[..2], ["pid=12) chip", "chip"]);
         assert_eq!(firsts(10_000), ["chip", "(Worker pid=12) chip"]);

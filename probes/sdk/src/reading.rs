@@ -1,5 +1,7 @@
 //! What [`export!`](crate::export) does around every parser, so that each can assume clean text.
 
+use std::cmp::Reverse;
+
 use crate::{Evidence, Failure, Findings, cuts, prefixes};
 
 type Answer = Result<Findings, Failure>;
@@ -16,7 +18,7 @@ pub fn read(evidence: &Evidence, parse: Parser) -> Answer {
         return read_finished_lines(evidence, parse);
     }
     let answer = read_undecorated(evidence, parse)?.unwrap_or_else(|| read_saved(evidence, parse));
-    answer.or_else(|failure| read_without_shared_prefix(evidence, parse).ok_or(failure))
+    answer.or_else(|failure| read_without_shared_prefix(evidence, parse).unwrap_or(Err(failure)))
 }
 
 fn read_saved(evidence: &Evidence, parse: Parser) -> Answer {
@@ -24,10 +26,21 @@ fn read_saved(evidence: &Evidence, parse: Parser) -> Answer {
 }
 
 /// The last resort for a prefix of a form that we do not know. It counts only if the parser then finds GPUs.
-fn read_without_shared_prefix(evidence: &Evidence, parse: Parser) -> Option<Findings> {
+fn read_without_shared_prefix(evidence: &Evidence, parse: Parser) -> Option<Answer> {
     let unmarked = prefixes::without_marks(&evidence.stdout);
-    let mut texts = prefixes::without_shared(unmarked.as_deref().unwrap_or(&evidence.stdout));
-    texts.find_map(|text| read_saved(&with_stdout(evidence, &text), parse).ok().filter(|found| !found.gpus.is_empty()))
+    let text = unmarked.as_deref().unwrap_or(&evidence.stdout);
+    let read = |text: &str| read_saved(&with_stdout(evidence, text), parse);
+    let (prefix, findings) = prefixes::without_shared(text)
+        .find_map(|(prefix, text)| Some((prefix, read(&text).ok().filter(|found| !found.gpus.is_empty())?)))?;
+    let of_others = prefixes::under_like_prefixes(prefix, text);
+    if !of_others.trim().is_empty() && is_recognised(&read(&of_others)) {
+        return Some(Err(several_hosts(&format!("such as those that begin with `{prefix}`"))));
+    }
+    Some(Ok(findings))
+}
+
+fn several_hosts(how: &str) -> Failure {
+    Failure::new("inconclusive", "the output is from several hosts").with_hint(format!("pass one host's lines, {how}"))
 }
 
 /// None if there is no prefix, or if what looks like one belongs to the format. The error is final: any
@@ -36,10 +49,26 @@ fn read_undecorated(evidence: &Evidence, parse: Parser) -> Result<Option<Answer>
     let recognise = |text: &str| Some(read_saved(&with_stdout(evidence, text), parse)).filter(is_recognised);
     let unmarked = prefixes::without_marks(&evidence.stdout);
     let text = unmarked.as_deref().unwrap_or(&evidence.stdout);
-    let hosts = prefixes::by_host(text);
-    let mut answers = hosts.iter().take(HOSTS_TO_TRY).filter_map(|(host, lines)| Some((host, recognise(lines)?)));
-    let Some((host, answer)) = answers.next() else { return Ok(unmarked.as_deref().and_then(recognise)) };
-    if answers.next().is_none() && hosts.len() <= HOSTS_TO_TRY {
+    let mut hosts = prefixes::by_host(text);
+    hosts.sort_by_key(|(_, lines)| Reverse(lines.len()));
+    let (mut answers, mut unrecognised, mut tried_all) = (Vec::new(), Vec::new(), true);
+    for (host, lines) in &hosts {
+        // Many hosts may say the same, as that they lack the tool.
+        if unrecognised.contains(&lines) {
+            continue;
+        }
+        if answers.len() > 1 || unrecognised.len() == HOSTS_TO_TRY {
+            tried_all = false;
+            break;
+        }
+        match recognise(lines) {
+            Some(answer) => answers.push((host, answer)),
+            None => unrecognised.push(lines),
+        }
+    }
+    let is_alone = tried_all && answers.len() == 1;
+    let Some((host, answer)) = answers.into_iter().next() else { return Ok(unmarked.as_deref().and_then(recognise)) };
+    if is_alone {
         return Ok(Some(answer));
     }
     match recognise(text) {
@@ -47,8 +76,7 @@ fn read_undecorated(evidence: &Evidence, parse: Parser) -> Result<Option<Answer>
         Some(Ok(findings)) if !findings.gpus.is_empty() => {
             Ok(Some(Ok(findings.several_outputs_if(hosts.iter().any(|(_, lines)| lines.lines().count() > 1)))))
         }
-        _ => Err(Failure::new("inconclusive", "the output is from several hosts")
-            .with_hint(format!("pass one host's lines, as with `grep -w {host}`"))),
+        _ => Err(several_hosts(&format!("as with `grep -w {host}`"))),
     }
 }
 
@@ -125,12 +153,29 @@ mod tests {
     }
 
     #[test]
+    fn a_small_host_is_not_lost_beside_a_large_one() {
+        let labels = ["n#: ", "[rank#]: ", "[pod/a-#/main] ", "Node#A: ", "[1,#]<stdout>:", "(Worker pid=#) "];
+        for [large, small] in labels.map(|label| ["1", "20"].map(|number| label.replace('#', number))) {
+            let own = format!("{large}chip gfx90a\n{large}end\n") + &format!("{large}more\n").repeat(40);
+            assert_eq!(outline(&format!("{own}{small}chip gfx942\n"), &strict), "inconclusive", "{large}");
+            assert_eq!(outline(&format!("{own}{small}no such command\n"), &strict), "gfx90a 0", "{large}");
+        }
+    }
+
+    #[test]
+    fn any_number_of_hosts_may_lack_the_tool() {
+        let lacking: String =
+            (2..50).map(|number| format!("n{number}: there is no such command on this host\n")).collect();
+        let one = lacking + "n1: chip gfx90a\nn1: end\n";
+        assert_eq!(outline(&one, &strict), "gfx90a 0");
+        assert_eq!(outline(&(one + "n50: chip gfx942\n"), &strict), "inconclusive");
+    }
+
+    #[test]
     fn one_host_is_read_and_several_are_not_merged() {
         assert_eq!(outline("> n1: chip gfx90a\n> n2: no such command\n> n1: end\n", &strict), "gfx90a 0");
         let two = "n1: chip gfx90a\nn2: chip gfx942\nn1: end\nn2: end\n";
         assert_eq!(outline(two, &strict), "inconclusive");
-        let uneven = "n1: chip gfx90a\n".repeat(40) + two;
-        assert_eq!(outline(&uneven, &strict), "inconclusive");
         assert_eq!(outline(two, &lenient), "gfx90a gfx942 1");
         assert_eq!(outline("card0: gfx90a\ncard1: gfx942\n", &lenient), "gfx90a gfx942 0");
     }

@@ -54,12 +54,14 @@ impl<'a> Observations<'a> {
         })
     }
 
-    /// Like `identify_and_name`, without the GPU that the fallback stands for on a machine that surely has none.
+    /// Like `identify_and_name`, without the GPU that the fallback stands for on a machine that surely has none
+    /// of its own.
     pub(super) fn without_absent(&self) -> Vec<Candidate> {
-        let is_detected =
-            |attempt: &Attempt| attempt.step.role != Role::Fallback && !attempt.candidates(self.only).is_empty();
-        let has_none = !self.trace.iter().any(is_detected) && gaps::proves_no_gpu(&self.trace, self.only);
-        if has_none { Vec::new() } else { self.identify_and_name().to_vec() }
+        let identified = identify(&self.trace, self.catalog, self.only);
+        if identified.iter().all(|gpu| gpu.seen.is_passed_through()) && gaps::proves_no_gpu(&self.trace, self.only) {
+            return name(identified, Vec::new(), self.catalog);
+        }
+        self.identify_and_name().to_vec()
     }
 
     pub(super) fn with_role(&self, role: Role) -> impl Iterator<Item = &Attempt<'a>> {

@@ -15,6 +15,8 @@ use crate::recording::Recording;
 const COMMON_WORDS: [&str; 5] = ["root", "localhost", "user", "host", "serial"];
 /// That of a host's full name.
 const LONGEST_WORD: usize = 255;
+/// Of a user's name. An initial would also be found in `0x1f` and `gfx90a`.
+const SHORTEST_PART: usize = 3;
 const MOST_FULL_NAMES: usize = 4;
 /// After a host's name: perhaps an interface's, as in `-ib0`, and then labels of which the last is no number.
 const DOMAIN: &str = r"(?:(?:-[A-Za-z0-9]+)*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z][A-Za-z0-9-]*)?";
@@ -68,9 +70,12 @@ pub fn with_parts(words: Vec<Word>) -> Vec<Word> {
 fn parts(whole: &Word) -> Vec<Word> {
     let word = |text: &str, disguise| Word { text: text.into(), disguise };
     if whole.disguise == Disguise::User {
-        // A directory service writes `name@domain` or `DOMAIN\name`.
+        // A directory service writes `name@domain`, `DOMAIN\name` or `DOMAIN+name`.
         let (name, domain) = whole.text.split_once('@').unwrap_or((&whole.text, ""));
-        let names = name.split(['\\', '.']).map(|part| word(part, Disguise::User));
+        let names = name
+            .split(['\\', '+', '.', ' '])
+            .filter(|part| part.len() >= SHORTEST_PART)
+            .map(|part| word(part, Disguise::User));
         return names.chain([word(domain, Disguise::Host)]).collect();
     }
     let (first, rest) = whole.text.split_once('.').unwrap_or((&whole.text, ""));
@@ -117,6 +122,12 @@ mod tests {
     fn found(word: &str, disguise: Disguise, text: &str) -> Vec<String> {
         let finder = Finder::new(&Word { text: word.into(), disguise }, true).unwrap();
         finder.places(text).into_iter().map(|place| text[place].into()).collect()
+    }
+
+    #[test]
+    fn an_initial_is_no_name() {
+        let words = with_parts(vec![Word { text: "john.x.smith".into(), disguise: Disguise::User }]);
+        assert_eq!(Vec::from_iter(words.iter().map(|word| &word.text)), ["john.x.smith", "smith", "john"]);
     }
 
     #[test]
