@@ -74,7 +74,9 @@ pub fn preamble(text: &str, is_heading: impl Fn(&str) -> bool) -> &str {
 /// below, which tells it from a prompt or a banner.
 pub fn starts_mid_record(text: &str, is_heading: impl Fn(&str) -> bool) -> bool {
     let (above, records) = text.split_at(preamble(text, is_heading).len());
-    let labels: BTreeSet<&str> = above.lines().filter_map(label).collect();
+    // `collect` would link a sort into the probe.
+    let mut labels = BTreeSet::new();
+    labels.extend(above.lines().filter_map(label));
     !labels.is_empty() && records.lines().filter_map(label).any(|label| labels.contains(label))
 }
 

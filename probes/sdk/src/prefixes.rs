@@ -65,11 +65,10 @@ pub fn under_like_prefixes(prefix: &str, text: &str) -> String {
 /// A prefix most likely ends where the lines part ways. Each comes with the number of lines that have it.
 fn likeliest(shared: Vec<(&str, usize)>, tries: usize) -> Vec<&str> {
     let all_go_on = |&position: &usize| shared.get(position + 1).is_some_and(|next| next.1 == shared[position].1);
-    let mut positions = Vec::from_iter(0..shared.len());
-    positions.sort_by_key(all_go_on);
-    positions.truncate(tries);
-    positions.sort();
-    positions.into_iter().map(|position| shared[position].0).collect()
+    // No sorting here or in `reading`: each use would add 6 kB of code to every probe.
+    let (unlikely, likely): (Vec<usize>, Vec<usize>) = (0..shared.len()).partition(all_go_on);
+    let chosen = Vec::from_iter(likely.into_iter().chain(unlikely).take(tries));
+    (0..shared.len()).filter(|position| chosen.contains(position)).map(|position| shared[position].0).collect()
 }
 
 /// An empty line may have lost the space at its prefix's end.

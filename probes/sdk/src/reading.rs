@@ -1,7 +1,5 @@
 //! What [`export!`](crate::export) does around every parser, so that each can assume clean text.
 
-use std::cmp::Reverse;
-
 use crate::{Evidence, Failure, Findings, cuts, prefixes};
 
 type Answer = Result<Findings, Failure>;
@@ -49,24 +47,23 @@ fn read_undecorated(evidence: &Evidence, parse: Parser) -> Result<Option<Answer>
     let recognise = |text: &str| Some(read_saved(&with_stdout(evidence, text), parse)).filter(is_recognised);
     let unmarked = prefixes::without_marks(&evidence.stdout);
     let text = unmarked.as_deref().unwrap_or(&evidence.stdout);
-    let mut hosts = prefixes::by_host(text);
-    hosts.sort_by_key(|(_, lines)| Reverse(lines.len()));
-    let (mut answers, mut unrecognised, mut tried_all) = (Vec::new(), Vec::new(), true);
-    for (host, lines) in &hosts {
-        // Many hosts may say the same, as that they lack the tool.
-        if unrecognised.contains(&lines) {
-            continue;
+    let hosts = prefixes::by_host(text);
+    let (mut untried, mut answers) = (Vec::from_iter(&hosts), Vec::new());
+    for _ in 0..HOSTS_TO_TRY {
+        let Some(&(host, lines)) = untried.iter().rev().max_by_key(|(_, lines)| lines.len()) else { break };
+        match recognise(lines) {
+            Some(answer) => {
+                answers.push((host, answer));
+                untried.retain(|(other, _)| other != host);
+            }
+            // Many hosts may say the same, as that they lack the tool.
+            None => untried.retain(|(_, others)| others != lines),
         }
-        if answers.len() > 1 || unrecognised.len() == HOSTS_TO_TRY {
-            tried_all = false;
+        if answers.len() > 1 {
             break;
         }
-        match recognise(lines) {
-            Some(answer) => answers.push((host, answer)),
-            None => unrecognised.push(lines),
-        }
     }
-    let is_alone = tried_all && answers.len() == 1;
+    let is_alone = untried.is_empty() && answers.len() == 1;
     let Some((host, answer)) = answers.into_iter().next() else { return Ok(unmarked.as_deref().and_then(recognise)) };
     if is_alone {
         return Ok(Some(answer));
