@@ -98,7 +98,7 @@ fn the_example_makefile_picks_its_compiler() {
     let makefile = repository("examples/makefile/Makefile").display().to_string();
     let make = |name, args: &[&str]| {
         scratch
-            .system("make", &["-s", "-f", &makefile, &format!("WHICHGPU={BINARY} --from {}", machine(name))])
+            .system("make", &["-s", "-f", &makefile, &format!("WHICHGPU='{BINARY}' --from '{}'", machine(name))])
             .args(args)
             .run()
     };

@@ -127,7 +127,7 @@ fn the_c_example_works_with_clang() {
     let scratch = Scratch::without_sysfs();
     scratch.system("cp", &["-r", repository("examples/c-probe").to_str().unwrap(), "c"]).run().succeeds();
     scratch
-        .system("make", &["-C", "c", "--always-make", "CLANG=clang-22", &format!("WHICHGPU={BINARY}")])
+        .system("make", &["-C", "c", "--always-make", "CLANG=clang-22", &format!("WHICHGPU='{BINARY}'")])
         .run()
         .succeeds();
     scratch.whichgpu(&["probe", "test", "c/gfx-lines.wasm", "c/cases"]).run().succeeds();

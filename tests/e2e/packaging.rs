@@ -109,7 +109,7 @@ fn a_binary_that_is_gone_or_a_misspelt_word_is_named_with_cmake() {
     let scratch = Scratch::new();
     let module = repository("examples/cmake/WhichGPU.cmake");
     for (word, cause) in [("REQUIRED", "cannot run /gone"), ("REQIRED", "not REQIRED")] {
-        scratch.write("detect.cmake", format!("include({})\nwhichgpu_detect({word})\n", module.display()));
+        scratch.write("detect.cmake", format!("include(\"{}\")\nwhichgpu_detect({word})\n", module.display()));
         scratch.system("cmake", &["-DWHICHGPU_EXECUTABLE=/gone", "-P", "detect.cmake"]).run().fails(1, &[cause]);
     }
 }
