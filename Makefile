@@ -87,7 +87,8 @@ lint-windows: wasm-target
 lint-macos:
 	$(CARGO) clippy --locked -p whichgpu-machine --target aarch64-apple-darwin -- -D warnings
 
-# Needs MinGW's gcc and Wine. Without Cranelift, which no test here needs, the build is much shorter.
+# Needs MinGW's gcc, which takes no space in a folder's name, and Wine.
+# Without Cranelift, which no test here needs, the build is much shorter.
 test-windows: wasm-target
 	$(CARGO) build --locked -p whichgpu --no-default-features --features cli --target x86_64-pc-windows-gnu
 	WHICHGPU_EXE="$(abspath $(TARGET_DIR))"/x86_64-pc-windows-gnu/debug/whichgpu.exe python3 -m unittest discover -s tests/wine
