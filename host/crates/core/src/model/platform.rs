@@ -66,7 +66,7 @@ impl FromStr for GpuModel {
                 Code::Amdgpu { processor, .. } if processor.as_str().ends_with("-generic") => return None,
                 Code::Amdgpu { processor, modes } => (processor.clone(), modes.clone()),
                 Code::Cubin(capability) => (Capability::gpu_name(*capability)?, BTreeMap::new()),
-                Code::Ptx(_) | Code::SpirV => return None,
+                Code::Ptx(_) | Code::SpirV | Code::Tile(_) | Code::Unknown(_) => return None,
             };
             Some(Self { vendor: target.vendor(), arch, overridden_chip: None, modes })
         };

@@ -13,8 +13,9 @@ use crate::model::names::{Arch, Vendor};
 const SPIRV: &str = "amdgcnspirv";
 const MODES: [&str; 2] = ["sramecc", "xnack"];
 
-/// One kind of code in a build: `sm_90a`, `compute_90`, `gfx90a:xnack+`, `gfx11-generic` or `amdgcnspirv`.
-/// Targets sort in their natural order, with `sm_100` after `sm_90`.
+/// One kind of code in a build: `sm_90a`, `compute_90`, `tile_80`, `gfx90a:xnack+`, `gfx11-generic` or `amdgcnspirv`.
+/// `unknown_90` is an entry of NVIDIA's whose kind is not known. Targets sort in their natural order, with `sm_100`
+/// after `sm_90`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(into = "String")]
 pub struct Target(pub(crate) Code);
@@ -29,6 +30,10 @@ pub(crate) enum Code {
         modes: BTreeMap<String, bool>,
     },
     Cubin(Capability),
+    /// CUDA's Tile IR, which the driver compiles as it does PTX.
+    Tile(Capability),
+    /// A fatbin's entry of a kind that came after the scanner.
+    Unknown(Capability),
 }
 
 /// NVIDIA's compute capability.
@@ -54,13 +59,13 @@ impl Target {
     pub fn vendor(&self) -> Vendor {
         match self.0 {
             Code::SpirV | Code::Amdgpu { .. } => Vendor::AMD,
-            Code::Ptx(_) | Code::Cubin(_) => Vendor::NVIDIA,
+            Code::Ptx(_) | Code::Cubin(_) | Code::Tile(_) | Code::Unknown(_) => Vendor::NVIDIA,
         }
     }
 
     /// Whether the driver must compile it first.
     pub fn needs_jit(&self) -> bool {
-        matches!(self.0, Code::SpirV | Code::Ptx(_))
+        matches!(self.0, Code::SpirV | Code::Ptx(_) | Code::Tile(_))
     }
 }
 
@@ -128,11 +133,15 @@ impl FromStr for Target {
     /// Takes the names that it displays as. [`Build::from_list`](crate::Build::from_list) takes the others too.
     fn from_str(text: &str) -> Result<Self, Error> {
         let code = || {
-            if let Some(number) = text.strip_prefix("sm_") {
-                return Capability::parse(number).map(Code::Cubin);
-            }
-            if let Some(number) = text.strip_prefix("compute_") {
-                return Capability::parse(number).map(Code::Ptx);
+            if let Some((kind, number)) = text.split_once('_') {
+                let capability = Capability::parse(number)?;
+                return match kind {
+                    "sm" => Some(Code::Cubin(capability)),
+                    "compute" => Some(Code::Ptx(capability)),
+                    "tile" => Some(Code::Tile(capability)),
+                    "unknown" => Some(Code::Unknown(capability)),
+                    _ => None,
+                };
             }
             let (name, modes) = split_modes(text)?;
             processor_version(name)?;
@@ -150,6 +159,8 @@ impl Ord for Target {
             Code::Ptx(capability) => (1, Some(*capability), None),
             Code::Amdgpu { processor, .. } => (2, None, processor_version(processor.as_str())),
             Code::Cubin(capability) => (3, Some(*capability), None),
+            Code::Tile(capability) => (4, Some(*capability), None),
+            Code::Unknown(capability) => (5, Some(*capability), None),
         };
         place(self).cmp(&place(other)).then_with(|| self.to_string().cmp(&other.to_string()))
     }
@@ -167,6 +178,8 @@ impl fmt::Display for Target {
             Code::SpirV => formatter.write_str(SPIRV),
             Code::Ptx(capability) => write!(formatter, "compute_{capability}"),
             Code::Cubin(capability) => write!(formatter, "sm_{capability}"),
+            Code::Tile(capability) => write!(formatter, "tile_{capability}"),
+            Code::Unknown(capability) => write!(formatter, "unknown_{capability}"),
             Code::Amdgpu { processor, modes } => write!(formatter, "{processor}{}", spell_modes(modes)),
         }
     }
@@ -200,7 +213,8 @@ mod tests {
     #[test]
     fn targets_sort_in_their_natural_order_and_display_as_written() {
         let names = "amdgcnspirv compute_90 compute_120 gfx803 gfx908 gfx90a:xnack+ gfx90a:xnack- gfx942 gfx9-4-generic \
-                     gfx1030 gfx10-3-generic gfx1151 gfx11-generic gfx1250 gfx1250-strict sm_75 sm_90 sm_90a sm_100f";
+                     gfx1030 gfx10-3-generic gfx1151 gfx11-generic gfx1250 gfx1250-strict sm_75 sm_90 sm_90a sm_100f \
+                     tile_80 unknown_90";
         let targets: Vec<Target> = names.split(' ').map(|name| name.parse().unwrap()).collect();
         assert!(targets.is_sorted());
         assert!(targets.iter().map(Target::to_string).eq(names.split(' ')));
