@@ -1,5 +1,7 @@
 //! NVIDIA's container: a header, then entries, each with a header that is never compressed.
 
+use std::ops::RangeInclusive;
+
 use whichgpu_scanner::{Bundle, Entry, Failure, File, Numbers};
 
 use crate::found::{self, Found};
@@ -11,6 +13,10 @@ const ENTRY_HEADER_SIZE: u64 = 64;
 
 const PTX: u16 = 1;
 const CUBIN: u16 = 2;
+const LINK_TIME_IR: u16 = 8;
+const INDEX: u16 = 0x20;
+const RELOCATABLE_PTX: u16 = 0x40;
+const TILE_IR: u16 = 0x80;
 const GROUP: u16 = 0x100;
 
 const LZ4: u64 = 0x2000;
@@ -21,7 +27,19 @@ const FAMILY: u64 = 0x20_0000;
 /// A cubin without kernels is a few kilobytes, so a larger one is not worth decompressing.
 const LARGEST_OPENED: u64 = 32 << 10;
 
-/// An entry with code that the driver can load.
+const PLAUSIBLE_CAPABILITIES: RangeInclusive<u32> = 20..=999;
+
+/// What a row of fatbins has to do with relocatable code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// They are the inputs of a device link.
+    Relocatable,
+    /// Their file also keeps such inputs.
+    BesideRelocatable,
+    Alone,
+}
+
+/// An entry with code that the driver can load, or of a kind that leaves this open.
 struct Code<'a> {
     kind: u16,
     capability: u32,
@@ -33,11 +51,7 @@ struct Code<'a> {
     payload: Option<File<'a>>,
 }
 
-pub fn read_all(
-    row: File,
-    found: &mut Found,
-    add: fn(&mut Found, Bundle) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+pub fn read_all(row: File, role: Role, found: &mut Found) -> Result<(), Failure> {
     padding::for_each_record(row, |rest| {
         let header = rest.read(0, HEADER_SIZE, "a fatbin's header")?;
         let (version, header_size) = (header.u16_at(4)?, u64::from(header.u16_at(6)?));
@@ -48,9 +62,18 @@ pub fn read_all(
             return Err(Failure::unsupported(format!("a fatbin has version {version}, which is not known")));
         }
         let entries = rest.part(header_size, header.u64_at(8)?, "a fatbin")?;
-        let codes = codes(entries)?;
-        let stub = look_into_cubins(&codes, found);
-        add(found, Bundle { entries: codes.iter().map(Code::entry).collect(), stub })?;
+        let mut codes = codes(entries)?;
+        if role == Role::BesideRelocatable {
+            // `nvcc --relocatable-ptx` copies the inputs' PTX, which is counted where the inputs are.
+            codes.retain(|code| code.kind != RELOCATABLE_PTX);
+        }
+        // Only PTX is known to come from the same source as the cubins beside it.
+        let stub = look_into_cubins(&codes, found) && codes.iter().all(|code| matches!(code.kind, PTX | CUBIN));
+        let bundle = Bundle { entries: codes.iter().map(Code::entry).collect(), stub };
+        match role {
+            Role::Relocatable => found.add_relocatable(bundle)?,
+            Role::BesideRelocatable | Role::Alone => found.add(bundle)?,
+        }
         Ok(header_size + entries.size())
     })
 }
@@ -104,8 +127,7 @@ fn member_size(fixed_part: &[u8], member: File) -> Result<u64, Failure> {
     Ok(ENTRY_HEADER_SIZE.max(end_of_name).max(end_of_options))
 }
 
-/// Notes the toolkit, and returns whether the fatbin is a stub: it has cubins, and none with a kernel. Its PTX is of
-/// the same source, so it has none either.
+/// Notes the toolkit, and returns whether the fatbin has cubins, and none with a kernel.
 fn look_into_cubins(codes: &[Code], found: &mut Found) -> bool {
     let is_of_cuda_13 = |code: &Code| code.kind == CUBIN && code.capability < 100 && code.version >= (1, 8);
     if codes.iter().any(is_of_cuda_13) {
@@ -123,7 +145,7 @@ fn look_into_cubins(codes: &[Code], found: &mut Found) -> bool {
 }
 
 impl<'a> Code<'a> {
-    /// None for link-time IR and other kinds that no driver loads.
+    /// None for link-time IR, which no driver loads, and for an index, which is no code.
     fn parse(header: &[u8], payload: Option<File<'a>>) -> Result<Option<Self>, Failure> {
         let code = Self {
             kind: header.u16_at(0)?,
@@ -134,22 +156,37 @@ impl<'a> Code<'a> {
             uncompressed_size: header.u64_at(56)?,
             payload,
         };
-        Ok(matches!(code.kind, PTX | CUBIN).then_some(code))
+        if matches!(code.kind, LINK_TIME_IR | INDEX) {
+            return Ok(None);
+        }
+        Ok(Some(code))
     }
 
     fn entry(&self) -> Entry {
-        let prefix = if self.kind == PTX { "compute" } else { "sm" };
+        let (major, minor) = self.version;
+        Entry {
+            target: self.target(),
+            ptx_version: (self.kind == PTX && major > 0).then(|| format!("{major}.{minor}")),
+            compressed: self.flags & ZSTD != 0,
+        }
+    }
+
+    fn target(&self) -> String {
+        let capability = self.capability;
+        let prefix = match self.kind {
+            PTX => "compute",
+            CUBIN => "sm",
+            TILE_IR => "tile",
+            _ if PLAUSIBLE_CAPABILITIES.contains(&capability) => return format!("unknown_{capability}"),
+            // The field may mean something else in this kind, so no GPU is ruled out.
+            _ => return format!("unknown_{}", PLAUSIBLE_CAPABILITIES.start()),
+        };
         let suffix = match self.flags & (ONE_CHIP | FAMILY) {
             0 => "",
             FAMILY => "f",
             _ => "a",
         };
-        let (major, minor) = self.version;
-        Entry {
-            target: format!("{prefix}_{}{suffix}", self.capability),
-            ptx_version: (self.kind == PTX && major > 0).then(|| format!("{major}.{minor}")),
-            compressed: self.flags & ZSTD != 0,
-        }
+        format!("{prefix}_{capability}{suffix}")
     }
 
     /// None if the payload is too large, or is not what it seems. The header has said what matters most.

@@ -2,6 +2,7 @@
 
 use whichgpu_scanner::{Failure, File};
 
+use crate::fatbin::Role;
 use crate::found::Found;
 use crate::{
     bitcode, bundle, code_object, coff, compressed_bundle, cubin, elf, fatbin, host_code, offload_binary, ptx,
@@ -50,7 +51,7 @@ impl Format {
             }
             Self::Pe => host_code::read(&coff::image_sections(file)?, || coff::imported_libraries(file), found),
             Self::Coff => host_code::read(&coff::object_sections(file)?, || None, found),
-            Self::Fatbins => fatbin::read_all(file, found, Found::add),
+            Self::Fatbins => fatbin::read_all(file, Role::Alone, found),
             Self::Bundles => host_code::read_bundles(file, found),
             Self::OffloadBinaries => offload_binary::read_all(file, found),
             Self::Ptx => ptx::read(file, found),

@@ -2,10 +2,12 @@
 
 use whichgpu_scanner::{Bundle, Entry, Failure, File};
 
+use crate::fatbin::Role;
 use crate::found::Found;
 use crate::section::Section;
 use crate::{bundle, compressed_bundle, fatbin, offload_binary, padding, toolkit, triple};
 
+const RELOCATABLE: [&str; 2] = ["__nv_relfatbin", "__nv_rel"];
 const KPACK: &str = "its GPU code is in the kpack archives that are installed beside it, which whichgpu cannot read";
 
 /// `libraries` gives those that the file links, and is asked only if it has GPU code.
@@ -17,13 +19,15 @@ pub fn read(
     if sections.iter().any(|section| matches!(&*section.name, ".rocm_kpack_ref" | ".kpackrf")) {
         return Err(Failure::elsewhere(KPACK));
     }
+    let has_relocatable = sections.iter().any(|section| RELOCATABLE.contains(&section.name.as_str()));
+    let role_of_fatbins = if has_relocatable { Role::BesideRelocatable } else { Role::Alone };
     let entries_before = found.entries();
     let mut unbundled = Vec::new();
     for &Section { ref name, content } in sections {
         // A PE image keeps only eight bytes of a name.
         let outcome = match name.as_str() {
-            ".nv_fatbin" | ".nv_fatb" => fatbin::read_all(content, found, Found::add),
-            "__nv_relfatbin" | "__nv_rel" => fatbin::read_all(content, found, Found::add_relocatable),
+            ".nv_fatbin" | ".nv_fatb" => fatbin::read_all(content, role_of_fatbins, found),
+            name if RELOCATABLE.contains(&name) => fatbin::read_all(content, Role::Relocatable, found),
             ".hip_fatbin" | ".hip_fat" => read_bundles(content, found),
             ".llvm.offloading" => offload_binary::read_all(content, found),
             // An object from `-fgpu-rdc` has a section for each entry of its bundle.
