@@ -4,11 +4,16 @@ use whichgpu_scanner::{Failure, Numbers};
 
 const PROCESSORS: &str = include_str!("processors.txt");
 const OS_ABI: usize = 7;
+const MACHINE: usize = 18;
 const FLAGS: usize = 48;
 const HSA: u8 = 64;
 /// These have the modes in code object 3, which cannot tell "off" from "not supported".
 const SRAMECC_IN_VERSION_3: [&str; 3] = ["gfx906", "gfx908", "gfx90a"];
 const XNACK_IN_VERSION_3: [&str; 3] = ["gfx801", "gfx810", "gfx101"];
+
+pub fn recognizes(header: &[u8]) -> bool {
+    header.starts_with(&object::elf::ELFMAG) && header.u16_at(MACHINE) == Ok(object::elf::EM_AMDGPU)
+}
 
 pub fn target(header: &[u8]) -> Result<String, Failure> {
     let ([os_abi, abi_version], flags) = (header.array_at(OS_ABI)?, header.u32_at(FLAGS)?);

@@ -29,7 +29,7 @@ pub fn read(
             ".nv_fatbin" | ".nv_fatb" => fatbin::read_all(content, role_of_fatbins, found),
             name if RELOCATABLE.contains(&name) => fatbin::read_all(content, Role::Relocatable, found),
             ".hip_fatbin" | ".hip_fat" => read_bundles(content, found),
-            ".llvm.offloading" => offload_binary::read_all(content, found),
+            ".llvm.offloading" | ".llvm.offloading.relocatable" => offload_binary::read_all(content, found),
             // An object from `-fgpu-rdc` has a section for each entry of its bundle.
             _ => match name.as_bytes().strip_prefix(bundle::MAGIC) {
                 Some(id) => {
