@@ -1,7 +1,11 @@
 //! Records what every step would read and run, needed or not, so that another policy can replay it.
 
+mod homes;
+mod numbers;
 mod redact;
 mod rule;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::collections::BTreeMap;
@@ -33,19 +37,32 @@ pub fn capture<Reading: PartialEq>(
     let steps: Vec<&Step> = steps.iter().filter(|step| step.runs_on(machine.os())).collect();
     let mut warnings = Vec::new();
     let mut recording = record(&steps, vendors, machine, &mut warnings)?;
+    let answer = |recording: &Recording| reading(&Recorded::new(recording.clone(), &BTreeMap::new(), false));
+    let mut known = words::of_machine(rules, machine);
+
+    // Before the patterns, which would change a part of the path and leave the rest.
+    for home in homes::of_machine(rules, machine)? {
+        if let Some(disguised) = home.left_out_of(&recording) {
+            if answer(&disguised)? == answer(&recording)? {
+                recording = disguised;
+            } else {
+                let warning = format!("the folder `{}` stays in the recording: probes read that path", home.path);
+                warnings.push(text::clean(&warning));
+            }
+        }
+        known.push(home.user);
+    }
     recording.texts().for_each(|text| redactor.replace_patterns(text));
 
     // A user called `nvidia` or a host called `gfx942` is also a word that probes read.
-    let answer = |recording: &Recording| reading(&Recorded::new(recording.clone(), &BTreeMap::new(), false));
-    let mut known = words::of_machine(rules, machine);
     known.extend(redactor.learnt_words());
     let mut known = redactor.with_changed_spellings(known);
     known.extend(words::full_names_of_hosts(&known, &mut recording)?);
     let mut original = None;
     for word in words::with_parts(known) {
-        let mut stays = false;
-        for in_any_case in [true, false] {
-            let Some(disguised) = redactor.without_word(&recording, &word, &Finder::new(&word, in_any_case)?) else {
+        let mut why_it_stays = None;
+        for reach in word.reaches() {
+            let Some(disguised) = redactor.without_word(&recording, &word, &Finder::new(&word, reach)?) else {
                 break;
             };
             if original.is_none() {
@@ -55,13 +72,14 @@ pub fn capture<Reading: PartialEq>(
                 recording = disguised;
                 break;
             }
-            stays = true;
+            why_it_stays = Some("probes read that word");
         }
-        if stays {
-            let warning = format!(
-                "the name `{}` stays in the recording, in some or all of its spellings: probes read that word",
-                word.text
-            );
+        if why_it_stays.is_none() && recording.texts().any(|text| numbers::is_left_in(text, &word.text)) {
+            why_it_stays = Some("it is also the value of a field");
+        }
+        if let Some(reason) = why_it_stays {
+            let warning =
+                format!("the name `{}` stays in the recording, in some or all of its spellings: {reason}", word.text);
             warnings.push(text::clean(&warning));
         }
     }

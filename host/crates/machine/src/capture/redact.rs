@@ -9,7 +9,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::rule::{Disguise, Redaction};
-use super::words::{Finder, Word};
+use super::words::{Finder, SHORTEST_PART, Word};
 use crate::recording::Recording;
 
 /// Each costs a search of the whole recording.
@@ -57,7 +57,7 @@ impl Redactor {
         let mut words = Vec::new();
         for disguise in [Disguise::User, Disguise::Host] {
             let names = self.names.get(&disguise).into_iter().flatten();
-            let first = names.filter(|(_, number)| **number <= MOST_NAMES_LEARNT);
+            let first = names.filter(|(name, number)| **number <= MOST_NAMES_LEARNT && name.len() >= SHORTEST_PART);
             words.extend(first.map(|(name, _)| Word { text: name.clone(), disguise }));
         }
         words
@@ -102,6 +102,7 @@ impl Redactor {
             Disguise::DecimalId => {
                 return number(10).and_then(|digits| u64::from_str_radix(&digits, 16).ok()).unwrap_or(0).to_string();
             }
+            Disguise::Nothing => return String::new(),
             Disguise::Serial => "serial",
             Disguise::User => "user",
             Disguise::Host => "host",

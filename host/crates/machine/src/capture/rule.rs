@@ -19,6 +19,9 @@ pub struct Redaction {
     /// Likewise, files that hold one word.
     #[serde(default)]
     pub files: Vec<String>,
+    /// Variables that hold a user's home folder. It is replaced wherever it stands, and so is the name at its end.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub homes: Vec<String>,
     #[serde(skip)]
     place: String,
 }
@@ -35,6 +38,8 @@ pub enum Disguise {
     Serial,
     User,
     Host,
+    /// The text is left out.
+    Nothing,
 }
 
 impl Redaction {
@@ -54,7 +59,7 @@ impl Redaction {
 /// Wherever each was written.
 impl PartialEq for Redaction {
     fn eq(&self, other: &Self) -> bool {
-        (self.regex.get_ref(), self.disguise, &self.env, &self.files)
-            == (other.regex.get_ref(), other.disguise, &other.env, &other.files)
+        (self.regex.get_ref(), self.disguise, &self.env, &self.files, &self.homes)
+            == (other.regex.get_ref(), other.disguise, &other.env, &other.files, &other.homes)
     }
 }

@@ -7,16 +7,19 @@ use anyhow::Result;
 use regex::{Regex, RegexBuilder};
 use whichgpu_core::text;
 
+use super::numbers;
 use super::rule::{Disguise, Redaction};
 use crate::Machine;
 use crate::recording::Recording;
 
-/// These name nobody: Python's logger calls itself root, and the others begin our own disguises.
-const COMMON_WORDS: [&str; 5] = ["root", "localhost", "user", "host", "serial"];
+/// These name nobody: Python's logger calls itself root, a packager is `build`, and the last three begin our disguises.
+const COMMON_WORDS: [&str; 6] = ["root", "localhost", "build", "user", "host", "serial"];
+/// In an account such as `gpu-ci`, these are no half of a person's name, and every tool prints them.
+const COMMON_PARTS: [&str; 7] = ["gpu", "amd", "nvidia", "intel", "cuda", "rocm", "hip"];
 /// That of a host's full name.
 const LONGEST_WORD: usize = 255;
 /// Of a user's name. An initial would also be found in `0x1f` and `gfx90a`.
-const SHORTEST_PART: usize = 3;
+pub const SHORTEST_PART: usize = 3;
 const MOST_FULL_NAMES: usize = 4;
 /// After a host's name: perhaps an interface's, as in `-ib0`, and then labels of which the last is no number.
 const DOMAIN: &str = r"(?:(?:-[A-Za-z0-9]+)*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z][A-Za-z0-9-]*)?";
@@ -27,8 +30,30 @@ pub struct Word {
     pub disguise: Disguise,
 }
 
+/// Which occurrences of a word are taken for the name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    AnyCase,
+    SameCase,
+    NumberInProse,
+    NumberInPath,
+}
+
+impl Word {
+    /// The widest first. The second is for when probes read what the first would replace.
+    pub fn reaches(&self) -> [Reach; 2] {
+        if numbers::is_number(&self.text) {
+            return [Reach::NumberInProse, Reach::NumberInPath];
+        }
+        [Reach::AnyCase, Reach::SameCase]
+    }
+}
+
 /// Finds a word, also as a part of `name_builds` or `name2`, and a host with its domain.
-pub struct Finder(Regex);
+pub struct Finder {
+    regex: Regex,
+    reach: Reach,
+}
 
 /// What the rules' variables and files hold.
 pub fn of_machine(rules: &[Redaction], machine: &dyn Machine) -> Vec<Word> {
@@ -44,8 +69,8 @@ pub fn of_machine(rules: &[Redaction], machine: &dyn Machine) -> Vec<Word> {
 /// As they stand in the recording, since other hosts share their domains.
 pub fn full_names_of_hosts(words: &[Word], recording: &mut Recording) -> Result<Vec<Word>> {
     let mut names = BTreeSet::new();
-    for word in words.iter().filter(|word| word.disguise == Disguise::Host && is_telling(&word.text)) {
-        let finder = Finder::new(word, true)?;
+    for word in words.iter().filter(|word| word.disguise == Disguise::Host && is_telling(word)) {
+        let finder = Finder::new(word, Reach::AnyCase)?;
         for text in recording.texts() {
             let found = finder.places(text).into_iter().map(|place| text[place].to_lowercase());
             names.extend(found.filter(|name| name.matches('.').count() > 1).take(MOST_FULL_NAMES));
@@ -61,7 +86,7 @@ pub fn with_parts(words: Vec<Word>) -> Vec<Word> {
         all.extend(parts(&word));
         all.push(word);
     }
-    all.retain(|word| is_telling(&word.text));
+    all.retain(is_telling);
     all.sort_by(|one, other| other.text.len().cmp(&one.text.len()).then(one.cmp(other)));
     all.dedup();
     all
@@ -72,39 +97,73 @@ fn parts(whole: &Word) -> Vec<Word> {
     if whole.disguise == Disguise::User {
         // A directory service writes `name@domain`, `DOMAIN\name` or `DOMAIN+name`.
         let (name, domain) = whole.text.split_once('@').unwrap_or((&whole.text, ""));
-        let names = name
-            .split(['\\', '+', '.', ' '])
-            .filter(|part| part.len() >= SHORTEST_PART)
-            .map(|part| word(part, Disguise::User));
-        return names.chain([word(domain, Disguise::Host)]).collect();
+        let mut parts = vec![word(domain, Disguise::Host)];
+        parts.extend(parts_of_user(name).into_iter().map(|part| word(part, Disguise::User)));
+        return parts;
     }
     let (first, rest) = whole.text.split_once('.').unwrap_or((&whole.text, ""));
     let domain = Some(rest).filter(|rest| whole.disguise == Disguise::Host && rest.contains('.'));
     [first].into_iter().chain(domain).map(|part| word(part, whole.disguise)).collect()
 }
 
-fn is_telling(word: &str) -> bool {
-    let is_common = COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(word));
-    !is_common && word.contains(char::is_alphabetic) && word.len() <= LONGEST_WORD
+/// Of `maria_nowak2` these are `maria`, `nowak2` and `nowak`, and of `s4412873` also the number.
+fn parts_of_user(name: &str) -> Vec<&str> {
+    let mut parts = Vec::from_iter(name.rsplit(['\\', '+']).take(1).filter(|account| account.len() >= SHORTEST_PART));
+    for part in name.split(|c: char| !c.is_alphanumeric()) {
+        let stem = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        let number = &part[stem.len()..];
+        if numbers::is_long(number) {
+            parts.push(number);
+        }
+        let is_common = COMMON_WORDS.iter().chain(&COMMON_PARTS).any(|common| common.eq_ignore_ascii_case(stem));
+        if stem.is_empty() || is_common || part.len() < SHORTEST_PART {
+            continue;
+        }
+        parts.push(part);
+        // The initials in `abc123` would also be found in every other id.
+        if stem.len() > SHORTEST_PART {
+            parts.push(stem);
+        }
+    }
+    parts
+}
+
+fn is_telling(word: &Word) -> bool {
+    if numbers::is_number(&word.text) {
+        return word.disguise == Disguise::User && (SHORTEST_PART..=LONGEST_WORD).contains(&word.text.len());
+    }
+    let is_common = COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(&word.text));
+    !is_common && word.text.contains(char::is_alphabetic) && word.text.len() <= LONGEST_WORD
 }
 
 impl Finder {
-    pub fn new(word: &Word, in_any_case: bool) -> Result<Self> {
+    pub fn new(word: &Word, reach: Reach) -> Result<Self> {
         let domain = if word.disguise == Disguise::Host { DOMAIN } else { "" };
         let pattern = format!("({}){domain}", regex::escape(&word.text));
-        Ok(Self(RegexBuilder::new(&pattern).case_insensitive(in_any_case).build()?))
+        Ok(Self { regex: RegexBuilder::new(&pattern).case_insensitive(reach == Reach::AnyCase).build()?, reach })
     }
 
     pub fn places(&self, text: &str) -> Vec<Range<usize>> {
-        let place = |groups: regex::Captures| {
-            let word = groups.get(1)?;
-            let (before, after) = (text[..word.start()].chars().next_back(), text[word.end()..].chars().next());
-            let stands_apart = !run_together(before, word.as_str().chars().next())
-                && !run_together(word.as_str().chars().last(), after);
-            stands_apart.then(|| groups.get_match().range())
-        };
-        self.0.captures_iter(text).filter_map(place).collect()
+        let mut places = Vec::new();
+        for groups in self.regex.captures_iter(text) {
+            let Some(word) = groups.get(1) else { continue };
+            let (before, word, after) = (&text[..word.start()], word.as_str(), &text[word.end()..]);
+            let is_the_name = match self.reach {
+                Reach::AnyCase | Reach::SameCase => stands_apart(before, word, after),
+                Reach::NumberInProse => numbers::is_name_in_prose(before, word, after),
+                Reach::NumberInPath => numbers::is_name_in_path(before, word, after),
+            };
+            if is_the_name {
+                places.push(groups.get_match().range());
+            }
+        }
+        places
     }
+}
+
+fn stands_apart(before: &str, word: &str, after: &str) -> bool {
+    !run_together(before.chars().next_back(), word.chars().next())
+        && !run_together(word.chars().next_back(), after.chars().next())
 }
 
 /// `al` is no part of `all`, nor `node1` of `node17`, but it is one of `alBuilds`.
@@ -120,7 +179,7 @@ mod tests {
     use super::*;
 
     fn found(word: &str, disguise: Disguise, text: &str) -> Vec<String> {
-        let finder = Finder::new(&Word { text: word.into(), disguise }, true).unwrap();
+        let finder = Finder::new(&Word { text: word.into(), disguise }, Reach::AnyCase).unwrap();
         finder.places(text).into_iter().map(|place| text[place].into()).collect()
     }
 
