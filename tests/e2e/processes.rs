@@ -147,3 +147,11 @@ fn a_non_blocking_pipe_is_waited_for() {
     drop(writer);
     assert_in_order(&Ran::from(child.wait_with_output().unwrap()).succeeds().stdout, &["gfx90a", "gfx1150"]);
 }
+
+#[test]
+fn a_child_that_left_the_tools_group_ends_with_the_tool() {
+    let start = "(setsid sh -c 'echo $$ > draft; mv draft pids; exec sleep 600' &)";
+    let scratch = with_rocminfo(&format!("{start}; until [ -e pids ]; do sleep 0.02; done; PRINT"));
+    scratch.whichgpu(&["arch"]).run().prints("gfx90a\n");
+    eventually(|| has_ended(scratch.read("pids").trim()));
+}

@@ -1,18 +1,30 @@
 //! Runs one tool to its end or to its limit, and leaves nothing of it behind.
 
 #[cfg(target_os = "linux")]
+mod descendants;
+#[cfg(windows)]
+mod error_mode;
+#[cfg(target_os = "linux")]
 mod lifeline;
+#[cfg(target_os = "linux")]
+mod orphans;
 #[cfg(unix)]
 mod signals;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod supervise;
+#[cfg(windows)]
+mod suspended;
+#[cfg(all(test, any(target_os = "linux", windows)))]
+mod tests;
 
 use std::process::{Command, Stdio};
 
 use crate::invocation::Run;
 use crate::stopwatch::Stopwatch;
 
+#[cfg(windows)]
+pub use self::error_mode::stop_tools_with_this_process;
 #[cfg(unix)]
 pub use self::signals::stop_tools_with_this_process;
 
@@ -24,7 +36,3 @@ pub fn run(mut command: Command, watch: &mut Stopwatch) -> Run {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     supervise::run(&mut command, watch).unwrap_or_else(|error| Run::Failed(format!("could not be run: {error}")))
 }
-
-/// The job object already ties each tool to this process.
-#[cfg(windows)]
-pub fn stop_tools_with_this_process() {}

@@ -39,9 +39,14 @@ fn is_ignored(signal: libc::c_int) -> bool {
     }
 }
 
-/// For the command line only: a library must leave its program's signals alone.
+/// For the command line only: a library must leave its program's signals and children alone.
 pub fn stop_tools_with_this_process() {
     WANTED.store(true, SeqCst);
+}
+
+/// Whether this process is the command line, which runs one tool at a time and starts nothing else meanwhile.
+pub fn is_our_process() -> bool {
+    WANTED.load(SeqCst)
 }
 
 /// Holds signals back until it is dropped.
@@ -49,7 +54,7 @@ pub struct Deferred(Option<&'static Handlers>);
 
 impl Deferred {
     pub fn begin() -> Self {
-        Self(WANTED.load(SeqCst).then(|| &*HANDLERS).inspect(|handlers| handlers.no_tool_runs.store(false, SeqCst)))
+        Self(is_our_process().then(|| &*HANDLERS).inspect(|handlers| handlers.no_tool_runs.store(false, SeqCst)))
     }
 
     pub fn arrived(&self) -> bool {

@@ -30,11 +30,19 @@ struct Stream {
 
 pub fn run(command: &mut Command, watch: &mut Stopwatch) -> io::Result<Run> {
     let signals = Deferred::begin();
+    #[cfg(target_os = "linux")]
+    let orphans = super::orphans::Orphans::adopt();
     let mut child = command.process_group(0).spawn()?;
     // Where a sandbox refuses it, detection is still worth more than the clean-up.
     #[cfg(target_os = "linux")]
     let _lifeline = super::lifeline::Lifeline::to_group(Pid::from_child(&child));
-    let run = collect(&mut child, watch, &signals);
+    drop(child.stdin.take());
+    let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+    // They stay open until the kill: a tool that died of a closed pipe would leave its children without a parent.
+    let mut streams = pipes.map(|pipe| Stream { pipe: pipe.map(File::from), bytes: Vec::new() });
+    let run = collect(&mut child, &mut streams, watch, &signals);
+    #[cfg(target_os = "linux")]
+    super::descendants::kill(Pid::from_child(&child), orphans.is_some() && super::orphans::has_children());
     // The group is already gone if the tool ended cleanly.
     let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
     // A process stuck in a driver outlives even that signal, so do not wait for long.
@@ -45,10 +53,7 @@ pub fn run(command: &mut Command, watch: &mut Stopwatch) -> io::Result<Run> {
     run
 }
 
-fn collect(child: &mut Child, watch: &mut Stopwatch, signals: &Deferred) -> io::Result<Run> {
-    drop(child.stdin.take());
-    let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
-    let mut streams = pipes.map(|pipe| Stream { pipe: pipe.map(File::from), bytes: Vec::new() });
+fn collect(child: &mut Child, streams: &mut [Stream; 2], watch: &mut Stopwatch, signals: &Deferred) -> io::Result<Run> {
     let mut pause = SHORTEST_PAUSE;
     // With the time on the watch when it was seen.
     let mut exit: Option<(ExitStatus, Duration)> = None;
@@ -57,8 +62,8 @@ fn collect(child: &mut Child, watch: &mut Stopwatch, signals: &Deferred) -> io::
             exit = exit_of(child)?.map(|status| (status, watch.spent()));
         }
         let is_closed = streams.iter().all(|stream| stream.pipe.is_none());
-        let progressed = !(is_closed && exit.is_some()) && read_some(&mut streams, pause)?;
-        let [stdout, stderr] = &streams;
+        let progressed = !(is_closed && exit.is_some()) && read_some(streams, pause)?;
+        let [stdout, stderr] = &*streams;
         if stdout.bytes.len() + stderr.bytes.len() > limits::TOOL_OUTPUT.bytes() {
             return Ok(Run::too_much_output());
         }
