@@ -152,7 +152,7 @@ fn nothing_is_recorded_without_the_rules_of_an_untrusted_drop_in() {
     let scratch = Scratch::without_sysfs();
     for (text, status) in [("version = 1\n", 0), ("[[redact]]\nregex = 'tag (.*)'\nas = 'serial'\n", 2)] {
         scratch.write("config/policy.d/loose.toml", text);
-        scratch.chmod("config/policy.d/loose.toml", 0o664);
+        scratch.chmod("config/policy.d/loose.toml", 0o666);
         let ran = scratch.whichgpu(&["capture"]).run();
         assert!(ran.status == Some(status) && ran.stderr.contains("loose.toml"), "{ran:?}");
     }

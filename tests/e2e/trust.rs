@@ -18,7 +18,7 @@ fn what_others_can_write_is_passed_over_with_a_warning() {
         let scratch = Scratch::new();
         let ask = || scratch.whichgpu(&["arch", "--from", &machine("renoir-reported-as-90002")]).run();
         let folder = path.rsplit_once('/').unwrap().0;
-        for (loosened, mode) in [(path, 0o646), (path, 0o664), (folder, 0o777)] {
+        for (loosened, mode) in [(path, 0o646), (path, 0o666), (folder, 0o777)] {
             scratch.write(path, &contents);
             scratch.chmod(loosened, mode);
             ask().prints_and_warns("gfx90c\n", &[path, "passed over", "writable by others"]);
@@ -71,4 +71,20 @@ fn in_a_user_namespace_an_outside_owner_is_trusted_only_on_a_read_only_mount_wit
     // Outside a namespace that number is a user like any other.
     std::os::unix::fs::chown(file, Some(65534), None).unwrap();
     ask_within(&scratch, &read_only, None).fails(3, &["mine.toml", "owned by user 65534"]);
+}
+
+#[test]
+fn a_group_may_write_if_the_owner_is_its_only_member_with_bwrap() {
+    let scratch = Scratch::new();
+    scratch.write("config/policy.d/mine.toml", FALLBACK);
+    scratch.chmod("config/policy.d/mine.toml", 0o664);
+    scratch.chmod("config/policy.d", 0o775);
+    let (user, group) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+    let users = scratch.write("passwd", format!("alice:x:{user}:{group}::/:/bin/sh\n"));
+    let ask = |members: &str| {
+        let groups = scratch.write("group", format!("alice:x:{group}:{members}\n"));
+        ask_within(&scratch, &["--ro-bind", &users, "/etc/passwd", "--ro-bind", &groups, "/etc/group"], None)
+    };
+    assert_eq!(ask("").stdout, "gfx942\n");
+    ask("bob").fails(3, &["mine.toml", "writable by others"]);
 }

@@ -6,23 +6,27 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{StatVfs, StatVfsMountFlags};
+use rustix::io::Errno;
 
-const WRITABLE_BY_OTHERS: u32 = 0o022;
+const WRITABLE_BY_GROUP: u32 = 0o020;
+const WRITABLE_BY_ALL: u32 = 0o002;
 /// As `/tmp` has them.
 const OPEN_TO_ALL: u32 = 0o1002;
+const ACCESS_LIST: &str = "system.posix_acl_access";
 
 pub fn check_file(file: &File) -> io::Result<()> {
     let metadata = file.metadata()?;
     check_owner(&metadata, "it", || is_read_only(rustix::fs::fstatvfs(file)))?;
-    check_mode(&metadata, "it")
+    check_mode(&metadata, "it", || may_have_list(rustix::fs::fgetxattr(file, ACCESS_LIST, &mut [0_u8; 0])))
 }
 
 pub fn check_folder(folder: &Path) -> io::Result<()> {
     let metadata = folder.metadata()?;
     let is_read_only = || is_read_only(rustix::fs::statvfs(folder));
     check_owner(&metadata, "its folder", is_read_only)?;
+    let may_have_list = || may_have_list(rustix::fs::getxattr(folder, ACCESS_LIST, &mut [0_u8; 0]));
     // Kubernetes gives a ConfigMap's folder the mode 777.
-    check_mode(&metadata, "its folder").or_else(|error| if is_read_only() { Ok(()) } else { Err(error) })
+    check_mode(&metadata, "its folder", may_have_list).or_else(|error| if is_read_only() { Ok(()) } else { Err(error) })
 }
 
 /// Whether `folder` is, or would be created in, one of another user's: root has the caller's home under `sudo -E`.
@@ -44,11 +48,33 @@ fn check_owner(metadata: &Metadata, subject: &str, is_read_only: impl Fn() -> bo
     refuse(format!("{subject} is owned by user {owner}, who is neither root nor you"))
 }
 
-fn check_mode(metadata: &Metadata, subject: &str) -> io::Result<()> {
-    if metadata.mode() & WRITABLE_BY_OTHERS == 0 {
+fn check_mode(metadata: &Metadata, subject: &str, may_have_list: impl Fn() -> bool) -> io::Result<()> {
+    let is_private = match metadata.mode() & (WRITABLE_BY_GROUP | WRITABLE_BY_ALL) {
+        0 => true,
+        // With an access list, the group's bits stand for every user and group in that list.
+        WRITABLE_BY_GROUP => !may_have_list() && is_alone_in_group(metadata),
+        _ => false,
+    };
+    if is_private {
         return Ok(());
     }
     refuse(format!("{subject} is writable by others (chmod go-w)"))
+}
+
+fn may_have_list(size: rustix::io::Result<usize>) -> bool {
+    !matches!(size, Err(Errno::NODATA | Errno::NOTSUP))
+}
+
+#[cfg(target_os = "linux")]
+fn is_alone_in_group(metadata: &Metadata) -> bool {
+    // A namespace also shows every group from outside as one.
+    !may_be_root(metadata.uid()) && super::groups::is_only_member(metadata.uid(), metadata.gid())
+}
+
+/// macOS keeps its users in a directory service, and gives them no groups of their own.
+#[cfg(not(target_os = "linux"))]
+fn is_alone_in_group(_: &Metadata) -> bool {
+    false
 }
 
 /// A user namespace shows every owner from outside as one user.
@@ -64,4 +90,40 @@ fn is_read_only(mount: rustix::io::Result<StatVfs>) -> bool {
 
 fn refuse(reason: String) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::PermissionDenied, reason))
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    fn file_with_mode(mode: u32) -> File {
+        let file = tempfile::tempfile().unwrap();
+        file.set_permissions(fs::Permissions::from_mode(mode)).unwrap();
+        file
+    }
+
+    #[test]
+    fn the_group_may_write_only_if_the_owner_is_alone_in_it() {
+        let file = file_with_mode(0o664);
+        assert_eq!(check_file(&file).is_ok(), is_alone_in_group(&file.metadata().unwrap()));
+        assert!(check_file(&file_with_mode(0o644)).is_ok());
+        assert!(check_file(&file_with_mode(0o666)).is_err());
+        assert!(check_mode(&file.metadata().unwrap(), "it", || true).is_err());
+    }
+
+    #[test]
+    fn an_access_list_that_lets_another_user_write_is_refused() {
+        // After the version: the owner, user 1234, the group, the mask and the rest, each with its permissions.
+        let mut list = 2_u32.to_le_bytes().to_vec();
+        for (tag, permissions) in [(1_u16, 6_u16), (2, 6), (4, 4), (16, 6), (32, 4)] {
+            list.extend([tag.to_le_bytes(), permissions.to_le_bytes()].concat());
+            list.extend(1234_u32.to_le_bytes());
+        }
+        let file = file_with_mode(0o644);
+        // Where the file system has no such lists, the file stays private.
+        let has_list = rustix::fs::fsetxattr(&file, ACCESS_LIST, &list, rustix::fs::XattrFlags::empty()).is_ok();
+        assert_eq!(check_file(&file).is_err(), has_list);
+    }
 }
