@@ -143,3 +143,14 @@ fn a_bad_drop_in_is_passed_over_whole_and_fails_only_what_depends_on_it() {
         scratch.whichgpu(&["capture", "--from", &recording]).run().fails(2, &[cause, "hint"]);
     }
 }
+
+#[test]
+fn only_policy_check_names_a_file_that_is_not_read() {
+    let scratch = Scratch::new();
+    for name in ["new.toml.txt", "old.toml~", "README"] {
+        scratch.write(&format!("config/catalog.d/{name}"), "broken");
+    }
+    scratch.whichgpu(&["arch", "--from", &machine("renoir-reported-as-90002")]).run().prints("gfx90c\n");
+    let ran = scratch.whichgpu(&["policy", "check"]).run().succeeds();
+    assert!(ran.stdout.contains("leaves 1 file unread") && ran.stderr.contains("new.toml.txt is not read"), "{ran:?}");
+}

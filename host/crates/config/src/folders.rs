@@ -1,6 +1,7 @@
 //! Where drop-ins are, and which of them to believe.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -13,10 +14,10 @@ use whichgpu_core::toml_file::TomlFile;
 use whichgpu_core::variables::{self, Variables};
 
 use crate::files::open_regular;
-use crate::trust;
+use crate::names::{DROP_IN_EXTENSION, PLUGIN_EXTENSION};
+use crate::{names, trust};
 
 const SYSTEM_CACHE: &str = "/var/cache/whichgpu";
-const DROP_IN_EXTENSION: &str = "toml";
 
 /// Always read from the running machine: `--root` and `--from` supply no policy and no plugin.
 pub struct Config {
@@ -70,13 +71,8 @@ impl Config {
             let folder = parent.join(subfolder);
             match std::fs::read_dir(&folder) {
                 Ok(entries) => {
-                    // Editors and archivers leave hidden files beside the real ones.
-                    let visible =
-                        entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-                    let mut paths: Vec<PathBuf> = visible
-                        .map(|entry| entry.path())
-                        .filter(|path| path.extension().is_some_and(|own| own == extension))
-                        .collect();
+                    let mut paths = Vec::from_iter(entries.flatten().map(|entry| entry.path()));
+                    paths.retain(|path| names::is_read(path, extension));
                     paths.sort();
                     found.extend(paths);
                 }
@@ -91,6 +87,33 @@ impl Config {
             }
         }
         found
+    }
+
+    /// A warning for each entry of the drop-in folders that is not read because of its name, and may be meant to be.
+    /// `in_use` are the files that the policy names by their paths.
+    pub fn unread_files(&self, in_use: &[&Path]) -> Vec<String> {
+        let in_use = in_use.iter().copied().chain(self.policy.as_deref());
+        let in_use = Vec::from_iter(in_use.filter_map(|path| path.canonicalize().ok()));
+        // A folder is in use if a file in it is.
+        let is_in_use =
+            |path: &Path| path.canonicalize().is_ok_and(|own| in_use.iter().any(|used| used.starts_with(&own)));
+        let subfolders =
+            [("policy.d", DROP_IN_EXTENSION), ("catalog.d", DROP_IN_EXTENSION), ("probes", PLUGIN_EXTENSION)];
+        let mut warnings = BTreeSet::new();
+        for parent in &self.folders {
+            for (subfolder, extension) in subfolders {
+                // `list` reports a folder that cannot be listed.
+                let Ok(entries) = std::fs::read_dir(parent.join(subfolder)) else { continue };
+                for path in entries.flatten().map(|entry| entry.path()) {
+                    if names::is_read(&path, extension) || names::is_left_over(&path, extension) || is_in_use(&path) {
+                        continue;
+                    }
+                    let reason = names::why_unread(&path, extension);
+                    warnings.insert(text::clean(&format!("{} is not read: {reason}", path.display())));
+                }
+            }
+        }
+        Vec::from_iter(warnings)
     }
 
     pub fn catalog(&self) -> Result<Catalog> {
@@ -193,4 +216,61 @@ fn standard_folders(user_config: Option<PathBuf>) -> Vec<PathBuf> {
     // Installed under /usr, the first two are one folder.
     bases.dedup();
     bases.into_iter().map(|base| base.join("whichgpu")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    fn config_with(folder: &Path, files: &[&str]) -> Config {
+        for file in files {
+            let path = folder.join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            File::create(path).unwrap();
+        }
+        let folders = BTreeMap::from([(variables::CONFIG_DIRS.into(), folder.to_str().unwrap().into())]);
+        Config::new(&Variables::default().with(&folders), None, false)
+    }
+
+    #[test]
+    fn a_drop_ins_ending_is_read_in_any_case() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = ["policy.d/a.TOML", "policy.d/b.toml", "policy.d/c.Toml"];
+        let config = config_with(folder.path(), &files);
+        assert_eq!(config.list("policy.d", "toml"), files.map(|file| folder.path().join(file)));
+        assert_eq!(config.unread_files(&[]), [""; 0]);
+    }
+
+    #[test]
+    fn a_file_that_is_not_read_is_named_only_on_request() {
+        for (file, warning) in [
+            ("catalog.d/new.toml.txt", "new.toml.txt is not read: its name does not end in .toml"),
+            ("catalog.d/readme-first.toml.txt", "readme-first.toml.txt is not read: its name does not end in .toml"),
+            ("policy.d/new", "new is not read: its name does not end in .toml"),
+            ("policy.d/.new.toml", ".new.toml is not read: its name starts with a dot"),
+            ("policy.d/site/new.toml", "site is not read: it is a folder"),
+            ("probes/new.toml", "new.toml is not read: its name does not end in .wasm"),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            let config = config_with(folder.path(), &[file]);
+            assert!(config.list("policy.d", "toml").is_empty() && config.catalog().is_ok());
+            assert_eq!(config.take_warnings(), [""; 0]);
+            let warnings = config.unread_files(&[]);
+            assert!(warnings.len() == 1 && warnings[0].ends_with(warning), "{warnings:?}");
+        }
+    }
+
+    #[test]
+    fn left_overs_and_files_in_use_are_not_named() {
+        let folder = tempfile::tempdir().unwrap();
+        let names = "a.toml~ #a.toml# .#a.toml ._a.toml .a.toml.swp .gitkeep ..data/a.toml a.toml.dpkg-old a.toml.rpmsave \
+                     README readme.md own.wasm tools/list.sh";
+        let files = Vec::from_iter(names.split(' ').map(|name| format!("policy.d/{name}")));
+        let config = config_with(folder.path(), &Vec::from_iter(files.iter().map(String::as_str)));
+        let (probe, tool) = (folder.path().join("policy.d/./own.wasm"), folder.path().join("policy.d/tools/list.sh"));
+        assert_eq!(config.unread_files(&[&probe, &tool]), [""; 0]);
+        assert_eq!(config.unread_files(&[]).len(), 2);
+    }
 }

@@ -4,6 +4,7 @@
 
 pub mod files;
 mod folders;
+mod names;
 pub mod streams;
 pub mod trust;
 
