@@ -42,7 +42,12 @@ fn of_machine(detector: &Detector, resolution: &Resolution, masks: Option<Result
         return failed(report.failure.clone());
     };
     let gpus = build_variables::targets(report, detector.options.all);
-    let (mut variables, left_out) = build_variables::variables(primary, &gpus, detector.catalog.vendors());
+    // Masks of our own leave nothing of the primary GPU's vendor but the targets.
+    let mut listed = build_variables::with_earlier_gpus(report, &gpus);
+    if masks.as_ref().is_some_and(|masks| masks.as_ref().is_ok_and(|masks| !masks.is_empty())) {
+        listed.retain(|gpu| gpu.vendor != primary.vendor || gpus.contains(gpu));
+    }
+    let (mut variables, left_out) = build_variables::variables(primary, &gpus, &listed, detector.catalog.vendors());
     match &masks {
         Some(Ok(masks)) => variables.extend(masks.iter().cloned()),
         Some(Err(why)) => {
@@ -52,7 +57,7 @@ fn of_machine(detector: &Detector, resolution: &Resolution, masks: Option<Result
     }
     let is_cured = |code| masks.is_some() && matches!(code, DoubtCode::NotDeviceZero | DoubtCode::OrderGuessed);
     let remaining = report.doubts.iter().filter(|doubt| !is_cured(doubt.code)).map(Doubt::to_string);
-    let warnings = remaining.chain(left_out).chain(resolution.doubts_about_list(&gpus)).collect();
+    let warnings = remaining.chain(left_out).chain(resolution.doubts_about_list(&listed)).collect();
     Environment { variables, failure: None, warnings }
 }
 

@@ -43,7 +43,7 @@ impl Fleet {
         for (path, name) in paths.iter().zip(names(&paths)) {
             let machine = options.replay(path)?;
             let (report, further) = inspect(&machine)?;
-            let no_gpu = report.failure.iter().filter(|failure| failure.kind == FailureKind::NoGpu);
+            let no_gpu = report.failure.iter().filter(|_| report.has_no_gpu());
             let passed_over = no_gpu.map(|failure| format!("passed over: {}", failure.message));
             for warning in report.warnings.iter().cloned().chain(further).chain(passed_over) {
                 told.entry(warning).or_default().push(name.clone());
@@ -67,10 +67,10 @@ impl Fleet {
         self.members.iter().map(|member| &member.report).filter(|report| report.failure.is_none()).collect()
     }
 
-    /// A union without one machine's GPUs would be a broken build there.
+    /// A union without one machine's GPUs would be a broken build there, also if a mask hid them when it was recorded.
     pub fn failure(&self) -> Option<Failure> {
         let unknown = |member: &Member| {
-            let failure = member.report.failure.as_ref().filter(|failure| failure.kind != FailureKind::NoGpu)?;
+            let failure = member.report.failure.as_ref().filter(|_| !member.report.has_no_gpu())?;
             Some(format!("{}: {}", member.name, failure.message))
         };
         let tried: Vec<String> = self.members.iter().filter_map(unknown).collect();

@@ -53,13 +53,26 @@ impl<'a> Jury<'a> {
 
     /// `candidates` are asked for only until the answer is known.
     pub fn pick<Error>(&self, candidates: impl Iterator<Item = Result<(String, Build), Error>>) -> Result<Pick, Error> {
-        let judge = |(name, build): (String, Build)| {
+        let mut warnings = self.warnings.clone();
+        let mut judge = |(name, build): (String, Build)| {
+            warnings.extend(idle_toolkit(&build).map(|warning| format!("{name}: {warning}")));
             let check = compatibility::check(&[(&name, &build)], &self.sites, &self.detector.catalog);
             (name, check)
         };
-        let mut pick = compatibility::pick(candidates.map(|candidate| candidate.map(judge)))?;
-        pick.warnings.splice(..0, self.warnings.iter().cloned());
+        let mut pick = compatibility::pick(candidates.map(|candidate| candidate.map(&mut judge)))?;
+        // Whoever states a GPU and no driver asks only about the code.
+        let options = &self.detector.options;
+        if options.gpus.is_empty() || options.driver.is_some() {
+            pick.warnings.extend(pick.untested());
+        }
+        pick.warnings.splice(..0, warnings);
         Ok(pick)
+    }
+
+    /// Whether no machine has any, not even one that is masked or out of reach.
+    #[cfg(feature = "cli")]
+    pub fn finds_no_gpu(&self) -> bool {
+        self.sites.iter().all(|site| site.has_no_gpu)
     }
 }
 
@@ -70,11 +83,11 @@ fn idle_toolkit(build: &Build) -> Option<String> {
 }
 
 fn inspect(detector: &Detector, machine: &dyn Machine) -> Result<(Report, Vec<String>)> {
-    let (resolution, mut gaps) = detector.detect_with_software(machine, Depth::Architecture)?;
+    let (resolution, mut gaps) = detector.detect_with_software(machine, Depth::Details)?;
+    gaps.extend(resolution.doubts_about_running());
     let mut report = resolution.report;
     // Every GPU that answers is judged, so their order matters only to which ones a mask hides.
     let matters = |doubt: &&Doubt| doubt.code != DoubtCode::OrderGuessed || report.is_about_what_masks_hide(doubt);
     report.set_doubts(report.doubts.iter().filter(matters).cloned().collect());
-    gaps.extend(resolution.cautions.values().map(ToString::to_string));
     Ok((report, gaps))
 }

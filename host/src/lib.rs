@@ -48,7 +48,8 @@ pub use options::Options;
 use whichgpu_core::model::question::Depth;
 pub use whichgpu_core::{
     Arch, Build, Check, DeviceId, Doubt, DoubtCode, Error, ErrorKind, Failure, FailureKind, Gpu, GpuCheck, GpuModel,
-    How, Judged, Kind, Part, PciAddress, Pick, Report, Software, State, Target, Toolkit, Vendor, Verdict, Version,
+    How, Judged, Kind, Part, PciAddress, Pick, Report, Slice, Software, State, Target, Toolkit, Vendor, Verdict,
+    Version,
 };
 
 /// Inspects this machine under the installed policy.

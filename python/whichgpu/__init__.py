@@ -22,7 +22,7 @@ from ._errors import (
     SpellingError,
     UnreadableFileError,
 )
-from ._report import Doubt, Failure, Gpu, Report, Software
+from ._report import Doubt, Failure, Gpu, Report, Slice, Software
 from ._verdicts import Check, GpuCheck, Judged, Part, Pick
 
 __all__ = [
@@ -40,6 +40,7 @@ __all__ = [
     "Pick",
     "RefusedFileError",
     "Report",
+    "Slice",
     "Software",
     "SpellingError",
     "UnreadableFileError",
@@ -78,9 +79,9 @@ def detect(
         "from": from_,
         "root": root,
     }
-    flags = _binary.flags(values) + _binary.variables(env, is_here=from_ is None and root is None)
-    flags += _binary.switches({"usable": usable, "no-exec": no_exec})
-    return Report._from_json(_binary.report(flags))
+    flags = _binary.flags(values) + _binary.switches({"usable": usable, "no-exec": no_exec})
+    variables = _binary.variables(env, is_here=from_ is None and root is None)
+    return Report._from_json(_binary.report(flags, variables))
 
 
 def versions(
@@ -96,8 +97,8 @@ def versions(
     there may be a GPU with a driver.
     """
     flags = _binary.flags({"from": from_, "root": root}) + _binary.switches({"no-exec": no_exec})
-    flags += _binary.variables(env, is_here=from_ is None and root is None)
-    report = Report._from_json(_binary.report(["versions", *flags]))
+    variables = _binary.variables(env, is_here=from_ is None and root is None)
+    report = Report._from_json(_binary.report(["versions", *flags], variables))
     for doubt in report.doubts:
         if doubt.code == "version-unknown":
             warnings.warn(doubt.message, DetectionWarning, stacklevel=2)

@@ -26,23 +26,26 @@ def switches(values: Mapping[str, bool]) -> list[str]:
     return [f"--{name}" for name, is_given in values.items() if is_given]
 
 
-def variables(env: Mapping[str, str] | None, *, is_here: bool) -> list[str]:
+def variables(env: Mapping[str, str] | None, *, is_here: bool) -> dict[str, str]:
     """The wheels that count are those of this interpreter's environment, whether or not it was activated."""
     for name, value in (env or {}).items():
         if value is None:
             raise Error(f"`env` gives None for {name}; leave out a variable that is not set")
     own = {"VIRTUAL_ENV": sys.prefix} if is_here and sys.prefix != sys.base_prefix else {}
-    return [f"--env={name}={value}" for name, value in {**own, **(env or {})}.items()]
+    return {name: str(value) for name, value in {**own, **(env or {})}.items()}
 
 
-def report(words: list[str]) -> dict[str, Any]:
-    return report_and_warnings(words)[0]
+def report(words: list[str], env: Mapping[str, str] | None = None) -> dict[str, Any]:
+    return report_and_warnings(words, env or {})[0]
 
 
-def report_and_warnings(words: list[str]) -> tuple[dict[str, Any], list[str]]:
+def report_and_warnings(words: list[str], env: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
+    # Every user can read a command line, so it has only the names. Windows has hidden ones that start with `=`.
+    env = {name: value for name, value in env.items() if not name.startswith("=")}
+    names = [f"--env={name}" for name in env if name.isascii()]
     try:
-        ran = _run([find(), "--json", *words])
-    except OSError as error:
+        ran = _run([find(), "--json", *names, *words], {**_environment(), **env})
+    except (OSError, ValueError) as error:
         raise Error(f"cannot run whichgpu: {error}") from error
     data: dict[str, Any] = json.loads(ran.stdout) if ran.stdout and ran.returncode >= 0 else {}
     if "error" in data:
@@ -52,9 +55,19 @@ def report_and_warnings(words: list[str]) -> tuple[dict[str, Any], list[str]]:
     return data, [line.removeprefix(WARNING) for line in ran.stderr.splitlines() if line.startswith(WARNING)]
 
 
-def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
+def _environment() -> dict[str, str]:
+    """PyInstaller points the loader at its bundle, whose libraries the vendors' tools must not get."""
+    environment = dict(os.environ)
+    if getattr(sys, "frozen", False) and hasattr(sys, "_MEIPASS"):
+        environment.pop("LD_LIBRARY_PATH", None)
+        if "LD_LIBRARY_PATH_ORIG" in environment:
+            environment["LD_LIBRARY_PATH"] = environment["LD_LIBRARY_PATH_ORIG"]
+    return environment
+
+
+def _run(command: list[str], env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8") as process:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env, encoding="utf-8") as process:
         try:
             stdout, stderr = process.communicate()
         except BaseException:

@@ -40,8 +40,8 @@ def check(
     """
     listed = None if targets is None else " ".join(_words(targets))
     flags = _binary.flags({"targets": listed, "toolkit": toolkit}) + _detection(usable, only, policy, no_exec)
-    flags += _machines(gpus, driver, all_, vendor, env, from_, root)
-    return Check._from_json(_binary.report(["check", *flags, "--", *_words(files)]))
+    machines, variables = _machines(gpus, driver, all_, vendor, env, from_, root)
+    return Check._from_json(_binary.report(["check", *flags, *machines, "--", *_words(files)], variables))
 
 
 def pick(
@@ -65,8 +65,8 @@ def pick(
     Each other argument is the flag of the same name.
     """
     flags = _binary.flags({"builds": builds, "default": default}) + _detection(usable, only, policy, no_exec)
-    flags += _machines(gpus, driver, all_, vendor, env, from_, root)
-    return Pick._from_json(_binary.report(["pick", *flags, "--", *_words(candidates)]))
+    machines, variables = _machines(gpus, driver, all_, vendor, env, from_, root)
+    return Pick._from_json(_binary.report(["pick", *flags, *machines, "--", *_words(candidates)], variables))
 
 
 def env(
@@ -88,8 +88,9 @@ def env(
     Without an answer, raise `DetectionError`. Reasons to doubt the answer are issued as `DetectionWarning`.
     """
     flags = _binary.switches({"select": select}) + _binary.flags({"fallback-env": fallback_env})
-    flags += _detection(usable, only, policy, no_exec) + _machines((), None, all_, vendor, env, from_, root)
-    data, told = _binary.report_and_warnings(["env", *flags])
+    flags += _detection(usable, only, policy, no_exec)
+    machines, variables = _machines((), None, all_, vendor, env, from_, root)
+    data, told = _binary.report_and_warnings(["env", *flags, *machines], variables)
     for message in told:
         warnings.warn(message, DetectionWarning, stacklevel=2)
     if "failure" in data:
@@ -109,13 +110,13 @@ def _machines(
     env: Mapping[str, str] | None,
     from_: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None,
     root: str | os.PathLike[str] | None,
-) -> list[str]:
+) -> tuple[list[str], dict[str, str]]:
     recordings = [] if from_ is None else _words(from_)
     if from_ is not None and not recordings:
         raise Error("`from_` names no recording")
     flags = _binary.flags({"driver": driver, "vendor": vendor, "root": root}) + _binary.switches({"all": all_})
     flags += [f"--gpu={gpu}" for gpu in _words(gpus)] + [f"--from={recording}" for recording in recordings]
-    return flags + _binary.variables(env, is_here=not recordings and root is None)
+    return flags, _binary.variables(env, is_here=not recordings and root is None)
 
 
 def _words(given: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[str]:

@@ -7,6 +7,15 @@ from typing import Any
 
 
 @dataclass(frozen=True)
+class Slice:
+    """A part of a GPU in MIG mode, with its own memory."""
+
+    uuid: str
+    profile: str | None
+    memory_bytes: int | None
+
+
+@dataclass(frozen=True)
 class Gpu:
     """One GPU, or one partition of one. Whatever is unknown is None."""
 
@@ -33,6 +42,12 @@ class Gpu:
     memory_bytes: int | None
     driver: str | None
     extra: dict[str, str]
+    slices: list[Slice] = field(default_factory=list)
+
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> Gpu:
+        slices = [Slice(**_known(Slice, part)) for part in data.get("slices", [])]
+        return cls(**{**_known(cls, data), "slices": slices})
 
 
 @dataclass(frozen=True)
@@ -102,7 +117,7 @@ class Report:
     @classmethod
     def _from_json(cls, data: dict[str, Any]) -> Report:
         failure = None if data["failure"] is None else Failure(**_known(Failure, data["failure"]))
-        gpus = [Gpu(**_known(Gpu, gpu)) for gpu in data["gpus"]]
+        gpus = [Gpu._from_json(gpu) for gpu in data["gpus"]]
         doubts = [Doubt(**_known(Doubt, doubt)) for doubt in data.get("doubts", [])]
         software = [Software(**_known(Software, found)) for found in data.get("software", [])]
         return cls(**{**_known(cls, data), "failure": failure, "gpus": gpus, "doubts": doubts, "software": software})

@@ -86,7 +86,8 @@ fn build() -> Result<()> {
     ))?;
     println!("cargo::rustc-env=WHICHGPU_ENGINE_FINGERPRINT={}", pulley.fingerprint);
     // Cranelift may have no back end for the target; Pulley then serves alone.
-    let native = Compiler::new(&env::var("TARGET")?).ok();
+    let target = env::var("TARGET")?;
+    let native = if settings::may_run_natively(&target) { Compiler::new(&target).ok() } else { None };
     fs::create_dir_all(&folder)?;
     let (native, pulley) = thread::scope(|scope| {
         let native = scope.spawn(|| native.map(|native| native.embed_all(&probes, &folder)).transpose());

@@ -43,9 +43,9 @@ pub struct Common {
     /// Read files under this folder in place of /, and run no tool
     #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// Act as if this variable were set; may be repeated
-    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "KEY=VALUE", value_parser = assignment)]
-    env: Vec<(String, String)>,
+    /// Act as if this variable were set, to its present value if none is given; may be repeated
+    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "KEY[=VALUE]", value_parser = assignment)]
+    env: Vec<Option<(String, String)>>,
     /// Start no process, and answer from files alone
     #[arg(long, global = true, help_heading = HOW_TO_DETECT)]
     no_exec: bool,
@@ -216,7 +216,7 @@ impl Common {
     /// `words` are the whole command line.
     pub fn options(&self, words: &[OsString]) -> Options {
         let recordings = Vec::from_iter(values_of("--from", words).into_iter().map(PathBuf::from));
-        let assignments = values_of("--env", words).into_iter().filter_map(|text| assignment(text.to_str()?).ok());
+        let assignments = values_of("--env", words).into_iter().filter_map(|text| assignment(text.to_str()?).ok()?);
         Options {
             vendor: self.vendor.clone(),
             usable: self.usable,
@@ -249,7 +249,13 @@ fn vendor(text: &str) -> Result<Vendor, <Vendor as std::str::FromStr>::Err> {
     text.to_ascii_lowercase().parse()
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
-    Ok((key.into(), value.into()))
+/// A bare name keeps its value off the command line, which every user can read. None for a value that is not text,
+/// which no mask or step could mean.
+fn assignment(text: &str) -> Result<Option<(String, String)>, &'static str> {
+    let expected = "expected KEY=VALUE, or the name of a variable that is set";
+    match text.split_once('=') {
+        Some(("", _)) => Err(expected),
+        Some((key, value)) => Ok(Some((key.into(), value.into()))),
+        None => Ok(std::env::var_os(text).ok_or(expected)?.into_string().ok().map(|value| (text.into(), value))),
+    }
 }

@@ -2,9 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use whichgpu_config::files::read_named;
 use whichgpu_core::{Build, Error, ErrorKind, limits, text};
+
+/// Other languages' marks, with which people also take a line out.
+const LINE_COMMENTS: [&str; 8] = [";", "//", "--", "::", "%", "!", "rem ", "dnl "];
+/// These may take further lines out.
+const BLOCK_COMMENTS: [&str; 3] = ["/*", "<!--", "(*"];
 
 pub enum Candidate {
     File(PathBuf),
@@ -15,8 +20,8 @@ impl Candidate {
     /// A relative path is below `folder`.
     pub fn parse(word: &Path, folder: &Path) -> Result<Self> {
         let path = folder.join(word);
-        let halves = word.to_str().and_then(|word| word.split_once('='));
-        // No list has a slash, so such a word is a path.
+        let halves = word.to_str().and_then(|word| word.rsplit_once('='));
+        // A name may be a requirement such as `torch==2.7`. No list has a slash, so such a word is a path.
         let named = halves.filter(|(name, list)| !name.trim().is_empty() && !list.contains('/'));
         match (path.metadata(), named) {
             (Ok(_), _) => Ok(Self::File(path)),
@@ -42,10 +47,16 @@ impl Candidate {
         let mut candidates = Vec::new();
         for (position, line) in text::normalize(&read_named(path, limits::CONFIG_FILE)?).lines().enumerate() {
             let line = without_quotes(without_comment(line).trim());
-            if !line.is_empty() {
-                let candidate = Self::parse(Path::new(line), path.parent().unwrap_or(Path::new("")));
-                candidates.push(candidate.with_context(|| format!("{}:{}", path.display(), position + 1))?);
+            let (folder, place) =
+                (path.parent().unwrap_or(Path::new("")), format!("{}:{}", path.display(), position + 1));
+            let starts_with = |marks: &[&str]| {
+                marks.iter().any(|mark| line.to_ascii_lowercase().starts_with(mark)) && !folder.join(line).is_file()
+            };
+            if line.is_empty() || starts_with(&LINE_COMMENTS) {
+                continue;
             }
+            ensure!(!starts_with(&BLOCK_COMMENTS), "{place}: a comment starts with `#`, on each of its lines");
+            candidates.push(Self::parse(Path::new(line), folder).context(place)?);
         }
         Ok(candidates)
     }

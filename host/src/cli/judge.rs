@@ -1,11 +1,13 @@
 //! `whichgpu check` and `whichgpu pick`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use whichgpu_core::{Build, ErrorKind, Pick, Toolkit, text};
 
 use super::candidates::Candidate;
+use super::print::Form;
 use super::query::Query;
 use super::status::Status;
 use super::{print, progress};
@@ -46,19 +48,37 @@ impl Query {
             words.iter().map(|word| Candidate::parse(word, Path::new(""))).collect::<Result<_>>()?;
         candidates.extend(builds.map(Candidate::read_all).transpose()?.unwrap_or_default());
         ensure!(!candidates.is_empty(), "there is no build to pick from");
+        let mut files = BTreeMap::new();
         let open = |candidate| match candidate {
             Candidate::Named(name, build) => Ok((name, build)),
-            Candidate::File(path) => self.scan(&path).map(|build| (path.display().to_string(), build)),
+            Candidate::File(path) => {
+                let build = self.scan(&path)?;
+                let name = path.display().to_string();
+                ensure!(
+                    files.entry(name.clone()).or_insert_with(|| path.clone()) == &path,
+                    "two files are both shown as {name}"
+                );
+                Ok((name, build))
+            }
         };
-        let mut pick = Jury::new(&self.detector)?.pick(candidates.into_iter().map(open))?;
+        let jury = Jury::new(&self.detector)?;
+        let mut pick = jury.pick(candidates.into_iter().map(open))?;
+        let file = pick.pick.as_ref().and_then(|name| files.get(name));
         let refusal = pick.pick.is_none().then(|| refusal(&pick));
-        // A machine without a GPU is what a default is for; one with a GPU should hear why it is not used.
-        let has_gpus = pick.candidates.iter().any(|candidate| !candidate.check.gpus.is_empty());
-        if let Some(default) = default.filter(|_| pick.pick.is_none()) {
-            pick.warnings.extend(refusal.clone().filter(|_| has_gpus || pick.runs.is_none()));
-            pick.pick = Some(default);
+        if pick.pick.is_none() && default.is_some() {
+            // A machine without a GPU is what a default is for; one with a GPU should hear why it is not used.
+            if !jury.finds_no_gpu() {
+                pick.warnings.extend(refusal.clone());
+            }
+            pick.pick = default;
         }
-        self.form.print(&pick, &pick.pick.iter().map(|name| text::clean(name) + "\n").collect::<String>())?;
+        match (file, self.form) {
+            (Some(path), Form::Text) => print::path(path)?,
+            (Some(path), Form::Json) if path.to_str().is_none() => {
+                bail!("cannot name {} in JSON: its name is not UTF-8", path.display())
+            }
+            _ => self.form.print(&pick, &pick.pick.iter().map(|name| text::clean(name) + "\n").collect::<String>())?,
+        };
         print::warnings(&pick.warnings);
         if pick.pick.is_some() {
             return Ok(Status::Success);

@@ -1,6 +1,7 @@
 //! Writing that never panics, whatever became of the streams.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -11,8 +12,20 @@ use crate::output::terminal::Terminal;
 
 /// Returns false once nobody reads any more, which is not an error.
 pub fn data(text: &str) -> Result<bool> {
+    bytes(text.as_bytes())
+}
+
+/// A caller opens what is printed, so only a terminal gets anything but the name itself.
+pub fn path(path: &Path) -> Result<bool> {
+    if io::stdout().is_terminal() {
+        return data(&(text::clean(&path.to_string_lossy()) + "\n"));
+    }
+    bytes(&[path.as_os_str().as_encoded_bytes(), b"\n"].concat())
+}
+
+fn bytes(bytes: &[u8]) -> Result<bool> {
     let mut stdout = Blocking(io::stdout().lock());
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         other => other.map(|()| true).context("cannot write to standard output"),
     }

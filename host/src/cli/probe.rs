@@ -54,7 +54,7 @@ pub fn probe(command: ProbeCommand, options: &Options, form: Form) -> Result<Sta
         }
         ProbeCommand::Build { source, output } => {
             let path = build::build(&source, output.as_deref(), &shop.sandbox)?;
-            print::data(&(text::clean(&path.to_string_lossy()) + "\n"))?;
+            print::path(&path)?;
             true
         }
         ProbeCommand::Test(test) => shop.test(&test)?,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 use whichgpu_config::Config;
 use whichgpu_core::catalog::Catalog;
+use whichgpu_core::model::evidence::Access;
 use whichgpu_core::model::question::{Depth, Question};
 use whichgpu_core::model::step::{Role, Step};
 use whichgpu_core::model::trace::{Attempt, Outcome};
@@ -85,6 +86,9 @@ impl Detector {
                 None => runner.attempt(step),
             });
         }
+        if seen.depend_on_software() {
+            seen.add_software(&self.observe_software(machine));
+        }
         seen
     }
 
@@ -148,6 +152,9 @@ impl Detector {
         }
         if let Some(vendor) = self.options.vendor.as_ref().filter(|vendor| !step.covers(vendor)) {
             return Some(format!("--vendor {vendor} was given"));
+        }
+        if let Some(device) = step.if_device.as_ref().filter(|device| machine.access(device) == Access::Missing) {
+            return Some(format!("{device} is missing"));
         }
         if step.keep_override && machine.variables().matching(vendors::is_override).is_empty() {
             return Some(format!("{} is not set", vendors::OVERRIDE));

@@ -142,8 +142,9 @@ impl Detector {
     fn recognise(&self, input: &Saved) -> (Step, Outcome) {
         let reads_such_input =
             |step: &&Step| !step.files.is_empty() || (matches!(input, Saved::Output(_)) && !step.command.is_empty());
+        let lists_gpus = |step: &&Step| step.role.finds_gpus() && step.role != Role::Refine;
         let mut steps: Vec<Step> =
-            self.policy.steps.iter().filter(reads_such_input).filter(|step| step.role.finds_gpus()).cloned().collect();
+            self.policy.steps.iter().filter(reads_such_input).filter(lists_gpus).cloned().collect();
         steps.sort_by_key(|step| !step.if_env.is_empty());
         let in_policy: BTreeSet<&ProbeRef> = self.policy.steps.iter().map(|step| &step.probe).collect();
         let unused = whichgpu_sandbox::installed_names(&self.config)
@@ -157,18 +158,22 @@ impl Detector {
             one.probe == other.probe && one.settings == other.settings && one.files == other.files
         });
 
-        let readings = steps.into_iter().filter_map(|step| self.try_step(step, input).ok());
-        choice::best(readings.collect(), &self.catalog).unwrap_or_else(|| {
-            let hint = Some("`--probe NAME` gives one probe's reason; `whichgpu probe list` shows them".into());
-            (
-                Step::default(),
-                Outcome::Failed(Trouble {
-                    hint,
-                    ..Trouble::new(TroubleKind::Unrecognized, "no probe recognises this input")
-                }),
-            )
-        })
+        let readings = Vec::from_iter(steps.into_iter().filter_map(|step| self.try_step(step, input).ok()));
+        let refusal = unrecognized(&readings);
+        choice::best(readings, &self.catalog).unwrap_or((Step::default(), Outcome::Failed(refusal)))
     }
+}
+
+/// A probe that went past a limit may well be the one for this format.
+fn unrecognized(readings: &[(Step, Outcome)]) -> Trouble {
+    let mut message = String::from("no probe recognises this input");
+    for (step, outcome) in readings {
+        if let Outcome::Failed(Trouble { kind: TroubleKind::CrashedProbe, message: crash, .. }) = outcome {
+            message += &format!("; {}: {crash}", step.probe);
+        }
+    }
+    let hint = "`--probe NAME` gives one probe's reason; `whichgpu probe list` shows them";
+    Trouble::new(TroubleKind::Unrecognized, message).with_hint(hint)
 }
 
 /// Only a version can be read from a file's name alone.

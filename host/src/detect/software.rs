@@ -27,7 +27,7 @@ impl Detector {
         let (mut resolution, mut gaps) = self.detect_with_software(machine, depth)?;
         let report = &resolution.report;
         if wanted.map_or(report.software.is_empty(), |name| report.version(name).is_none()) {
-            gaps.extend(installed::why_unstated(wanted, &resolution));
+            gaps.extend(resolution.why_unstated(wanted));
         }
         let of_gaps = gaps.iter().map(|gap| Doubt::new(DoubtCode::VersionUnknown, gap));
         let doubts = resolution.report.doubts.iter().cloned().chain(of_gaps).collect();
@@ -50,16 +50,15 @@ impl Detector {
 
     /// Returns why some software may be missing.
     pub fn add_software(&self, report: &mut Report, attempts: &[Attempt]) -> Vec<String> {
-        let (mut found, mut gaps) = (Vec::new(), Vec::new());
+        let mut gaps = Vec::new();
         for attempt in attempts {
             let name = &attempt.step.name;
             gaps.extend(attempt.trouble().map(|trouble| format!("{name}: {}", trouble.message)));
             if let Some(findings) = attempt.findings() {
-                found.extend(installed::stated(findings, name));
                 gaps.extend(findings.warnings.iter().map(|warning| format!("{name}: {warning}")));
             }
         }
-        report.software = installed::settle(found, &report.gpus, &self.catalog);
+        report.software = installed::settle(installed::stated_by(attempts), &report.gpus, &self.catalog);
         report.notes.extend(gaps.iter().cloned());
         gaps
     }

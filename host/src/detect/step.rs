@@ -72,6 +72,7 @@ impl<'a> Runner<'a> {
             return Err(Outcome::Absent("no variable is set".into()));
         }
         evidence.devices = gatherer.devices(step);
+        evidence.extra.extend(gatherer.renamed_devices(&evidence.devices));
         Ok(Gathered { evidence, mishap })
     }
 

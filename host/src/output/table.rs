@@ -62,11 +62,24 @@ pub fn render(report: &Report, terminal: Option<Terminal>) -> String {
     if report.gpus.is_empty() {
         return String::new();
     }
-    let notes: String = report.notes.iter().map(|note| format!("note: {note}\n")).collect();
+    let notes = slices(report) + &String::from_iter(report.notes.iter().map(|note| format!("note: {note}\n")));
     match terminal {
         Some(terminal) => fitted(&folded(report), terminal) + &terminal.wrap(&notes),
         None => whole(&unfolded(report)) + &notes,
     }
+}
+
+fn slices(report: &Report) -> String {
+    let mut lines = String::new();
+    for gpu in &report.gpus {
+        for slice in &gpu.slices {
+            let owner = gpu.pci.map_or_else(|| arch(gpu), |address| address.to_string());
+            let size = slice.memory_bytes.map(|bytes| format!(", {} GiB", bytes >> 30)).unwrap_or_default();
+            let profile = slice.profile.as_ref().map(|profile| format!(", {profile}")).unwrap_or_default();
+            lines += &format!("slice of {owner}: {}{profile}{size}\n", slice.uuid);
+        }
+    }
+    lines
 }
 
 fn whole(rows: &[Row]) -> String {

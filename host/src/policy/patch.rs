@@ -22,6 +22,8 @@ pub struct Patch {
     os: Option<Vec<Os>>,
     vendors: Option<Vec<Vendor>>,
     if_env: Given<BTreeMap<String, String>>,
+    if_device: Given<String>,
+    if_gpu: Given<Vec<String>>,
     command: Given<Vec<String>>,
     search: Option<Vec<String>>,
     libraries: Given<Vec<String>>,
@@ -116,6 +118,11 @@ impl Patch {
         set(
             &mut step.if_env,
             checked(self.if_env, file, |wanted| wanted.values().try_for_each(|pattern| check_glob(pattern)))?,
+        );
+        set(&mut step.if_device, checked(self.if_device, file, |device| check_path(device))?.map(Some));
+        set(
+            &mut step.if_gpu,
+            checked(self.if_gpu, file, |patterns| patterns.iter().try_for_each(|pattern| check_glob(pattern)))?,
         );
         set(
             &mut step.command,

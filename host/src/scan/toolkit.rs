@@ -20,7 +20,10 @@ pub fn of_code(signs: Vec<Toolkit>, bundles: &[Bundle]) -> Option<Toolkit> {
 
 pub fn with_what_ptx_shows(library: &Library, catalog: &Catalog) -> Option<Toolkit> {
     let entries = library.bundles.iter().flat_map(|bundle| &bundle.entries);
-    let ptx = entries.filter_map(|entry| entry.ptx_version.as_ref()).max();
+    let ptx = entries
+        .filter(|entry| entry.target.vendor() == Vendor::NVIDIA)
+        .filter_map(|entry| entry.version.as_ref())
+        .max();
     newest(library.toolkit.clone().into_iter().chain(ptx.and_then(|ptx| writer_of(ptx, catalog))))
 }
 

@@ -49,17 +49,17 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         if minor.is_some_and(|minor| (1..FIRST_RENDER_MINOR).contains(&minor)) {
             return Err(Failure::new("truncated", format!("KFD node {number} was cut short in drm_render_minor")));
         }
-        let unreachable = evidence
-            .device_trouble("/dev/kfd")
-            .or_else(|| evidence.device_trouble(&format!("/dev/dri/renderD{}", minor?)));
+        let render_node = minor.map(|minor| format!("/dev/dri/renderD{minor}"));
+        let unreachable =
+            evidence.device_trouble("/dev/kfd").or_else(|| evidence.device_trouble(render_node.as_ref()?));
         let position = unreachable.is_none().then_some(usable_nodes);
         usable_nodes += u32::from(position.is_some());
-        devices.push(gpu(&properties, strict, evidence).map(|gpu| Gpu {
-            memory_bytes: node.vram_bytes,
-            rank: Some(number),
-            node: position,
-            unreachable,
-            ..gpu
+        devices.push(gpu(&properties, strict, evidence).map(|gpu| {
+            let gpu = Gpu { memory_bytes: node.vram_bytes, rank: Some(number), node: position, unreachable, ..gpu };
+            match render_node.and_then(|path| evidence.renaming_trouble(&path)) {
+                Some(trouble) => gpu.may_not_start(trouble),
+                None => gpu,
+            }
         }));
     }
     let mut findings = Findings::collect(devices)?;
@@ -92,12 +92,13 @@ fn nodes(evidence: &Evidence) -> BTreeMap<u32, Node<'_>> {
     nodes
 }
 
-/// ROCm releases disagree on what the first stepping of gfx1250 is called when the variable is unset.
-fn wants_strict_name(evidence: &Evidence) -> Result<bool, Failure> {
+/// Whether the first stepping of gfx1250 has its own name. None where that is up to ROCm's release.
+fn wants_strict_name(evidence: &Evidence) -> Result<Option<bool>, Failure> {
     let disabled = evidence.variable("HSA_DISABLE_GFX12_STRICT");
     match evidence.setting("strict") {
-        None | Some("opt-out") => Ok(disabled != Some("1")),
-        Some("opt-in") => Ok(disabled == Some("0")),
+        None if !matches!(disabled, Some("0" | "1")) => Ok(None),
+        Some("opt-out") => Ok(Some(disabled != Some("1"))),
+        None | Some("opt-in") => Ok(Some(disabled == Some("0"))),
         Some(other) => Err(Failure::new(
             "bad-setting",
             format!("the setting `strict` is \"opt-out\" or \"opt-in\", not `{other}`"),
@@ -105,22 +106,26 @@ fn wants_strict_name(evidence: &Evidence) -> Result<bool, Failure> {
     }
 }
 
-fn gpu(properties: &Fields, strict: bool, evidence: &Evidence) -> Result<Gpu, Failure> {
-    if let Some(vendor_id) = properties.number::<u32>("vendor_id").filter(|id| !matches!(id, 0 | 0x1002)) {
-        return Err(Failure::new("unsupported", format!("a KFD node of the unknown PCI vendor {vendor_id:04x}")));
-    }
+fn gpu(properties: &Fields, strict: Option<bool>, evidence: &Evidence) -> Result<Gpu, Failure> {
+    let vendor = match properties.number::<u32>("vendor_id") {
+        None | Some(0 | 0x1002) => "amd",
+        Some(id) => evidence
+            .vendor_of_pci_id(id)
+            .ok_or_else(|| Failure::new("unsupported", format!("a KFD node of the unknown PCI vendor {id:04x}")))?,
+    };
     let device_id = properties.number("device_id");
     let capability: Option<u64> = properties.number("capability");
     let revision = capability.map(|bits| (bits >> 22) as u32 & 15);
     let version = true_version(properties.number("gfx_target_version").unwrap_or(0), device_id);
-    let suffix = if version == 120500 && revision == Some(0) && strict { "-strict" } else { "" };
+    let has_two_names = version == 120500 && revision == Some(0);
+    let suffix = if has_two_names && strict != Some(false) { "-strict" } else { "" };
     let sram_ecc = match evidence.variable("HSA_ENABLE_SRAMECC") {
         Some(forced @ ("0" | "1")) => Some(forced == "1"),
         _ => capability.map(|bits| bits & SRAM_ECC_ON != 0),
     };
     let has_sram_ecc = matches!(version, 90006 | 90008 | 90010 | 90400..=90599 | 120500..=120599);
     let simds = properties.number::<u32>("simd_count");
-    Ok(Gpu {
+    let gpu = Gpu {
         arch: amd::target_name(version).map(|name| name + suffix),
         // xnack is a mode of the process, which sysfs cannot know.
         features: Vec::from_iter(
@@ -134,8 +139,9 @@ fn gpu(properties: &Fields, strict: bool, evidence: &Evidence) -> Result<Gpu, Fa
         kind: (properties.number::<u32>("cpu_cores_count") > Some(0)).then(|| Gpu::kind(true)),
         compute_units: simds.and_then(|simds| simds.checked_div(properties.number("simd_per_cu")?)),
         wavefront: properties.number("wave_front_size"),
-        ..Gpu::new("amd")
-    })
+        ..Gpu::new(vendor)
+    };
+    Ok(if has_two_names && strict.is_none() { gpu.named_by_release() } else { gpu })
 }
 
 /// Corrects what some kernels misreport.

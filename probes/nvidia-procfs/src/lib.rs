@@ -1,5 +1,7 @@
 //! `/proc/driver/nvidia`: each GPU that the driver accepted, and which `/dev/nvidiaN` is its own.
 
+use std::collections::BTreeSet;
+
 use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, pci, sections};
 
 whichgpu_probe::export!(parse);
@@ -32,10 +34,14 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         });
     }
     let nodes = Nodes::new(evidence, &records);
-    Findings::collect(records.iter().map(|record| match record {
+    let mut findings = Findings::collect(records.iter().map(|record| match record {
         Ok(fields) => Ok(nodes.test(gpu(fields), fields)),
         Err(failure) => Err(failure.clone()),
-    }))
+    }))?;
+    if let Some(trouble) = nodes.unsettled_start() {
+        findings = findings.may_not_start(trouble);
+    }
+    Ok(findings)
 }
 
 /// `cat gpus/*/information`
@@ -48,7 +54,14 @@ fn pasted(evidence: &Evidence) -> Result<Findings, Failure> {
     }
     let lacks_its_head = evidence.stdout.matches("Bus Location:").count() > records.len();
     let lacks_its_end = records.iter().any(|fields| address(fields).is_none());
-    Findings::new(records.iter().map(gpu).collect()).headless_if(lacks_its_head)?.cut_short_if(lacks_its_end)
+    let (mut gpus, mut seen) = (Vec::new(), BTreeSet::new());
+    for gpu in records.iter().map(gpu) {
+        if gpu.pci.is_none() || seen.insert(gpu.pci.clone()) {
+            gpus.push(gpu);
+        }
+    }
+    let has_repeats = gpus.len() < records.len();
+    Findings::new(gpus).several_outputs_if(has_repeats).headless_if(lacks_its_head)?.cut_short_if(lacks_its_end)
 }
 
 fn gpu(fields: &Fields) -> Gpu {
@@ -81,6 +94,9 @@ struct Nodes<'a> {
     are_final: bool,
     /// A host on which no program has used the driver since it booted.
     await_first_use: bool,
+    /// None where the driver's parameters were not read.
+    may_be_made: Option<bool>,
+    has_maker: bool,
 }
 
 impl<'a> Nodes<'a> {
@@ -88,7 +104,8 @@ impl<'a> Nodes<'a> {
         let parameters = evidence.files.iter().find(|file| file.path.ends_with("/params"));
         let parameters =
             Fields::from_lines(parameters.and_then(|file| file.text.as_deref().ok()).unwrap_or_default(), ':');
-        let may_be_made = parameters.get("ModifyDeviceFiles") != Some("0");
+        let stated = parameters.get("ModifyDeviceFiles").map(|value| value != "0");
+        let may_be_made = stated != Some(false);
         let has_maker = evidence.has_device(DEVICE_MAKER);
         let has_none = evidence.numbered_devices("/dev/nvidia").is_empty();
         let mut own_nodes = records.iter().flatten().filter_map(own_node);
@@ -99,6 +116,8 @@ impl<'a> Nodes<'a> {
             // Where there is none at all, the maker may lie elsewhere, or root may make them itself.
             are_final: has_all || !may_be_made || !(has_maker || has_none),
             await_first_use: has_none && may_be_made && has_maker,
+            may_be_made: stated,
+            has_maker,
         }
     }
 
@@ -113,9 +132,31 @@ impl<'a> Nodes<'a> {
             None => evidence.nvidia_node_trouble(self.cards),
         };
         gpu.unreachable = gpu.unreachable.or(evidence.device_trouble(CONTROL)).or(own_trouble);
+        if gpu.unreachable.is_none() {
+            gpu = self.test_start(gpu, own.as_deref());
+        }
         match own {
             Some(node) if self.are_final => gpu.with_own_device(&node),
             _ => gpu,
+        }
+    }
+
+    /// Why CUDA's device is missing and may stay so. Root may still make it, or a maker that lies elsewhere.
+    fn unsettled_start(&self) -> Option<Failure> {
+        let has_parameters = self.evidence.files.iter().any(|file| file.path.ends_with("/params"));
+        let will_be_made = self.may_be_made == Some(true) && self.has_maker;
+        self.evidence
+            .nvidia_memory_trouble()
+            .filter(|_| has_parameters && !will_be_made && self.may_be_made != Some(false))
+    }
+
+    fn test_start(&self, gpu: Gpu, own: Option<&str>) -> Gpu {
+        match self.evidence.nvidia_memory_trouble() {
+            Some(trouble) if trouble.kind == "denied" || self.may_be_made == Some(false) => gpu.cannot_start(trouble),
+            _ => match own.and_then(|node| self.evidence.renaming_trouble(node)) {
+                Some(trouble) => gpu.may_not_start(trouble),
+                None => gpu,
+            },
         }
     }
 }

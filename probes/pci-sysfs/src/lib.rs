@@ -34,6 +34,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         findings.warnings.push(format!("cannot read the id of PCI device {}", gpu.pci.as_deref().unwrap_or_default()));
     }
     doubt_unshared_cards(&mut findings.gpus, "nvidia", |cards| evidence.nvidia_node_trouble(cards));
+    test_nvidia_cards(&mut findings.gpus, evidence);
     if !evidence.links.iter().any(|entry| entry.key.contains("/drm/renderD")) {
         doubt_unshared_cards(&mut findings.gpus, "amd", |cards| too_few_render_nodes(cards, evidence));
     }
@@ -93,7 +94,28 @@ fn sign_of_a_hidden_gpu(evidence: &Evidence) -> Option<&str> {
     let has_display = classes.any(|file| {
         file.text.as_ref().ok().and_then(|text| number::<u32>(text.trim_ascii())).is_some_and(|class| class >> 16 == 3)
     });
-    if evidence.has_device("/dev/kfd") { Some("/dev/kfd") } else { (!has_display).then_some(render_node) }
+    // amdgpu makes /dev/kfd even without a GPU, and its topology then says so.
+    let has_topology = evidence.links.iter().any(|entry| entry.key.starts_with("/sys/class/kfd/"));
+    if evidence.has_device("/dev/kfd") && !has_topology {
+        Some("/dev/kfd")
+    } else {
+        (!has_display).then_some(render_node)
+    }
+}
+
+/// A lone card's device is the only one, so the driver's files, which wake the card, need not be read for it.
+fn test_nvidia_cards(gpus: &mut [Gpu], evidence: &Evidence) {
+    let cards: Vec<&mut Gpu> = gpus.iter_mut().filter(|gpu| gpu.vendor == "nvidia").collect();
+    let is_alone = cards.len() == 1;
+    for card in cards.into_iter().filter(|card| card.unreachable.is_none()) {
+        match (evidence.nvidia_memory_trouble(), evidence.numbered_devices("/dev/nvidia").as_slice()) {
+            (Some(trouble), _) if trouble.kind == "denied" => *card = card.clone().cannot_start(trouble),
+            (None, [node]) if is_alone && evidence.has_device(&node.path) => {
+                *card = card.clone().with_own_device(&node.path);
+            }
+            _ => {}
+        }
+    }
 }
 
 /// A container sees every card on the bus. This is for cards of which sysfs does not say which device is whose.

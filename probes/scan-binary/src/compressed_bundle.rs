@@ -23,7 +23,8 @@ pub fn recognizes(head: &[u8]) -> bool {
 /// The entries of the bundle at the start of `file`, and its size.
 pub fn read(file: File) -> Result<(Vec<Entry>, u64), Failure> {
     let header = file.head(32);
-    let (header_size, total_size, plain_size) = match header.u16_at(4)? {
+    let version = header.u16_at(4)?;
+    let (header_size, total_size, plain_size) = match version {
         1 => (20, None, header.u32_at(8)?.into()),
         2 => (24, Some(header.u32_at(8)?.into()), header.u32_at(12)?.into()),
         3 => (32, Some(header.u64_at(8)?), header.u64_at(16)?),
@@ -45,8 +46,13 @@ pub fn read(file: File) -> Result<(Vec<Entry>, u64), Failure> {
     if !fits || total_size.is_some_and(|total| total != header_size + stream_size) {
         return Err(Failure::damaged("a compressed bundle does not have the size that it states"));
     }
-    let entries = table.entries(File::of(&start))?.into_iter().map(|entry| Entry { compressed: true, ..entry });
-    Ok((entries.collect(), header_size + stream_size))
+    let mut entries = table.entries(File::of(&start))?;
+    for entry in &mut entries {
+        entry.compressed = true;
+        // Some runtimes read the first two versions and not this one.
+        entry.ptx_version = (version >= 3).then(|| version.to_string());
+    }
+    Ok((entries, header_size + stream_size))
 }
 
 fn start_of_zstd(stream: File) -> Result<(Vec<u8>, u64), Failure> {

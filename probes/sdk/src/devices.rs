@@ -2,7 +2,50 @@
 
 use crate::{Access, Device, Evidence, Failure, Fields};
 
+/// The names that end in their device's minor number, each with its major number.
+const NUMBERED_NAMES: [(&str, &str); 2] = [("/dev/dri/renderD", "226:"), ("/dev/nvidia", "195:")];
+const NVIDIA_MEMORY: &str = "/dev/nvidia-uvm";
+
 impl Evidence {
+    /// The name under which this process has the device that the kernel calls `path`. None if that name is another's.
+    pub(crate) fn name_here<'a>(&'a self, path: &'a str) -> Option<&'a str> {
+        let mut is_anothers = false;
+        for fact in &self.extra {
+            let Some(name) = fact.key.strip_prefix("device-number:") else { continue };
+            for (stem, major) in NUMBERED_NAMES {
+                let Some(minor) = fact.value.strip_prefix(major) else { continue };
+                if path.strip_prefix(stem) == Some(minor) && !self.has_own_name(path) {
+                    return Some(name);
+                }
+                is_anothers |= name == path;
+            }
+        }
+        (!is_anothers).then_some(path)
+    }
+
+    fn has_own_name(&self, path: &str) -> bool {
+        self.devices.iter().any(|device| device.path == path)
+            && !self.extra.iter().any(|fact| fact.key.strip_prefix("device-number:") == Some(path))
+    }
+
+    /// Why a runtime that opens `path` by its name may not find it.
+    pub fn renaming_trouble(&self, path: &str) -> Option<Failure> {
+        let name = self.name_here(path).filter(|name| *name != path)?;
+        let trouble = Failure::new("no-device", format!("the runtime looks for {path}, which is called {name} here"));
+        Some(trouble.with_hint("give the container that device under its own name"))
+    }
+
+    /// Why CUDA cannot use the device through which it manages memory. nvidia-smi works without it.
+    pub fn nvidia_memory_trouble(&self) -> Option<Failure> {
+        let trouble = self.device_trouble(NVIDIA_MEMORY)?;
+        Some(match self.device(NVIDIA_MEMORY)? {
+            Access::Denied => trouble,
+            _ => trouble.with_hint(
+                "run `nvidia-modprobe -u -c 0` on the host; give a container that device, as the `compute` capability does",
+            ),
+        })
+    }
+
     /// Whether the device is there, within reach or not.
     pub fn has_device(&self, path: &str) -> bool {
         self.device(path).is_some_and(|access| access != Access::Missing)

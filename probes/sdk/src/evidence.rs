@@ -26,9 +26,9 @@ impl Evidence {
         value_of(&self.settings, name)
     }
 
-    /// None where devices were not tested.
+    /// None where devices were not tested. A render node or an NVIDIA card is found by its number, under any name.
     pub fn device(&self, path: &str) -> Option<Access> {
-        let listed = self.devices.iter().find(|device| device.path == path);
+        let listed = self.name_here(path).and_then(|path| self.devices.iter().find(|device| device.path == path));
         (!self.devices.is_empty()).then(|| listed.map_or(Access::Missing, |device| device.access))
     }
 

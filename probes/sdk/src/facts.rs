@@ -8,6 +8,9 @@ const MAY_BE_OVERRIDDEN: &str = "host:may-be-overridden";
 const DEVICE: &str = "host:device";
 const ASLEEP: &str = "host:asleep";
 const IF_IN_CATALOG: &str = "host:if-in-catalog";
+const NAMED_BY_RELEASE: &str = "host:named-by-release";
+const CANNOT_START: &str = "host:cannot-start";
+const MAY_NOT_START: &str = "host:may-not-start";
 const UNJUDGED: &str = "host:unjudged";
 const VERSION: &str = "host:version";
 const FORWARD_VERSION: &str = "host:forward-version";
@@ -34,6 +37,24 @@ impl Gpu {
     /// Says that reading its sensors would wake it.
     pub fn marked_asleep(self) -> Self {
         self.with_fact(ASLEEP, "yes")
+    }
+
+    /// Says that the runtime's releases differ in what they call it.
+    pub fn named_by_release(self) -> Self {
+        self.with_fact(NAMED_BY_RELEASE, "yes")
+    }
+
+    /// Says `why` no program would start on it, although its own device is within reach. Unlike `unreachable`, this
+    /// leaves it among the GPUs to build for.
+    pub fn cannot_start(mut self, why: Failure) -> Self {
+        add_reason(&mut self.extra, CANNOT_START, why);
+        self
+    }
+
+    /// Like [`Gpu::cannot_start`], where that is not sure. It gives a warning.
+    pub fn may_not_start(mut self, why: Failure) -> Self {
+        add_reason(&mut self.extra, MAY_NOT_START, why);
+        self
     }
 
     /// For a device that is a GPU only if the catalog lists its id.
@@ -74,6 +95,12 @@ impl Findings {
         self
     }
 
+    /// Like [`Gpu::may_not_start`], for every GPU of the step's vendors.
+    pub fn may_not_start(mut self, why: Failure) -> Self {
+        add_reason(&mut self.extra, MAY_NOT_START, why);
+        self
+    }
+
     /// States that the software `name`, such as `rocm`, has this version: numbers with dots between them. `source` is
     /// the file that says so, or empty. Of one name, the first is the one in force.
     pub fn with_version(self, name: &str, version: &str, source: &str) -> Self {
@@ -90,4 +117,9 @@ impl Findings {
         self.extra.push(Pair::new(&format!("{key}:{:02}", self.extra.len()), value));
         self
     }
+}
+
+fn add_reason(extra: &mut Vec<Pair>, key: &str, why: Failure) {
+    extra.push(Pair::new(key, why.message));
+    extra.extend(why.hint.map(|hint| Pair::new(&format!("{key}:hint"), hint)));
 }

@@ -74,7 +74,7 @@ pub fn gpu(class: u16, vendor_id: u32, device_id: Option<u16>) -> Option<Result<
     })
 }
 
-/// Like [`gpu`], but it also knows the vendors that drop-ins add to the catalog.
+/// Like [`gpu`], but it also knows the catalog's vendors, and names any other maker by its id, as in `pci-1ec8`.
 pub fn any_gpu(
     evidence: &Evidence,
     class: u16,
@@ -86,7 +86,14 @@ pub fn any_gpu(
         return device_id.map(|_| Ok(Gpu { device_id, ..Gpu::new("intel") }.if_in_catalog()));
     }
     let added = evidence.vendor_of_pci_id(vendor_id).filter(|&vendor| Some(vendor) != vendor_name(vendor_id));
-    let Some(vendor) = added else { return gpu(class, vendor_id, device_id) };
+    let Some(vendor) = added else {
+        return match gpu(class, vendor_id, device_id)? {
+            Err(failure) if failure.kind == "unsupported" => {
+                Some(Ok(Gpu { device_id, ..Gpu::new(&format!("pci-{vendor_id:04x}")) }))
+            }
+            judged => Some(judged),
+        };
+    };
     // Whoever adds a vendor wants its compute cards, whichever of these classes they have.
     let is_console = class == VGA_CLASS && DISPLAY_ONLY_VENDORS.contains(&vendor_id);
     let is_display = DISPLAY_CLASSES.contains(&class) && !is_console;

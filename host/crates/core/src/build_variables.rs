@@ -1,7 +1,7 @@
 //! What a build system or a cluster is told: names with values.
 
 use crate::model::report::{Gpu, Kind, Report, State};
-use crate::vendors::{COMMON_BUILD_VARIABLES, Vendors};
+use crate::vendors::{COMMON_BUILD_VARIABLES, Vendors, rules_of};
 
 pub type Assignments = Vec<(String, String)>;
 
@@ -18,9 +18,19 @@ pub fn targets(report: &Report, with_integrated: bool) -> Vec<&Gpu> {
     gpus
 }
 
-/// The variables, and a warning for each architecture that one of them cannot spell.
-pub fn variables(primary: &Gpu, gpus: &[&Gpu], vendors: &Vendors) -> (Assignments, Vec<String>) {
-    with_lists(common(primary, gpus), gpus, vendors)
+/// `targets`, and the GPUs without whose code the runtime may refuse a build for those.
+pub fn with_earlier_gpus<'a>(report: &'a Report, targets: &[&Gpu]) -> Vec<&'a Gpu> {
+    let mut gpus = report.answering_gpus();
+    gpus.retain(|gpu| {
+        let can_spoil_a_build = rules_of(&gpu.vendor).needs_code_for_earlier_gpus();
+        targets.iter().any(|target| std::ptr::eq(*target, *gpu) || (can_spoil_a_build && target.may_come_after(gpu)))
+    });
+    gpus
+}
+
+/// The variables, and a warning for each architecture that one of them cannot spell. The lists are for `listed`.
+pub fn variables(primary: &Gpu, targets: &[&Gpu], listed: &[&Gpu], vendors: &Vendors) -> (Assignments, Vec<String>) {
+    with_lists(common(primary, targets), listed, vendors)
 }
 
 /// Like `variables`, for several machines: each list is their union, and what is of one machine is given only where
@@ -32,7 +42,7 @@ pub fn of_fleet(reports: &[&Report], with_integrated: bool, vendors: &Vendors) -
         let gpus = targets(report, with_integrated);
         let own = common(primary, &gpus);
         agreed.get_or_insert_with(|| own.clone()).retain(|assignment| own.contains(assignment));
-        all_gpus.extend(gpus);
+        all_gpus.extend(with_earlier_gpus(report, &gpus));
     }
     // So that renaming a machine changes no build's flags.
     all_gpus.sort_by(|one, other| natord::compare(name_of(one), name_of(other)));
@@ -74,6 +84,9 @@ fn add_to_list(variables: &mut Assignments, name: &str, entry: String, separator
 
 /// Each bare, then each with its prefix. A node without a GPU gets labels too, so that it loses those it had.
 pub fn labels(primary: Option<&Gpu>, gpus: &[&Gpu]) -> Assignments {
+    if primary.is_some_and(Gpu::is_absent) {
+        return labels(None, &[]);
+    }
     // After the prefix, Kubernetes takes 63 characters that end in a letter or digit.
     let fit = |text: &str| text[..text.len().min(63)].trim_end_matches(['-', '_', '.']).to_owned();
     let mut labels =
@@ -113,7 +126,8 @@ mod tests {
     fn lines(drop_in: &str, gpus: &[&str]) -> Vec<String> {
         let gpus: Vec<Gpu> = candidates(gpus).into_iter().map(|gpu| gpu.into_report(None, None)).collect();
         let catalog = Catalog::with_drop_in(drop_in).unwrap();
-        let (all, warnings) = variables(&gpus[0], &gpus.iter().collect::<Vec<_>>(), catalog.vendors());
+        let gpus: Vec<&Gpu> = gpus.iter().collect();
+        let (all, warnings) = variables(gpus[0], &gpus, &gpus, catalog.vendors());
         all[COMMON_BUILD_VARIABLES.len()..]
             .iter()
             .map(|(name, value)| format!("{name}={value}"))

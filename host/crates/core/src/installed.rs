@@ -2,10 +2,10 @@
 
 use crate::catalog::Catalog;
 use crate::model::findings::Findings;
-use crate::model::names::{self, Vendor};
-use crate::model::report::{FailureKind, Gpu};
+use crate::model::names;
+use crate::model::report::Gpu;
 use crate::model::software::Software;
-use crate::resolve::Resolution;
+use crate::model::trace::Attempt;
 use crate::vendors::{all_rules, rules_of};
 
 /// The names that `whichgpu versions NAME` takes on any machine.
@@ -32,8 +32,21 @@ pub fn stated(findings: &Findings, step: &str) -> Vec<Software> {
     findings.extra.iter().filter_map(software).collect()
 }
 
+pub fn stated_by(attempts: &[Attempt]) -> Vec<Software> {
+    let mut found = Vec::new();
+    for attempt in attempts {
+        if let Some(findings) = attempt.findings() {
+            found.extend(stated(findings, &attempt.step.name));
+        }
+    }
+    found
+}
+
 /// `found` is in order of precedence. What the GPUs' own sources say comes after it.
 pub fn settle(mut found: Vec<Software>, gpus: &[Gpu], catalog: &Catalog) -> Vec<Software> {
+    for rules in all_rules() {
+        rules.correct_software(&mut found, catalog);
+    }
     found.extend(gpus.iter().filter_map(|gpu| rules_of(&gpu.vendor).driver_of(gpu)));
     let implied: Vec<Software> = all_rules().flat_map(|rules| rules.implied_software(&found, gpus, catalog)).collect();
 
@@ -53,22 +66,6 @@ pub fn settle(mut found: Vec<Software>, gpus: &[Gpu], catalog: &Catalog) -> Vec<
     }
     settled.sort_by_key(|software| NAMES.iter().position(|name| *name == software.name).unwrap_or(NAMES.len()));
     settled
-}
-
-/// Why software of this name, or of any, may be installed although none was found.
-pub fn why_unstated(name: Option<&str>, resolution: &Resolution) -> Option<String> {
-    let vendors: &[Vendor] = match name {
-        None => &[Vendor::NVIDIA, Vendor::AMD],
-        Some(Software::NVIDIA_DRIVER | Software::CUDA) => &[Vendor::NVIDIA],
-        Some(Software::AMDGPU_DRIVER) => &[Vendor::AMD],
-        Some(_) => return None,
-    };
-    if let Some(vendor) = vendors.iter().find(|vendor| resolution.may_have_drivers.contains(vendor)) {
-        return Some(format!("there is an {vendor} GPU, but no source states the version of its driver"));
-    }
-    let report = &resolution.report;
-    let failure = report.failure.as_ref().filter(|failure| failure.kind == FailureKind::CouldNotTell);
-    failure.filter(|_| report.gpus.is_empty() && resolution.has_failed_step).map(|failure| failure.message.clone())
 }
 
 #[cfg(test)]
@@ -91,6 +88,12 @@ mod tests {
     fn the_first_of_each_name_is_in_force_and_one_installation_is_listed_once() {
         let facts = ["rocm 6", "rocm 7.0.1", "rocm 6.4.1", "rocm 7.0", "$(rocm) 1", "rocm x"];
         assert_eq!(settled(&facts), ["rocm 6.4.1*", "rocm 7.0.1"]);
+    }
+
+    #[test]
+    fn hips_own_version_gives_the_release_of_rocm() {
+        assert_eq!(settled(&["rocm 7.16", "rocm 7", "rocm 10.1.0"]), ["rocm 10.1*"]);
+        assert_eq!(settled(&["rocm 7.14", "rocm 7.17.26400"]), ["rocm 7.14*", "rocm 10.2"]);
     }
 
     #[test]

@@ -25,6 +25,7 @@ pub use model::names::{Arch, Vendor};
 pub use model::pci::{DeviceId, PciAddress};
 pub use model::platform::GpuModel;
 pub use model::report::{Failure, FailureKind, Gpu, Kind, Report, State};
+pub use model::slice::Slice;
 pub use model::software::Software;
 pub use model::target::Target;
 pub use model::verdict::{How, Part, Verdict};

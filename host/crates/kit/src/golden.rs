@@ -1,13 +1,14 @@
 //! Compares a plugin's own answer, before the catalog, with what each case expects.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use serde_json::Value;
-use whichgpu_config::files::read_named;
+use whichgpu_config::files::{check_may_write, read_named};
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::facts;
 use whichgpu_core::{limits, text};
@@ -29,7 +30,7 @@ pub struct Tested {
     /// The case's folder.
     pub name: String,
     pub result: Verdict,
-    /// Why it failed; it can have several lines.
+    /// Why it failed, or what blessing replaced; it can have several lines.
     pub message: Option<String>,
     pub seconds: f64,
 }
@@ -41,6 +42,9 @@ pub enum Verdict {
     Blessed,
     Failed,
 }
+
+/// With its message.
+type Outcome = (Verdict, Option<String>);
 
 pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> {
     let test_one = |case: &Path| {
@@ -55,24 +59,20 @@ pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> 
                         // A mended probe may refuse either text, and may crash on neither.
                         let _ = probe.parse(evidence)?;
                     }
-                    Ok(Verdict::Ok)
+                    Ok((Verdict::Ok, None))
                 }
                 None => check(probe, &whole.evidence, case, bless),
             }),
             Plugin::Scanner(scanner) => case::read_scanned(case).and_then(|bytes| check(scanner, &bytes, case, bless)),
         };
-        let (result, message) = match verdict {
-            Ok(verdict) => (verdict, None),
-            Err(error) => {
-                (Verdict::Failed, Some(Vec::from_iter(format!("{error:#}").lines().map(text::clean)).join("\n")))
-            }
-        };
+        let (result, message) = verdict.unwrap_or_else(|error| (Verdict::Failed, Some(format!("{error:#}"))));
+        let message = message.map(|message| Vec::from_iter(message.lines().map(text::clean)).join("\n"));
         Tested { name: case.to_string_lossy().into(), result, message, seconds: started.elapsed().as_secs_f64() }
     };
     Ok(case::find(folder)?.iter().map(|case| test_one(case)).collect())
 }
 
-fn check<S: Subject>(subject: &S, input: &S::Input, case: &Path, bless: bool) -> Result<Verdict> {
+fn check<S: Subject>(subject: &S, input: &S::Input, case: &Path, bless: bool) -> Result<Outcome> {
     // A crash can never be blessed.
     let answer = subject.run(input).map_err(|crash| anyhow!(S::blame(&crash)))?;
     let actual = S::golden_form(&answer)?;
@@ -81,14 +81,41 @@ fn check<S: Subject>(subject: &S, input: &S::Input, case: &Path, bless: bool) ->
     // A case that mentions no fact for the host leaves the probe free to state more.
     let is_met = |expected: &Value| *expected == actual || (!bless && *expected == without_facts(actual.clone()));
     if expected.as_ref().is_ok_and(is_met) {
-        return Ok(Verdict::Ok);
+        return Ok((Verdict::Ok, None));
     }
     if bless {
-        fs::write(&path, format!("{actual:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
-        return Ok(Verdict::Blessed);
+        return replace_expected(&path, expected.ok().as_ref(), &actual);
     }
     let expected = expected.context("no expectation to compare with (--bless writes one)")?;
     bail!(diff::unified([("expected", &expected), ("actual", &actual)]))
+}
+
+fn replace_expected(path: &Path, old: Option<&Value>, new: &Value) -> Result<Outcome> {
+    let is_unrecognized = |answer: &Value| answer["failure"]["kind"] == "unrecognized";
+    if is_unrecognized(new) && old.is_some_and(|old| !is_unrecognized(old)) {
+        bail!(
+            "the probe does not recognize this input, so it is probably the wrong one; if not, delete {} and bless again",
+            case::EXPECTED
+        );
+    }
+    write_whole(path, &format!("{new:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok((Verdict::Blessed, old.map(|old| diff::unified([("replaced", old), ("blessed", new)]))))
+}
+
+/// People correct these files by hand, so a full disk must leave the old one as it was.
+fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+    // A case may share its expectation through a link.
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    let open = |temporary: &Path| fs::File::create_new(temporary);
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), open)?;
+    check_may_write(text.len() as u64)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.persist(&path)?;
+    Ok(())
 }
 
 fn read_expected(path: &Path) -> Result<Value> {

@@ -171,7 +171,7 @@ impl Subject for Scanner {
     fn golden_form(answer: &Self::Answer) -> Result<Value> {
         // Null is left out of a case, and false would not be.
         let flag = |is_set: bool| is_set.then_some(true);
-        let entry = |entry: &Entry| json!({ "target": entry.target, "ptx_version": entry.ptx_version, "compressed": flag(entry.is_compressed) });
+        let entry = |entry: &Entry| json!({ "target": entry.target, "ptx_version": entry.version, "compressed": flag(entry.is_compressed) });
         let bundle = |bundle: &Bundle| json!({ "entries": Vec::from_iter(bundle.entries.iter().map(entry)), "stub": flag(bundle.is_stub) });
         Ok(without_blanks(match answer {
             None => json!({ "failure": { "kind": "unrecognized" } }),

@@ -28,6 +28,9 @@ impl<'a> Gatherer<'a> {
     pub fn read(&mut self, step: &Step) -> Result<Evidence, String> {
         let mut evidence = Evidence::default();
         let mut already_read = self.skip_folders(step)?;
+        if step.wakes_gpu {
+            already_read.extend(self.read_from_driver(step)?);
+        }
         let mut total = 0;
         for pattern in &step.files {
             for path in self.expand(pattern, true)? {
@@ -89,6 +92,21 @@ impl<'a> Gatherer<'a> {
         Ok(kept)
     }
 
+    /// The step's files, read together under its limit of time.
+    fn read_from_driver(&mut self, step: &Step) -> Result<Vec<(String, io::Result<String>)>, String> {
+        let mut paths = Vec::new();
+        for pattern in &step.files {
+            paths.extend(self.expand(pattern, true)?);
+        }
+        // Most machines lack the driver, and need no thread to find that out.
+        if !paths.iter().any(|path| self.machine.exists(path)) {
+            return Ok(Vec::new());
+        }
+        let contents = self.machine.read_within(&paths, step.time_limit());
+        let texts = contents.into_iter().map(|bytes| Ok(text::normalize(&bytes?)));
+        Ok(paths.into_iter().zip(texts).collect())
+    }
+
     fn read_text(&self, path: &str) -> io::Result<String> {
         self.machine.read(path).map(|bytes| text::normalize(&bytes))
     }
@@ -123,6 +141,19 @@ impl<'a> Gatherer<'a> {
             }
         }
         devices
+    }
+
+    /// For the evidence's `extra`: the number of each device whose name ends in another number than its minor.
+    pub fn renamed_devices(&self, devices: &BTreeMap<String, Access>) -> Vec<(String, String)> {
+        let mut renamed = Vec::new();
+        for path in devices.keys() {
+            let stem = path.trim_end_matches(|c: char| c.is_ascii_digit());
+            let Ok(named) = path[stem.len()..].parse::<u32>() else { continue };
+            if let Some(number) = self.machine.device_number(path).filter(|number| number.minor() != named) {
+                renamed.push((format!("device-number:{path}"), number.to_string()));
+            }
+        }
+        renamed
     }
 
     /// Lists a folder only where the pattern has a wildcard, so the paths need not exist.

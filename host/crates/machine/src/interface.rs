@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use whichgpu_core::model::evidence::Access;
 use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
 
+use crate::device_number::DeviceNumber;
 use crate::invocation::{Invocation, Run};
 use crate::stopwatch::Stopwatch;
 
@@ -18,11 +20,17 @@ pub trait Machine {
     fn list(&self, folder: &str) -> io::Result<Vec<String>>;
     /// Reads a regular file.
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+    /// Reads files that a driver answers for. If it blocks for longer than `limit`, each is an error.
+    fn read_within(&self, paths: &[String], _limit: Duration) -> Vec<io::Result<Vec<u8>>> {
+        paths.iter().map(|path| self.read(path)).collect()
+    }
     fn read_link(&self, path: &str) -> Option<String>;
     /// Opens nothing, since opening some of a driver's files wakes the GPU.
     fn exists(&self, path: &str) -> bool;
     fn has_devices(&self) -> bool;
     fn access(&self, device: &str) -> Access;
+    /// None unless it is a character device.
+    fn device_number(&self, device: &str) -> Option<DeviceNumber>;
     fn run(&self, invocation: &Invocation, watch: &mut Stopwatch) -> Run;
 }
 

@@ -4,9 +4,11 @@
 #![deny(unsafe_code)]
 
 pub mod capture;
+mod device_number;
 pub mod files;
 mod interface;
 pub mod invocation;
+mod limited_read;
 mod live;
 mod lookup;
 mod process;

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
 use std::{fs, io};
 
 use whichgpu_config::files::open_regular;
@@ -12,13 +14,14 @@ use whichgpu_core::model::evidence::Access;
 use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
 
+use crate::device_number::DeviceNumber;
 use crate::interface::{Machine, locate};
 use crate::invocation::{Invocation, Run};
 use crate::stopwatch::Stopwatch;
-use crate::{lookup, process, system};
+use crate::{limited_read, lookup, process, system};
 
 pub struct Live {
-    variables: Variables,
+    variables: Arc<Variables>,
     /// From `--env`; tools inherit the rest.
     pretended: BTreeMap<String, String>,
     no_exec: bool,
@@ -26,7 +29,7 @@ pub struct Live {
 
 impl Live {
     pub fn new(pretended: &BTreeMap<String, String>, no_exec: bool) -> Self {
-        Self { variables: variables_of_this_process().with(pretended), pretended: pretended.clone(), no_exec }
+        Self { variables: variables_of_this_process().with(pretended).into(), pretended: pretended.clone(), no_exec }
     }
 }
 
@@ -44,10 +47,12 @@ impl Machine for Live {
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        match system::read(path) {
-            Some(text) => limits::STEP_FILE.read(text?.as_bytes()),
-            None => limits::STEP_FILE.read(open_regular(Path::new(&*locate(path, &self.variables)?))?),
-        }
+        read(path, &self.variables)
+    }
+
+    fn read_within(&self, paths: &[String], limit: Duration) -> Vec<io::Result<Vec<u8>>> {
+        let variables = self.variables.clone();
+        limited_read::read_all(paths.into(), limit, move |path| read(path, &variables))
     }
 
     fn read_link(&self, path: &str) -> Option<String> {
@@ -64,6 +69,10 @@ impl Machine for Live {
 
     fn access(&self, device: &str) -> Access {
         locate(device, &self.variables).map_or(Access::Missing, |device| access(Path::new(&*device)))
+    }
+
+    fn device_number(&self, device: &str) -> Option<DeviceNumber> {
+        DeviceNumber::of(Path::new(&*locate(device, &self.variables).ok()?))
     }
 
     fn run(&self, invocation: &Invocation, watch: &mut Stopwatch) -> Run {
@@ -84,6 +93,13 @@ impl Machine for Live {
         command.envs(lookup::library_path(invocation.libraries, &self.variables));
         command.envs(&invocation.set);
         process::run(command, watch)
+    }
+}
+
+fn read(path: &str, variables: &Variables) -> io::Result<Vec<u8>> {
+    match system::read(path) {
+        Some(text) => limits::STEP_FILE.read(text?.as_bytes()),
+        None => limits::STEP_FILE.read(open_regular(Path::new(&*locate(path, variables)?))?),
     }
 }
 

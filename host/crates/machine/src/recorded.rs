@@ -8,6 +8,7 @@ use whichgpu_core::model::evidence::{Access, ReadError};
 use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
 
+use crate::device_number::DeviceNumber;
 use crate::interface::Machine;
 use crate::invocation::{Invocation, Run};
 use crate::recording::{Content, Recording};
@@ -87,6 +88,10 @@ impl Machine for Recorded {
 
     fn access(&self, device: &str) -> Access {
         self.recording.devices.as_ref().and_then(|devices| devices.get(device).copied()).unwrap_or(Access::Missing)
+    }
+
+    fn device_number(&self, device: &str) -> Option<DeviceNumber> {
+        self.recording.device_numbers.get(device).copied()
     }
 
     fn run(&self, invocation: &Invocation, _: &mut Stopwatch) -> Run {

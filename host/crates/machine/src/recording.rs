@@ -10,6 +10,7 @@ use whichgpu_core::model::evidence::{Access, ReadError};
 use whichgpu_core::model::step::Os;
 use whichgpu_core::{limits, text};
 
+use crate::device_number::DeviceNumber;
 use crate::invocation::Run;
 
 pub const FORMAT: u64 = 1;
@@ -30,6 +31,9 @@ pub struct Recording {
     pub links: BTreeMap<String, String>,
     /// None where devices could not be tested.
     pub devices: Option<BTreeMap<String, Access>>,
+    /// A device without one is taken to be what its name says.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub device_numbers: BTreeMap<String, DeviceNumber>,
     #[serde(default)]
     pub commands: Vec<RecordedCommand>,
 }

@@ -2,6 +2,8 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cap_std::fs::{Dir, OpenOptions};
@@ -11,16 +13,18 @@ use whichgpu_core::model::evidence::Access;
 use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
 
+use crate::device_number::DeviceNumber;
 use crate::interface::{Machine, locate};
 use crate::invocation::{Invocation, Run};
-use crate::live;
 use crate::stopwatch::Stopwatch;
+use crate::{limited_read, live};
 
 const MOST_ABSOLUTE_LINKS: usize = 16;
 
+#[derive(Clone)]
 pub struct Rooted {
     path: PathBuf,
-    root: Dir,
+    root: Arc<Dir>,
     variables: Variables,
 }
 
@@ -28,12 +32,16 @@ impl Rooted {
     pub fn open(path: &Path, variables: Variables) -> Result<Self> {
         let root = Dir::open_ambient_dir(path, cap_std::ambient_authority())
             .with_context(|| format!("cannot open the folder {}", path.display()))?;
-        Ok(Self { path: path.into(), root, variables })
+        Ok(Self { path: path.into(), root: root.into(), variables })
     }
 
     fn inside(&self, path: &str) -> io::Result<PathBuf> {
         let path = locate(path, &self.variables)?;
         Ok(if path == "/" { "." } else { path.trim_start_matches('/') }.into())
+    }
+
+    fn real_path(&self, path: &str) -> io::Result<PathBuf> {
+        Ok(self.path.join(self.root.canonicalize(self.inside(path)?)?))
     }
 
     /// cap-std refuses every absolute link, but `/opt/rocm` and `/usr/local/cuda` usually are such. One that leads
@@ -103,6 +111,12 @@ impl Machine for Rooted {
         limits::STEP_FILE.read(self.following_links(self.inside(path)?, open)?)
     }
 
+    /// The folder may be a running machine's.
+    fn read_within(&self, paths: &[String], limit: Duration) -> Vec<io::Result<Vec<u8>>> {
+        let machine = self.clone();
+        limited_read::read_all(paths.into(), limit, move |path| machine.read(path))
+    }
+
     fn read_link(&self, path: &str) -> Option<String> {
         let target = self.following_links(self.inside(path).ok()?, |path| self.root.read_link_contents(path));
         target.ok()?.into_os_string().into_string().ok()
@@ -117,8 +131,11 @@ impl Machine for Rooted {
     }
 
     fn access(&self, device: &str) -> Access {
-        let real = self.inside(device).and_then(|device| self.root.canonicalize(device));
-        real.map_or(Access::Missing, |real| live::access(&self.path.join(real)))
+        self.real_path(device).map_or(Access::Missing, |real| live::access(&real))
+    }
+
+    fn device_number(&self, device: &str) -> Option<DeviceNumber> {
+        DeviceNumber::of(&self.real_path(device).ok()?)
     }
 
     fn run(&self, _: &Invocation, _: &mut Stopwatch) -> Run {

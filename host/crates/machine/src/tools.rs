@@ -33,9 +33,7 @@ impl<'a> Tools<'a> {
         if let Some(run) = self.hung.get(&tool) {
             return run.clone();
         }
-        let own_limit = step
-            .timeout
-            .map_or(limits::TOOL_TIME, |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+        let own_limit = step.time_limit();
         let mut watch = Stopwatch::start(own_limit.min(self.time_left));
         let run = self.machine.run(invocation, &mut watch);
         self.time_left = self.time_left.saturating_sub(watch.spent());

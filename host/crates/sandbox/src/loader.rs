@@ -42,7 +42,7 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(no_jit: bool) -> Self {
-        Self { try_native: Cell::new(!no_jit), engines: Default::default() }
+        Self { try_native: Cell::new(!no_jit && settings::may_run_natively(NATIVE)), engines: Default::default() }
     }
 
     pub fn load(&self, source: &Source, config: &Config) -> Result<Component> {
@@ -146,7 +146,7 @@ pub fn compile_into(cache: &Cache, wasm: &[u8], sha256: &str, config: &Config) -
     check_is_a_component(wasm)?;
     for backend in [Backend::Native, Backend::Pulley] {
         let key = cache::key(sha256, backend.target());
-        if cache.get(&key, config).is_some() {
+        if !settings::may_run_natively(backend.target()) || cache.get(&key, config).is_some() {
             continue;
         }
         match compile(backend.target(), wasm, limits::PATIENT_COMPILING_TIME, config)? {

@@ -48,6 +48,12 @@ fn operator_cost() -> OperatorCost {
     cost
 }
 
+/// Under macOS's hardened runtime, which notarization requires, such code loads and the kernel then kills the program
+/// at its first call. No error tells of that in time.
+pub fn may_run_natively(target: &str) -> bool {
+    !target.contains("-apple-")
+}
+
 pub const fn pulley_target(is_64_bit: bool, is_big_endian: bool) -> &'static str {
     match (is_64_bit, is_big_endian) {
         (true, false) => "pulley64",

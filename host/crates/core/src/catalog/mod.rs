@@ -336,6 +336,12 @@ mod tests {
     }
 
     #[test]
+    fn a_drop_in_may_give_a_smaller_vendor_another_name() {
+        let catalog = Catalog::with_drop_in("[[vendor]]\nname = 'dcu'\npci_ids = [0x1d94]").unwrap();
+        assert_eq!(catalog.vendors().for_probe(&Default::default())["pci-vendor:1d94"], "dcu");
+    }
+
+    #[test]
     fn a_vendor_rows_fault_is_given_by_file_line_and_cause() {
         let faults = [
             ("pci_ids = [0x10de]", "0x10de, which is nvidia's"),

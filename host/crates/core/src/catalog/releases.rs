@@ -37,10 +37,12 @@ impl CudaRelease {
 }
 
 impl RocmRelease {
-    fn parse([version, generic, adds, targets]: [Cell; 4]) -> Option<Self> {
+    fn parse([version, hip, generic, generic_adds, adds, targets]: [Cell; 6]) -> Option<Self> {
         Some(Self {
             version: version?.parse().ok()?,
+            hip: hip.and_then(|text| text.parse().ok()),
             generic_and_spirv: generic == Some("yes"),
+            generic_adds: names(generic_adds),
             runtime_adds: (adds != Some("?")).then(|| names(adds)),
             targets: names(targets),
         })

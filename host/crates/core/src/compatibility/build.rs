@@ -2,18 +2,24 @@
 
 use crate::catalog::Catalog;
 use crate::model::build::{Build, Entry, Library, Toolkit};
-use crate::model::platform::{GpuModel, Platform};
+use crate::model::platform::{GpuModel, Neighbours, Platform};
 use crate::model::target::Target;
 use crate::model::verdict::{Part, Verdict, all_run, list};
 use crate::vendors::{Case, rules_of};
 
 pub struct Judge<'a> {
     pub gpu: &'a GpuModel,
+    pub neighbours: &'a Neighbours,
     pub platform: &'a Platform,
     pub catalog: &'a Catalog,
 }
 
 impl Judge<'_> {
+    /// Whether the two would give every build the same verdict.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.gpu, self.neighbours, self.platform) == (other.gpu, other.neighbours, other.platform)
+    }
+
     /// Builds that must all run. With several, or with a wheel, there is a part for each file or member.
     pub fn all(&self, builds: &[(&str, &Build)]) -> (Verdict, Vec<Part>) {
         if let [(_, build)] = builds {
@@ -63,8 +69,9 @@ impl Judge<'_> {
         for bundle in library.bundles.iter().filter(|bundle| !bundle.is_stub) {
             let entries: Vec<&Entry> =
                 bundle.entries.iter().filter(|entry| entry.target.vendor() == self.gpu.vendor).collect();
-            let Self { gpu, platform, catalog } = *self;
-            let case = Case { gpu, entries: &entries, toolkit, brings_runtime: named.is_some(), platform, catalog };
+            let Self { gpu, neighbours, platform, catalog } = *self;
+            let brings_runtime = named.is_some();
+            let case = Case { gpu, neighbours, entries: &entries, toolkit, brings_runtime, platform, catalog };
             verdicts.extend((!entries.is_empty()).then(|| rules_of(&gpu.vendor).judge(case)));
         }
         let with = |runs| verdicts.iter().filter(move |verdict| verdict.runs == runs);
@@ -131,8 +138,12 @@ mod tests {
 
     fn on_sm_89(builds: &[Vec<Library>]) -> (Verdict, Vec<Part>) {
         let builds: Vec<Build> = builds.iter().map(|libraries| Build::new(libraries.clone(), None)).collect();
-        let judge =
-            Judge { gpu: &"sm_89".parse().unwrap(), platform: &Platform::default(), catalog: &Catalog::built_in() };
+        let judge = Judge {
+            gpu: &"sm_89".parse().unwrap(),
+            neighbours: &Neighbours::default(),
+            platform: &Platform::default(),
+            catalog: &Catalog::built_in(),
+        };
         judge.all(&builds.iter().map(|build| ("file", build)).collect::<Vec<_>>())
     }
 

@@ -7,7 +7,6 @@ use super::site::Site;
 use crate::catalog::Catalog;
 use crate::model::build::Build;
 use crate::model::names::Arch;
-use crate::model::platform::{GpuModel, Platform};
 use crate::model::report::{Failure, FailureKind, SCHEMA};
 use crate::model::verdict::{Part, Verdict, all_run};
 
@@ -51,7 +50,7 @@ pub struct GpuCheck {
 
 /// `builds` must all run. A machine of several that surely has no GPU is passed over.
 pub fn check(builds: &[(&str, &Build)], sites: &[Site], catalog: &Catalog) -> Check {
-    let mut judged: Vec<(&GpuModel, &Platform, _)> = Vec::new();
+    let mut judged: Vec<(Judge, (Verdict, Vec<Part>))> = Vec::new();
     let mut gpus = Vec::new();
     for site in sites {
         let entry = |arch, (verdict, parts), required, primary| GpuCheck {
@@ -69,19 +68,24 @@ pub fn check(builds: &[(&str, &Build)], sites: &[Site], catalog: &Catalog) -> Ch
                 continue;
             };
             // A cluster has thousands of GPUs of a few kinds, and a library hundreds of bundles.
-            let known = judged.iter().position(|(other, platform, _)| *other == model && **platform == site.platform);
-            let position = known.unwrap_or_else(|| {
-                judged.push((
-                    model,
-                    &site.platform,
-                    Judge { gpu: model, platform: &site.platform, catalog }.all(builds),
-                ));
-                judged.len() - 1
-            });
-            gpus.push(entry(Some(model.arch.clone()), judged[position].2.clone(), gpu.is_required, gpu.is_primary));
+            let judge = Judge { gpu: model, neighbours: &gpu.neighbours, platform: &site.platform, catalog };
+            let position = judged.iter().position(|(other, _)| other.is_like(&judge)).unwrap_or(judged.len());
+            if position == judged.len() {
+                let verdicts = judge.all(builds);
+                judged.push((judge, verdicts));
+            }
+            let (mut verdict, parts) = judged[position].1.clone();
+            if let (Some(obstacle), Some(true)) = (&gpu.obstacle, verdict.runs) {
+                verdict = verdict.and(format!("But this GPU cannot be used now: {obstacle}."));
+            }
+            gpus.push(entry(Some(model.arch.clone()), (verdict, parts), gpu.is_required, gpu.is_primary));
         }
-        if site.name.is_some() && site.gpus.is_empty() && could_not_tell(site) {
-            gpus.push(entry(None, unsettled("Its GPUs are unknown."), true, true));
+        if site.name.is_some() && site.gpus.is_empty() && !site.has_no_gpu {
+            let reason = match &site.failure {
+                Some(failure) if !could_not_tell(site) => format!("It has a GPU, but {}.", failure.message),
+                _ => "Its GPUs are unknown.".into(),
+            };
+            gpus.push(entry(None, unsettled(&reason), true, true));
         }
     }
 

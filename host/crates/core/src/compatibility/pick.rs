@@ -32,6 +32,17 @@ pub struct Judged {
     pub check: Check,
 }
 
+impl Pick {
+    /// What could not be tested of the build that was picked.
+    #[doc(hidden)]
+    pub fn untested(&self) -> Option<String> {
+        let chosen = self.candidates.iter().find(|candidate| Some(&candidate.name) == self.pick.as_ref())?;
+        let mut required = chosen.check.gpus.iter().filter(|gpu| gpu.required);
+        let untested = required.find_map(|gpu| gpu.verdict.untested.as_ref())?;
+        Some(format!("{} has the code, but may not start. {untested}", chosen.name))
+    }
+}
+
 /// The best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {

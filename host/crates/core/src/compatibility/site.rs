@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::build_variables;
-use crate::model::platform::{GpuModel, Platform};
+use crate::model::platform::{GpuModel, Neighbours, Platform};
 use crate::model::report::{Failure, Gpu, Report, State};
 use crate::model::software::Software;
 use crate::model::step::Os;
@@ -18,11 +18,16 @@ pub struct Site {
     pub(super) gpus: Vec<SiteGpu>,
     pub(super) platform: Platform,
     pub(super) failure: Option<Failure>,
+    /// Not even one that is masked or out of reach.
+    pub has_no_gpu: bool,
 }
 
 pub(super) struct SiteGpu {
     /// None where its architecture is unknown.
     pub model: Option<GpuModel>,
+    pub neighbours: Neighbours,
+    /// Why no program could use it now.
+    pub obstacle: Option<String>,
     pub is_required: bool,
     pub is_primary: bool,
 }
@@ -37,6 +42,8 @@ impl Site {
         }
         let gpu = |gpu: &Gpu| SiteGpu {
             model: GpuModel::of(gpu),
+            neighbours: neighbours_of(gpu, report),
+            obstacle: gpu.reason.clone(),
             is_required: required.iter().any(|other| std::ptr::eq(*other, gpu)),
             is_primary: report.primary_gpu().is_some_and(|primary| std::ptr::eq(primary, gpu)),
         };
@@ -48,19 +55,34 @@ impl Site {
         if let Some(failure) = failure.as_mut().filter(|_| report.has_no_gpu()) {
             failure.hints = vec!["to judge a GPU that is not here, pass `--gpu ARCH` or `--from RECORDING`".into()];
         }
-        Self { name: None, gpus: answering.into_iter().map(gpu).collect(), platform, failure }
+        Self {
+            name: None,
+            gpus: answering.into_iter().map(gpu).collect(),
+            platform,
+            failure,
+            has_no_gpu: report.has_no_gpu(),
+        }
     }
 
     /// The first of `models` is the primary GPU.
     pub fn of_models(models: &[GpuModel], driver: Option<&Version>, variables: &Variables) -> Self {
         let gpu = |(position, model): (usize, &GpuModel)| SiteGpu {
             model: Some(under(variables, model)),
+            // Stated GPUs usually stand for a machine each.
+            neighbours: Neighbours::default(),
+            obstacle: None,
             is_required: true,
             is_primary: position == 0,
         };
         let platform = Platform { os: None, software: Vec::new(), variables: variables.matching(rules_read) };
-        Self { name: None, gpus: models.iter().enumerate().map(gpu).collect(), platform, failure: None }
-            .with_driver(driver)
+        Self {
+            name: None,
+            gpus: models.iter().enumerate().map(gpu).collect(),
+            platform,
+            failure: None,
+            has_no_gpu: false,
+        }
+        .with_driver(driver)
     }
 
     /// With `driver`, if there is one, in place of every NVIDIA driver that was found.
@@ -76,6 +98,28 @@ impl Site {
     pub fn named(self, name: &str) -> Self {
         Self { name: Some(name.into()), ..self }
     }
+}
+
+fn neighbours_of(gpu: &Gpu, report: &Report) -> Neighbours {
+    let mut neighbours = Neighbours { order_is_known: gpu.standing.place.is_some(), ..Neighbours::default() };
+    if !rules_of(&gpu.vendor).needs_code_for_earlier_gpus() {
+        return neighbours;
+    }
+    for other in report.gpus.iter().filter(|other| other.vendor == gpu.vendor) {
+        // A build may bring a runtime that takes a chip which the installed one refuses.
+        let is_refused = other.standing.is_refused;
+        if other.state != State::Unreachable || is_refused {
+            neighbours.within_reach.extend(other.chip.clone());
+        }
+        let is_alike = (&other.arch, &other.features) == (&gpu.arch, &gpu.features);
+        if (other.answers || is_refused) && !is_alike && gpu.may_come_after(other) {
+            let model = GpuModel::of(other);
+            if !neighbours.earlier.contains(&model) {
+                neighbours.earlier.push(model);
+            }
+        }
+    }
+    neighbours
 }
 
 fn under(variables: &Variables, model: &GpuModel) -> GpuModel {

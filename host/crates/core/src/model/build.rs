@@ -58,8 +58,8 @@ pub struct Bundle {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
     pub target: Target,
-    /// Of PTX, the version of the language.
-    pub ptx_version: Option<Version>,
+    /// Of PTX, the version of the language. In a compressed offload bundle, that of the compression, from 3 on.
+    pub version: Option<Version>,
     /// By zstd in a fatbin, or in a compressed offload bundle. Some runtimes are too old for that.
     pub is_compressed: bool,
 }
@@ -109,13 +109,16 @@ impl Build {
 
 impl Entry {
     pub fn new(target: Target) -> Self {
-        Self { target, ptx_version: None, is_compressed: false }
+        Self { target, version: None, is_compressed: false }
     }
 }
 
 fn targets_of(word: &str) -> Option<Vec<Target>> {
     if let Ok(target) = word.parse() {
         return Some(vec![target]);
+    }
+    if let Some(suffix) = word.strip_prefix("amdgpu") {
+        return Some(vec![processor_of_triple(suffix)?.parse().ok()?]);
     }
     let (number, has_cubin, has_ptx) = if word.contains('.') {
         let dotted = word.strip_suffix("+ptx").unwrap_or(word);
@@ -132,6 +135,21 @@ fn targets_of(word: &str) -> Option<Vec<Target>> {
     let capability = Capability::parse(&number)?;
     let codes = [has_cubin.then_some(Code::Cubin(capability)), has_ptx.then_some(Code::Ptx(capability))];
     Some(codes.into_iter().flatten().map(Target).collect())
+}
+
+/// What follows `amdgpu` in LLVM's triples: `9.50` is gfx950, and `9.4` or `11` a generic target.
+fn processor_of_triple(suffix: &str) -> Option<String> {
+    let (major, rest) = suffix.split_once('.').unwrap_or((suffix, ""));
+    let major: u8 = major.parse().ok()?;
+    Some(match (major, rest, rest.len()) {
+        (9, "5", _) => "gfx9-4-generic".into(),
+        (10, "", _) => "gfx10-1-generic".into(),
+        (9.., _, 0) => format!("gfx{major}-generic"),
+        (9.., _, 1) => format!("gfx{major}-{rest}-generic"),
+        (_, _, 2) => format!("gfx{major}{rest}"),
+        (_, _, 3) => format!("gfx{major}{}-strict", rest.strip_suffix('s')?),
+        _ => return None,
+    })
 }
 
 fn misspelt(word: &str) -> Error {
@@ -183,6 +201,7 @@ mod tests {
     fn each_spelling_holds_what_its_tool_would_build() {
         let lists = [
             ("gfx90a:xnack+;GFX11-generic, amdgcnspirv", "amdgcnspirv gfx90a:xnack+ gfx11-generic"),
+            ("amdgpu9.50 amdgpu9.0a amdgpu10.3 amdgpu11", "gfx90a gfx950 gfx10-3-generic gfx11-generic"),
             ("['sm_80', 'compute_90']", "compute_90 sm_80"),
             ("8.0 12.0f 9.0a+PTX", "compute_90a sm_80 sm_90a sm_120f"),
             ("80-real;90a;100f-virtual;", "compute_90a compute_100f sm_80 sm_90a"),

@@ -4,6 +4,8 @@ use crate::model::facts;
 use crate::model::findings::Sighting;
 use crate::model::names::{Arch, Vendor};
 use crate::model::report::{Gpu, State};
+use crate::model::slice::Slice;
+use crate::model::standing::{Naming, Standing};
 use crate::model::step::{Role, Step};
 use crate::model::trouble::Trouble;
 
@@ -34,6 +36,7 @@ pub struct Candidate {
     pub masked_by: Option<String>,
     pub index: Option<usize>,
     pub answers: bool,
+    pub standing: Standing,
 }
 
 /// How sure it is that GPUs stand in their runtime's order.
@@ -64,6 +67,10 @@ impl Candidate {
             masked_by: None,
             index: None,
             answers: false,
+            standing: Standing {
+                naming: if seen.is_named_by_release() { Naming::Unknown } else { Naming::Fixed },
+                ..Standing::default()
+            },
         }
     }
 
@@ -79,6 +86,12 @@ impl Candidate {
             (None, Some(_)) => State::Unreachable,
             (None, None) => State::Usable,
         }
+    }
+
+    /// Whether it could be built for: it is neither a virtual machine's nor a display of an unlisted maker.
+    pub fn is_for_compute(&self) -> bool {
+        let is_unidentified = self.seen.vendor.is_unlisted() && self.seen.arch.is_none();
+        !self.seen.is_passed_through() && !is_unidentified
     }
 
     /// Takes from another sighting of the same GPU whatever this one lacks.
@@ -127,8 +140,11 @@ impl Candidate {
     pub fn into_report(self, family: Option<String>, generic: Option<Arch>) -> Gpu {
         let obstacle = self.obstacle().map(|trouble| trouble.message.clone());
         let state = if self.state() == State::Usable && obstacle.is_some() { State::Unreachable } else { self.state() };
+        let place = if self.order == Order::Known { self.index.or(self.place_if_reachable) } else { None };
         let seen = self.seen;
         Gpu {
+            standing: Standing { place, ..self.standing },
+            slices: Slice::all_of(&seen),
             family,
             generic,
             vendor: seen.vendor,

@@ -51,6 +51,10 @@ pub enum DoubtCode {
     OverrideNotApplied,
     /// A driver or a toolkit may be installed whose version was not read. Only `versions` gives this.
     VersionUnknown,
+    /// Something may keep programs from starting on a GPU that is called usable.
+    MayNotStart,
+    /// The runtime's releases differ in what they call the GPU, and which one is installed is not known.
+    NamedByRelease,
 }
 
 impl Doubt {
@@ -72,7 +76,8 @@ impl DoubtCode {
                 "see what the step read or ran in `whichgpu explain`"
             }
             Self::BadSetup => "mend or remove it; `whichgpu policy check` lists the faults of drop-ins",
-            Self::NoneReachable | Self::GpuNotWorking => "check the GPU with its vendor's own tool",
+            Self::NoneReachable | Self::GpuNotWorking | Self::MayNotStart => "check the GPU with its vendor's own tool",
+            Self::NamedByRelease => "build for both names",
             Self::PossibleRival => "check the list that `whichgpu` prints, and choose with --vendor or a mask",
             Self::SourcesDisagree => "if the catalog is the one that is wrong, correct it with a [[device]] row",
             Self::OrderGuessed | Self::NotDeviceZero => "hide the other GPUs with the vendor's visibility variable",

@@ -1,10 +1,14 @@
 //! What a probe tells the host in `extra`, under keys that `docs/probe-reference.md` lists.
 
+use std::collections::BTreeMap;
+
 use crate::model::findings::{Findings, Sighting};
 use crate::model::names::Vendor;
+use crate::model::trouble::{Trouble, TroubleKind};
 
 /// Such a key is for the host, and stays out of the report.
 pub const PREFIX: &str = "host:";
+const MAY_NOT_START: &str = "host:may-not-start";
 
 impl Sighting {
     pub fn pci_revision(&self) -> Option<u8> {
@@ -30,6 +34,42 @@ impl Sighting {
 
     pub fn counts_only_if_in_catalog(&self) -> bool {
         self.extra.contains_key("host:if-in-catalog")
+    }
+
+    /// Whether the runtime's releases differ in what they call it.
+    pub fn is_named_by_release(&self) -> bool {
+        self.extra.contains_key("host:named-by-release")
+    }
+
+    /// Why no program would start on it, although its own device is within reach.
+    pub fn cannot_start(&self) -> Option<Trouble> {
+        trouble_in(&self.extra, "host:cannot-start")
+    }
+
+    pub fn may_not_start(&self) -> Option<Trouble> {
+        trouble_in(&self.extra, MAY_NOT_START)
+    }
+
+    pub fn is_in_mig_mode(&self) -> bool {
+        self.extra.get("mig_mode").is_some_and(|mode| mode == "enabled")
+    }
+
+    /// Whether `mig_slices` would have any slice that there is.
+    pub fn mig_slices_were_listed(&self) -> bool {
+        self.extra.contains_key("host:mig-listed")
+    }
+
+    /// Their UUIDs.
+    pub fn mig_slices(&self) -> Vec<&str> {
+        self.list("mig")
+    }
+
+    pub fn mig_profiles(&self) -> Vec<&str> {
+        self.list("host:mig-profiles")
+    }
+
+    fn list(&self, key: &str) -> Vec<&str> {
+        self.extra.get(key).map(|list| list.split(',').collect()).unwrap_or_default()
     }
 }
 
@@ -57,4 +97,15 @@ impl Findings {
     pub fn unjudged(&self) -> Option<&str> {
         self.extra.get("host:unjudged").map(String::as_str)
     }
+
+    /// Why programs may not start on any GPU of the step's vendors.
+    pub fn may_not_start(&self) -> Option<Trouble> {
+        trouble_in(&self.extra, MAY_NOT_START)
+    }
+}
+
+fn trouble_in(extra: &BTreeMap<String, String>, key: &str) -> Option<Trouble> {
+    let message = extra.get(key)?;
+    let hint = extra.get(&format!("{key}:hint")).cloned();
+    Some(Trouble { hint, ..Trouble::new(TroubleKind::NoDevice, message) })
 }

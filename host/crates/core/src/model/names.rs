@@ -75,6 +75,11 @@ impl Vendor {
     pub const INTEL: Self = Self(Cow::Borrowed("intel"));
     /// `apple`
     pub const APPLE: Self = Self(Cow::Borrowed("apple"));
+
+    /// Whether it is only a PCI id that no catalog row has, such as `pci-1ec8`.
+    pub(crate) fn is_unlisted(&self) -> bool {
+        self.0.starts_with("pci-")
+    }
 }
 
 pub fn check(text: &str, what: &str) -> Result<(), Error> {

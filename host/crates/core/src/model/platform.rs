@@ -1,13 +1,14 @@
 //! What a vendor's rules judge code against: one GPU, and the software below the build.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
 use crate::error::Error;
 use crate::model::names::{Arch, Vendor};
 use crate::model::report::Gpu;
-use crate::model::software::Software;
+use crate::model::software::{self, Software};
+use crate::model::standing::Naming;
 use crate::model::step::Os;
 use crate::model::target::{Capability, Code, Target, spell_modes};
 use crate::model::version::Version;
@@ -21,6 +22,18 @@ pub struct GpuModel {
     /// The silicon, where an override gives it another `arch`.
     pub(crate) overridden_chip: Option<Arch>,
     pub(crate) modes: BTreeMap<String, bool>,
+    pub(crate) naming: Naming,
+}
+
+/// The same vendor's other GPUs, as far as they can keep code from loading on one GPU.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Neighbours {
+    /// Those that the runtime counts before it, each kind once; None for an unknown architecture.
+    pub earlier: Vec<Option<GpuModel>>,
+    /// Otherwise `earlier` has all that might come before it.
+    pub order_is_known: bool,
+    /// The chips that this process can reach, masked ones too.
+    pub within_reach: BTreeSet<Arch>,
 }
 
 /// The software below a build.
@@ -35,7 +48,7 @@ pub(crate) struct Platform {
 
 impl Platform {
     pub fn in_force(&self, name: &str) -> Option<&Version> {
-        self.software.iter().find(|found| found.in_force && found.name == name).map(|found| &found.version)
+        software::in_force(&self.software, name)
     }
 
     pub fn is_on(&self, variable: &str) -> bool {
@@ -52,7 +65,13 @@ impl GpuModel {
     pub(crate) fn of(gpu: &Gpu) -> Option<Self> {
         let arch = gpu.arch.clone()?;
         let overridden_chip = gpu.overridden_chip().cloned();
-        Some(Self { vendor: gpu.vendor.clone(), arch, overridden_chip, modes: gpu.features.clone() })
+        let (vendor, modes) = (gpu.vendor.clone(), gpu.features.clone());
+        Some(Self { vendor, arch, overridden_chip, modes, naming: gpu.standing.naming })
+    }
+
+    /// The silicon.
+    pub(crate) fn chip(&self) -> Arch {
+        self.overridden_chip.clone().unwrap_or_else(|| self.arch.chip())
     }
 }
 
@@ -68,7 +87,7 @@ impl FromStr for GpuModel {
                 Code::Cubin(capability) => (Capability::gpu_name(*capability)?, BTreeMap::new()),
                 Code::Ptx(_) | Code::SpirV | Code::Tile(_) | Code::Unknown(_) => return None,
             };
-            Some(Self { vendor: target.vendor(), arch, overridden_chip: None, modes })
+            Some(Self { vendor: target.vendor(), arch, overridden_chip: None, modes, naming: Naming::Fixed })
         };
         model().ok_or_else(|| Error::misspelt(text, "a GPU such as sm_86, gfx1100 or gfx90a:xnack-"))
     }

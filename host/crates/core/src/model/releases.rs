@@ -25,9 +25,14 @@ pub struct CudaRelease {
 #[serde(deny_unknown_fields)]
 pub struct RocmRelease {
     pub version: Version,
+    /// The version of its HIP, where that is not its own.
+    pub hip: Option<Version>,
     /// Whether its runtime loads generic targets and SPIR-V.
     #[serde(default = "yes")]
     pub generic_and_spirv: bool,
+    /// The generic targets that it is the first release known to load.
+    #[serde(default)]
+    pub generic_adds: Vec<Arch>,
     /// The processors that its runtime learnt since the last release that states this; None where that is not known.
     pub runtime_adds: Option<Vec<Arch>>,
     /// Those that it supports or can be built for, and so surely knows.

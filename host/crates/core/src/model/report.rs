@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::model::doubt::{Doubt, DoubtCode};
 use crate::model::names::{Arch, Vendor};
 use crate::model::pci::{DeviceId, PciAddress};
-use crate::model::software::Software;
+use crate::model::slice::Slice;
+use crate::model::software::{self, Software};
+use crate::model::standing::Standing;
 use crate::model::version::Version;
 
 /// Later releases add keys under the same number, and never change or remove one.
@@ -40,7 +42,8 @@ impl Report {
     /// Whether there surely is none, not even a masked one.
     #[doc(hidden)]
     pub fn has_no_gpu(&self) -> bool {
-        self.gpus.is_empty() && self.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::NoGpu)
+        self.gpus.iter().all(Gpu::is_absent)
+            && self.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::NoGpu)
     }
 
     /// The GPU to build for.
@@ -55,7 +58,7 @@ impl Report {
 
     /// The version in force of the [`Software`] of this name.
     pub fn version(&self, name: &str) -> Option<&Version> {
-        self.software.iter().find(|found| found.in_force && found.name == name).map(|found| &found.version)
+        software::in_force(&self.software, name)
     }
 
     /// Also sets the warnings, which must stay their text.
@@ -132,9 +135,27 @@ pub struct Gpu {
     pub driver: Option<String>,
     /// Whatever else a probe reported.
     pub extra: BTreeMap<String, String>,
+    /// Its MIG slices.
+    pub slices: Vec<Slice>,
+    #[serde(skip)]
+    pub(crate) standing: Standing,
 }
 
 impl Gpu {
+    /// Whether the fallback variable names it on a machine that surely has no GPU.
+    pub(crate) fn is_absent(&self) -> bool {
+        self.standing.is_stand_in && self.state == State::Unreachable
+    }
+
+    /// Whether their runtime counts `other` before this GPU, or may do so.
+    pub(crate) fn may_come_after(&self, other: &Self) -> bool {
+        match (self.standing.place, other.standing.place) {
+            _ if self.vendor != other.vendor || std::ptr::eq(self, other) => false,
+            (Some(own), Some(others)) => others < own,
+            _ => true,
+        }
+    }
+
     /// Its chip, if an override makes it take another's code.
     #[doc(hidden)]
     pub fn overridden_chip(&self) -> Option<&Arch> {

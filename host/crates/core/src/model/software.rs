@@ -38,3 +38,8 @@ impl Software {
         Self { name: name.into(), version, source: source.into(), in_force: false, forward_compatible: false }
     }
 }
+
+/// The version in force of the software of this name.
+pub(crate) fn in_force<'a>(software: &'a [Software], name: &str) -> Option<&'a Version> {
+    software.iter().find(|found| found.in_force && found.name == name).map(|found| &found.version)
+}

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::limits;
 use crate::model::names::Vendor;
 
 /// Deserializing checks nothing, so it is for the built-in policy alone.
@@ -19,6 +21,10 @@ pub struct Step {
     pub os: Vec<Os>,
     pub vendors: Vec<Vendor>,
     pub if_env: BTreeMap<String, String>,
+    /// A device without which the step does not apply.
+    pub if_device: Option<String>,
+    /// Patterns, of which one must fit a GPU that an earlier step found.
+    pub if_gpu: Vec<String>,
     pub command: Vec<String>,
     pub search: Vec<String>,
     /// Folders that the tool's loader also searches.
@@ -32,7 +38,7 @@ pub struct Step {
     pub links: Vec<String>,
     /// Patterns of what is looked for and not read.
     pub exists: Vec<String>,
-    /// Reading its files wakes a sleeping GPU.
+    /// Its driver answers for its files, so reading them wakes a sleeping GPU and can block.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub wakes_gpu: bool,
     /// The pattern of a file, and patterns of its text that make the step pass over its folder.
@@ -71,6 +77,11 @@ impl Step {
         self.covers(vendor) && (self.wakes_gpu || self.runs_a_tool())
     }
 
+    /// For its tool, or for files that wake a GPU.
+    pub fn time_limit(&self) -> Duration {
+        self.timeout.map_or(limits::TOOL_TIME, |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+    }
+
     pub fn runs_a_tool(&self) -> bool {
         !self.command.is_empty()
     }
@@ -86,6 +97,8 @@ pub enum Role {
     #[default]
     Detect,
     Inventory,
+    /// Adds to what is known of the GPUs that other steps found.
+    Refine,
     Fallback,
     Temperature,
     /// Says which GPUs are asleep.
@@ -97,7 +110,7 @@ pub enum Role {
 impl Role {
     /// Whether it takes part in saying which GPUs there are.
     pub fn finds_gpus(self) -> bool {
-        matches!(self, Self::Detect | Self::Inventory | Self::Fallback)
+        matches!(self, Self::Detect | Self::Inventory | Self::Refine | Self::Fallback)
     }
 }
 

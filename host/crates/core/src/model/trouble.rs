@@ -62,4 +62,8 @@ impl Trouble {
     pub fn new(kind: TroubleKind, message: impl AsRef<str>) -> Self {
         Self { kind, message: text::clean(message.as_ref()), hint: None }
     }
+
+    pub fn with_hint(self, hint: impl AsRef<str>) -> Self {
+        Self { hint: Some(text::clean(hint.as_ref())), ..self }
+    }
 }

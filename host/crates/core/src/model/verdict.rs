@@ -14,10 +14,13 @@ pub struct Verdict {
     pub runs: Option<bool>,
     /// None unless it runs.
     pub how: Option<How>,
-    /// The code that the runtime takes; None unless it runs.
+    /// The code that the runtime takes; None unless it runs and it is known which.
     pub target: Option<Target>,
     /// Why, in sentences. A "no" also says what would run.
     pub reason: String,
+    /// Of a yes, the sentence of the reason that says which limit could not be tested.
+    #[serde(skip)]
+    pub(crate) untested: Option<String>,
 }
 
 /// The verdict on one file or member.
@@ -51,7 +54,7 @@ impl Verdict {
             How::Compatible => format!("The build has {target}, which this GPU runs too."),
             How::Jit => format!("The build has {target}, which is compiled for this GPU when it is first loaded."),
         };
-        Self { runs: Some(true), how: Some(how), target: Some(target.clone()), reason }
+        Self { runs: Some(true), how: Some(how), target: Some(target.clone()), reason, untested: None }
     }
 
     pub(crate) fn no(reason: impl Into<String>) -> Self {
@@ -59,7 +62,16 @@ impl Verdict {
     }
 
     pub(crate) fn unsure(reason: impl Into<String>) -> Self {
-        Self { runs: None, how: None, target: None, reason: reason.into() }
+        Self { runs: None, how: None, target: None, reason: reason.into(), untested: None }
+    }
+
+    /// With a sentence that says which limit could not be tested.
+    pub(crate) fn but_untested(self, sentence: impl Into<String>) -> Self {
+        if self.untested.is_some() {
+            return self;
+        }
+        let sentence = sentence.into();
+        Self { untested: Some(sentence.clone()), ..self.and(sentence) }
     }
 
     /// With a further sentence.

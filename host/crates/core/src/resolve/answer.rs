@@ -7,12 +7,19 @@ use crate::model::names::Vendor;
 use crate::model::report::State;
 
 /// Usable GPUs answer. So do a vendor's GPUs of which none is reachable, as in an image build.
+/// A chip that its runtime refuses, or a display of an unlisted maker, answers only for want of any other.
 pub fn answer(mut gpus: Vec<Candidate>, usable_only: bool) -> Vec<Candidate> {
     let within_reach = gpus.iter().filter(|gpu| gpu.state() != State::Unreachable);
     let reached_vendors: BTreeSet<Vendor> = within_reach.map(|gpu| gpu.seen.vendor.clone()).collect();
+    let accepted = gpus.iter().filter(|gpu| !gpu.standing.is_refused && !gpu.seen.is_passed_through());
+    let accepted_vendors: BTreeSet<Vendor> = accepted.map(|gpu| gpu.seen.vendor.clone()).collect();
+    let any_is_for_compute = gpus.iter().any(Candidate::is_for_compute);
     for gpu in &mut gpus {
-        let stands_in = !usable_only && !reached_vendors.contains(&gpu.seen.vendor) && !gpu.seen.is_passed_through();
-        gpu.answers = gpu.state() == State::Usable || stands_in;
+        let vendor = &gpu.seen.vendor;
+        let yields_to_others = (gpu.standing.is_refused && accepted_vendors.contains(vendor))
+            || (!gpu.is_for_compute() && any_is_for_compute);
+        let stands_in = !usable_only && !reached_vendors.contains(vendor) && !gpu.seen.is_passed_through();
+        gpu.answers = !yields_to_others && (gpu.state() == State::Usable || stands_in);
     }
     gpus
 }
@@ -31,6 +38,12 @@ mod tests {
         let gpus = candidates(&["amd", "amd denied", "nvidia denied", "nvidia passthrough"]);
         assert_eq!(answering(gpus.clone(), false), [true, false, true, false]);
         assert_eq!(answering(gpus, true), [true, false, false, false]);
+    }
+
+    #[test]
+    fn an_unlisted_makers_display_answers_only_alone() {
+        assert_eq!(answering(candidates(&["pci-1ec8", "nvidia denied"]), false), [false, true]);
+        assert_eq!(answering(candidates(&["pci-1ec8", "nvidia passthrough"]), false), [true, false]);
     }
 
     #[test]

@@ -27,7 +27,11 @@ pub fn mask(
             own.into_iter().partition(|gpu| gpu.seen.unreachable.is_none());
         if reachable.is_empty() {
             // As in an image build, which is for the GPU that will come first once they can be reached.
-            let order = rules_of(vendor).sort(&mut unreachable, question.variables);
+            let mut order = rules_of(vendor).sort(&mut unreachable, question.variables);
+            if order == Order::Known && !masks.is_empty() {
+                // The masks cannot be applied yet, and may change it.
+                order = Order::Unknown;
+            }
             for (place, gpu) in unreachable.iter_mut().enumerate() {
                 (gpu.place_if_reachable, gpu.order) = (Some(place), order);
             }

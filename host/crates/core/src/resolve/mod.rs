@@ -20,6 +20,7 @@ mod reach;
 mod reasoning;
 mod retarget;
 mod rivals;
+mod start;
 
 pub use self::conclude::Resolution;
 pub use self::needless::{Needless, why_needless};
@@ -28,15 +29,17 @@ use crate::model::question::{Question, Remarks};
 
 pub fn resolve(seen: &Observations, question: Question) -> Resolution {
     let mut remarks = Remarks::default();
-    let named = if question.usable_only { seen.without_absent() } else { seen.identify_and_name().to_vec() };
+    let named = seen.identify_and_name().to_vec();
     let checked = cross_check::cross_check(named, seen.catalog(), question, &mut remarks);
     let present = order::vendors(&checked, seen.trace());
     let reached = reach::reach(checked, &present, seen.trace());
-    let ordered = if question.is_saved_output { reached } else { order::by_vendor(reached, &present) };
+    let started = start::start(reach::without_absent(reached, seen), &present, seen, question, &mut remarks);
+    let ordered = if question.is_saved_output { started } else { order::by_vendor(started, &present) };
     let retargeted = retarget::retarget(ordered, &present, seen.catalog(), question, &mut remarks);
     let counted = if question.usable_only { reach::without_faulty(retargeted) } else { retargeted };
     let masked = mask::mask(counted, &present, seen.catalog(), question, &mut remarks);
     let answering = answer::answer(masked, question.usable_only);
+    start::doubt(&answering, &present, seen, &mut remarks);
     let ranking = rank::rank(&answering, &present, seen.catalog());
     if let Some(winner) = ranking.winner.map(|position| &answering[position]).filter(|_| !question.is_saved_output) {
         remarks.doubts.extend(rivals::doubts(winner, &answering, &present, seen, question.os));

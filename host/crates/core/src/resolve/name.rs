@@ -40,7 +40,9 @@ fn name_by_catalog(gpu: &mut Candidate, catalog: &Catalog) {
 
 /// The user's word names only its own vendor's unnamed GPUs, or stands for a GPU where none is known.
 fn name_by_fallback(gpus: &mut Vec<Candidate>, mut declared: Candidate, catalog: &Catalog) {
-    if gpus.iter().all(|gpu| gpu.seen.is_passed_through()) {
+    let is_its_vendors = |gpu: &Candidate| gpu.seen.vendor == declared.seen.vendor && !gpu.seen.is_passed_through();
+    if !gpus.iter().any(|gpu| gpu.is_for_compute() || is_its_vendors(gpu)) {
+        declared.standing.is_stand_in = true;
         name_by_catalog(&mut declared, catalog);
         gpus.push(declared);
         return;

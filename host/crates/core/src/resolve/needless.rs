@@ -5,8 +5,10 @@ use std::fmt;
 use super::gaps;
 use super::observations::Observations;
 use crate::model::candidate::Candidate;
-use crate::model::names::Vendor;
+use crate::model::findings::Sighting;
+use crate::model::names::{Arch, Vendor};
 use crate::model::question::{Depth, Question};
+use crate::model::report::Kind;
 use crate::model::step::{Role, Step, When};
 use crate::vendors::{Device, Selection};
 
@@ -18,6 +20,8 @@ pub enum Needless<'a> {
     FilesDecide(&'a Vendor),
     AllNamed,
     AllListed,
+    OnlyDetails,
+    NoSuchGpu,
 }
 
 /// The reasons, or None if something that `step` is for is still unknown.
@@ -27,15 +31,26 @@ pub fn why_needless<'a>(
     question: Question,
     depth: Depth,
 ) -> Option<Vec<Needless<'a>>> {
+    if step.role == Role::Refine && step.when == When::Detail && depth == Depth::Architecture {
+        return Some(vec![Needless::OnlyDetails]);
+    }
+    if (step.role == Role::Refine || !step.if_gpu.is_empty()) && !has_such_a_gpu(step, seen) {
+        return Some(vec![Needless::NoSuchGpu]);
+    }
+    if step.role == Role::Refine {
+        return None;
+    }
     // Each inventory that reads files sees a part of the machine that the others cannot.
     let adds_to_inventory = step.role == Role::Inventory && !step.runs_a_tool();
     // A step that waits for a variable knows something about that variable.
-    let only_confirms = depth == Depth::Architecture && step.runs_a_tool() && step.if_env.is_empty();
-    if !step.vendors.is_empty() && !adds_to_inventory {
+    let only_confirms =
+        depth == Depth::Architecture && (step.runs_a_tool() || step.wakes_gpu) && step.if_env.is_empty();
+    if !step.vendors.is_empty() {
         let why = |vendor| {
+            let known = if adds_to_inventory { None } else { why_known(vendor, seen) };
             let decided =
                 || (only_confirms && files_decide(vendor, seen, question)).then_some(Needless::FilesDecide(vendor));
-            why_known(vendor, seen).or_else(decided)
+            known.or_else(decided)
         };
         if let Some(reasons) = step.vendors.iter().map(why).collect() {
             return Some(reasons);
@@ -43,6 +58,7 @@ pub fn why_needless<'a>(
     }
     let only_for_unnamed = match step.when {
         When::Unlisted if gaps::was_all_seen(seen.trace()) => return Some(vec![Needless::AllListed]),
+        When::Unnamed if step.role == Role::Inventory && may_hide_a_card(seen) => false,
         When::Unnamed => true,
         When::Detail => depth == Depth::Architecture,
         When::Unsettled | When::Unlisted => step.role == Role::Fallback,
@@ -71,9 +87,40 @@ fn files_decide(vendor: &Vendor, seen: &Observations, question: Question) -> boo
         && masks.iter().all(|mask| mask.select(&devices) != Selection::Undecidable)
 }
 
+/// Whether `step` is for some GPU that has been found. One that is known not to work needs no refining, and a tool
+/// is not asked again about a GPU that no step has detected.
+fn has_such_a_gpu(step: &Step, seen: &Observations) -> bool {
+    for gpu in seen.identify_and_name() {
+        let is_beyond_refining = gpu.obstacle().is_some() || (step.runs_a_tool() && gpu.only_in_inventory);
+        if gpu.seen.declared || !step.covers(&gpu.seen.vendor) || (step.role == Role::Refine && is_beyond_refining) {
+            continue;
+        }
+        if step.if_gpu.is_empty() || step.if_gpu.iter().any(|pattern| fits(pattern, &gpu.seen)) {
+            return true;
+        }
+    }
+    false
+}
+
+/// `KEY=PATTERN` is for one of the GPU's extra facts, and any other pattern for its vendor, architecture or name.
+fn fits(pattern: &str, gpu: &Sighting) -> bool {
+    let matches = |pattern: &str, text: &str| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(text));
+    if let Some((key, pattern)) = pattern.split_once('=') {
+        return gpu.extra.get(key).is_some_and(|value| matches(pattern, value));
+    }
+    let words = [Some(gpu.vendor.as_str()), gpu.arch.as_ref().map(Arch::as_str), gpu.name.as_deref()];
+    words.into_iter().flatten().any(|word| matches(pattern, word))
+}
+
+/// Whether only integrated GPUs are known, on a machine that no inventory has seen whole.
+fn may_hide_a_card(seen: &Observations) -> bool {
+    let is_integrated = |gpu: &Candidate| gpu.seen.kind == Some(Kind::Integrated);
+    !gaps::has_whole_inventory(seen.trace()) && seen.identify_and_name().iter().all(is_integrated)
+}
+
 /// Whether there is a GPU, and none lacks an architecture.
 fn all_are_named(seen: &Observations) -> bool {
-    let mut ours = seen.identify_and_name().iter().filter(|gpu| !gpu.seen.is_passed_through()).peekable();
+    let mut ours = seen.identify_and_name().iter().filter(|gpu| gpu.is_for_compute()).peekable();
     ours.peek().is_some() && ours.all(|gpu| gpu.seen.arch.is_some())
 }
 
@@ -85,6 +132,8 @@ impl fmt::Display for Needless<'_> {
             Self::FilesDecide(vendor) => write!(formatter, "files name every {vendor} GPU"),
             Self::AllNamed => formatter.write_str("every GPU has an architecture"),
             Self::AllListed => formatter.write_str("an inventory has listed every GPU"),
+            Self::OnlyDetails => formatter.write_str("the architecture does not depend on it"),
+            Self::NoSuchGpu => formatter.write_str("it is for none of these GPUs"),
         }
     }
 }
@@ -138,6 +187,38 @@ mod tests {
             |gpu| why_under(&[("CUDA_VISIBLE_DEVICES", "GPU-1")], Depth::Architecture, found(&files, &[gpu]), &smi);
         assert_eq!(under_uuid(known), None);
         assert!(under_uuid("nvidia 0x2684 host:device GPU-12").is_some());
+    }
+
+    #[test]
+    fn files_that_wake_a_gpu_are_spared_where_the_bus_decides() {
+        let bus = step("bus", Role::Inventory, &[]);
+        let procfs = Step { wakes_gpu: true, ..step("procfs", Role::Inventory, &["nvidia"]) };
+        assert!(why(found(&bus, &["nvidia 0x2684 host:device"]), &procfs).is_some());
+        assert_eq!(why(found(&bus, &["nvidia 0x2684"]), &procfs), None);
+        assert_eq!(why_under(&[], Depth::Details, found(&bus, &["nvidia 0x2684 host:device"]), &procfs), None);
+    }
+
+    #[test]
+    fn a_refining_tool_runs_only_for_a_working_gpu_that_fits_and_that_a_step_has_detected() {
+        let (bus, smi) = (step("bus", Role::Inventory, &[]), tool("smi", &["nvidia"]));
+        let if_gpu = ["sm_10?", "*RTX 4090*", "mig_mode=en*"].map(String::from).into();
+        let refining = Step { role: Role::Refine, when: When::Detail, if_gpu, ..tool("more", &["nvidia"]) };
+        let runs = |source, gpu| why_under(&[], Depth::Details, found(source, &[gpu]), &refining).is_none();
+        for gpu in ["nvidia sm_103", "nvidia 0x2684", "nvidia sm_80 mig_mode=enabled"] {
+            assert!(runs(&smi, gpu) && !runs(&bus, gpu), "{gpu}");
+            assert!(why(found(&smi, &[gpu]), &refining).is_some(), "{gpu}");
+        }
+        for gpu in ["nvidia sm_86", "nvidia sm_103 denied", "amd sm_103"] {
+            assert!(!runs(&smi, gpu), "{gpu}");
+        }
+    }
+
+    #[test]
+    fn an_inventory_for_unnamed_gpus_also_runs_where_a_card_may_hide_behind_an_integrated_one() {
+        let (clinfo, windows) =
+            (tool("clinfo", &[]), Step { role: Role::Inventory, when: When::Unnamed, ..tool("windows", &[]) });
+        assert_eq!(why(found(&clinfo, &["intel 0x4680"]), &windows), None);
+        assert!(why(found(&clinfo, &["intel 0x4680", "nvidia sm_89"]), &windows).is_some());
     }
 
     #[test]

@@ -2,14 +2,16 @@
 
 use std::cell::OnceCell;
 
-use super::gaps;
 use super::identify::identify;
 use super::name::name;
 use crate::catalog::Catalog;
+use crate::installed;
 use crate::model::candidate::Candidate;
 use crate::model::names::Vendor;
+use crate::model::software::Software;
 use crate::model::step::Role;
 use crate::model::trace::Attempt;
+use crate::vendors::rules_of;
 
 pub struct Observations<'a> {
     catalog: &'a Catalog,
@@ -17,12 +19,14 @@ pub struct Observations<'a> {
     trace: Vec<Attempt<'a>>,
     /// Worked out when first asked for, and kept until a step finds more.
     gpus: OnceCell<Vec<Candidate>>,
+    /// Empty unless `depend_on_software`.
+    software: Vec<Software>,
 }
 
 impl<'a> Observations<'a> {
     /// With `only`, other vendors' GPUs are left out.
     pub fn new(catalog: &'a Catalog, only: Option<&'a Vendor>) -> Self {
-        Self { catalog, only, trace: Vec::new(), gpus: OnceCell::new() }
+        Self { catalog, only, trace: Vec::new(), gpus: OnceCell::new(), software: Vec::new() }
     }
 
     pub fn add(&mut self, mut attempt: Attempt<'a>) {
@@ -31,6 +35,19 @@ impl<'a> Observations<'a> {
             self.gpus.take();
         }
         self.trace.push(attempt);
+    }
+
+    /// Whether the name or the state of some GPU depends on which release of its runtime is installed.
+    pub fn depend_on_software(&self) -> bool {
+        self.identify_and_name().iter().any(|gpu| rules_of(&gpu.seen.vendor).depends_on_release(gpu))
+    }
+
+    pub fn add_software(&mut self, attempts: &[Attempt]) {
+        self.software = installed::settle(installed::stated_by(attempts), &[], self.catalog);
+    }
+
+    pub(super) fn software(&self) -> &[Software] {
+        &self.software
     }
 
     pub fn trace(&self) -> &[Attempt<'a>] {
@@ -52,16 +69,6 @@ impl<'a> Observations<'a> {
             let declared = self.with_role(Role::Fallback).flat_map(|attempt| attempt.candidates(self.only));
             name(identified, declared.collect(), self.catalog)
         })
-    }
-
-    /// Like `identify_and_name`, without the GPU that the fallback stands for on a machine that surely has none
-    /// of its own.
-    pub(super) fn without_absent(&self) -> Vec<Candidate> {
-        let identified = identify(&self.trace, self.catalog, self.only);
-        if identified.iter().all(|gpu| gpu.seen.is_passed_through()) && gaps::proves_no_gpu(&self.trace, self.only) {
-            return name(identified, Vec::new(), self.catalog);
-        }
-        self.identify_and_name().to_vec()
     }
 
     pub(super) fn with_role(&self, role: Role) -> impl Iterator<Item = &Attempt<'a>> {

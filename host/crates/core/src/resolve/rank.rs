@@ -21,6 +21,8 @@ pub enum Class {
     /// A chip of unknown kind, from a vendor whose new chips are often part of a processor.
     MaybeIntegrated,
     Integrated,
+    /// A display of an unlisted maker, which is as likely to be a server's console.
+    Unidentified,
 }
 
 /// `present` is in the order of the policy, which breaks a tie.
@@ -46,7 +48,7 @@ fn nominee(vendor: &Vendor, gpus: &[Candidate]) -> Option<usize> {
 
 /// The least comes first, here and below.
 fn place_within_vendor(gpu: &Candidate) -> impl Ord + use<> {
-    (state_order(gpu), class(gpu), is_a_mystery(gpu), gpu.index.or(gpu.place_if_reachable))
+    (state_order(gpu), gpu.standing.is_refused, class(gpu), is_a_mystery(gpu), gpu.index.or(gpu.place_if_reachable))
 }
 
 fn place_among_nominees(gpu: &Candidate, catalog: &Catalog) -> impl Ord + use<> {
@@ -55,6 +57,7 @@ fn place_among_nominees(gpu: &Candidate, catalog: &Catalog) -> impl Ord + use<> 
 
 pub fn class(gpu: &Candidate) -> Class {
     match gpu.seen.kind {
+        _ if gpu.seen.vendor.is_unlisted() && gpu.seen.arch.is_none() => Class::Unidentified,
         Some(Kind::Integrated) => Class::Integrated,
         None if gpu.chip.is_some() && rules_of(&gpu.seen.vendor).new_chip_may_be_integrated() => Class::MaybeIntegrated,
         _ => Class::Card,

@@ -1,5 +1,7 @@
 //! What the vendors' steps and runtimes say against GPUs that an inventory offers.
 
+use super::gaps;
+use super::observations::Observations;
 use crate::model::candidate::{self, Candidate};
 use crate::model::names::Vendor;
 use crate::model::trace::Attempt;
@@ -20,6 +22,18 @@ pub fn reach(mut gpus: Vec<Candidate>, present: &[Vendor], trace: &[Attempt]) ->
             }
         }
         rules_of(vendor).spread_obstacles(&mut own);
+    }
+    gpus
+}
+
+/// On a machine that surely has no GPU, the one that the fallback names can be built for and never used.
+pub fn without_absent(mut gpus: Vec<Candidate>, seen: &Observations) -> Vec<Candidate> {
+    let none_was_seen = gpus.iter().all(|gpu| gpu.standing.is_stand_in || gpu.seen.is_passed_through());
+    if none_was_seen && gaps::proves_no_gpu(seen.trace(), seen.only()) {
+        for gpu in gpus.iter_mut().filter(|gpu| gpu.standing.is_stand_in) {
+            let message = "found no GPU, and only the fallback variable names this one";
+            gpu.seen.unreachable = Some(Trouble::new(TroubleKind::NoDriver, message));
+        }
     }
     gpus
 }

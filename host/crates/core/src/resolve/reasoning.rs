@@ -1,6 +1,6 @@
 //! The ranking in words, for `explain`.
 
-use super::rank::{Ranking, class, is_a_mystery, is_dropped, state_order};
+use super::rank::{Class, Ranking, class, is_a_mystery, is_dropped, state_order};
 use crate::catalog::Catalog;
 use crate::model::candidate::{Candidate, Order};
 use crate::model::report::State;
@@ -49,6 +49,7 @@ const BY_NAME: &str = "a known GPU beats one of which nothing is known";
 fn why_first_of_its_vendor(winner: &Candidate, other: &Candidate) -> &'static str {
     let reasons = [
         (state_order(winner) != state_order(other), by_state(other)),
+        (winner.standing.is_refused != other.standing.is_refused, "the installed runtime refuses the other's chip"),
         (class(winner) != class(other), BY_CLASS),
         (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),
         (other.fault.is_some() && winner.fault.is_none() && other.seen.arch == winner.seen.arch, "it is working"),
@@ -61,6 +62,7 @@ fn why_first_of_its_vendor(winner: &Candidate, other: &Candidate) -> &'static st
 fn why_first_among_nominees(winner: &Candidate, other: &Candidate, catalog: &Catalog) -> &'static str {
     let reasons = [
         (winner.seen.declared != other.seen.declared, "a variable names it"),
+        (class(other) == Class::Unidentified, BY_NAME),
         (class(winner) != class(other), BY_CLASS),
         (state_order(winner) != state_order(other), by_state(other)),
         (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),

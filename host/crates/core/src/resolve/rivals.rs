@@ -52,7 +52,8 @@ struct Contest<'a> {
 
 impl Contest<'_> {
     fn seen_rival(&self, gpu: &Candidate) -> Option<Doubt> {
-        if !self.could_outrank(gpu) {
+        let may_be_a_card = class(gpu) == Class::Unidentified && class(self.winner) != Class::Card;
+        if !may_be_a_card && !self.could_outrank(gpu) {
             return None;
         }
         let (rival, winner) = (gpu.label(), self.winner.label());
@@ -62,7 +63,7 @@ impl Contest<'_> {
                 doubt(format!("the answer is the {winner}, since the {rival} cannot be used: {}", trouble.message))
                     .map(|doubt| doubt.cured_by(trouble.hint.as_ref()))
             }
-            _ if gpu.answers && gpu.seen.arch.is_none() && gpu.state() == self.winner.state() => {
+            _ if may_be_a_card || (gpu.answers && gpu.seen.arch.is_none() && gpu.state() == self.winner.state()) => {
                 doubt(format!("the {rival} may be the better GPU, but its architecture is unknown"))
                     .map(|doubt| doubt.cured_by(self.seen.catalog().vendors().hint(&gpu.seen.vendor)))
             }
@@ -185,6 +186,12 @@ mod tests {
         assert_eq!(codes(&["amd 0x744c 03:00.0"], &["amd gfx1100 04:00.0"]), []);
         assert_eq!(codes(&["amd 0x744c 03:00.0 denied"], &["amd gfx1030 04:00.0"]), []);
         assert_eq!(codes(&["amd 0x164e 03:00.0", "amd 0x67df 05:00.0"], &["amd gfx1100 04:00.0"]), []);
+    }
+
+    #[test]
+    fn an_unlisted_makers_display_is_a_rival_of_an_integrated_gpu_alone() {
+        assert_eq!(codes(&["pci-1ec8 0x8800"], &["amd gfx1036"]), [DoubtCode::PossibleRival]);
+        assert_eq!(codes(&["pci-1ec8 0x8800"], &["amd gfx1100"]), []);
     }
 
     #[test]

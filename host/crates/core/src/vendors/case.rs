@@ -1,15 +1,18 @@
-//! What a vendor's rules need in order to judge code.
+//! What a vendor's rules need in order to judge code, or whether their runtime starts.
 
 use crate::model::build::Entry;
 use crate::model::names::Arch;
-use crate::model::platform::{GpuModel, Platform};
+use crate::model::platform::{GpuModel, Neighbours, Platform};
+use crate::model::question::Question;
 use crate::model::releases::Releases;
+use crate::model::software::Software;
 use crate::model::version::Version;
 
 /// What a vendor's rules are asked.
 #[derive(Clone, Copy)]
 pub(crate) struct Case<'a> {
     pub gpu: &'a GpuModel,
+    pub neighbours: &'a Neighbours,
     /// The vendor's own, and never none.
     pub entries: &'a [&'a Entry],
     /// The release of the vendor's toolkit that built it.
@@ -17,6 +20,15 @@ pub(crate) struct Case<'a> {
     /// Whether the build brings that toolkit's runtime with it.
     pub brings_runtime: bool,
     pub platform: &'a Platform,
+    pub catalog: &'a dyn Tables,
+}
+
+/// What a runtime finds when it starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Installation<'a> {
+    /// Only read where some GPU's rules depend on a release.
+    pub software: &'a [Software],
+    pub question: Question<'a>,
     pub catalog: &'a dyn Tables,
 }
 

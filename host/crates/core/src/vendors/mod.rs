@@ -15,7 +15,7 @@ mod syntax_tests;
 mod table;
 
 pub use self::amd::{OVERRIDE, is_override};
-pub(crate) use self::case::{Case, Tables};
+pub(crate) use self::case::{Case, Installation, Tables};
 pub(crate) use self::mask::Mask;
 pub use self::nvidia::stated_driver;
 pub(crate) use self::row::VendorPatch;

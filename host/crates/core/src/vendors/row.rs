@@ -19,6 +19,8 @@ pub struct VendorRow {
     pub build_variables: Vec<BuildVariable>,
     /// The cure for a GPU whose architecture is unknown.
     pub hint: Option<String>,
+    /// No drop-in has made or changed it.
+    pub is_built_in: bool,
 }
 
 /// A row as written: it makes a vendor, or changes the keys that it gives.
@@ -114,6 +116,7 @@ impl VendorRow {
             masks: Vec::new(),
             build_variables: Vec::new(),
             hint: None,
+            is_built_in: false,
         }
     }
 

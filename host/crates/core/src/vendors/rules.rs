@@ -1,11 +1,12 @@
 //! The ways in which a vendor's runtime can differ that no catalog row can say.
 
-use super::case::{Case, Tables};
+use super::case::{Case, Installation, Tables};
 use crate::model::candidate::{Candidate, Order};
 use crate::model::names::Arch;
 use crate::model::question::{Question, Remarks};
 use crate::model::report::Gpu;
 use crate::model::software::Software;
+use crate::model::trouble::Trouble;
 use crate::model::verdict::Verdict;
 use crate::variables::Variables;
 
@@ -20,6 +21,24 @@ pub(crate) trait Rules: Sync {
 
     /// Puts out of reach the GPUs that the runtime gives up because of another one's obstacle.
     fn spread_obstacles(&self, _gpus: &mut [&mut Candidate]) {}
+
+    /// Whether `start` needs the installed software in order to judge this GPU.
+    fn depends_on_release(&self, _gpu: &Candidate) -> bool {
+        false
+    }
+
+    /// Does to the vendor's GPUs what the installed runtime would when it starts: refuses some, or names them.
+    fn start(&self, _gpus: &mut [&mut Candidate], _installation: Installation, _remarks: &mut Remarks) {}
+
+    /// Why the runtime may not start on some of these GPUs, each of which would work alone.
+    fn may_not_start(&self, _visible: &[&Candidate]) -> Option<Trouble> {
+        None
+    }
+
+    /// Whether the runtime may refuse a GPU its code because one that it counts earlier has none.
+    fn needs_code_for_earlier_gpus(&self) -> bool {
+        false
+    }
 
     /// Gives each of the vendor's GPUs the name by which the runtime has been told to load its code.
     fn retarget(
@@ -55,6 +74,9 @@ pub(crate) trait Rules: Sync {
     fn driver_of(&self, _gpu: &Gpu) -> Option<Software> {
         None
     }
+
+    /// Corrects versions that are known to stand for others.
+    fn correct_software(&self, _found: &mut Vec<Software>, _catalog: &dyn Tables) {}
 
     /// What follows from the software that was found.
     fn implied_software(&self, _found: &[Software], _gpus: &[Gpu], _catalog: &dyn Tables) -> Vec<Software> {

@@ -11,6 +11,7 @@ pub struct Device<'a> {
     /// The source would have stated a UUID if there were one.
     pub has_no_uuid: bool,
     pub mig_slices: Vec<&'a str>,
+    pub mig_slices_were_listed: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -30,7 +31,8 @@ impl<'a> Device<'a> {
             name: gpu.name.as_deref(),
             uuid: gpu.uuid.as_deref(),
             has_no_uuid: gpu.uuid.is_none() && gpu.node.is_some(),
-            mig_slices: gpu.extra.get("mig").map(|slices| slices.split(',').collect()).unwrap_or_default(),
+            mig_slices: gpu.mig_slices(),
+            mig_slices_were_listed: gpu.mig_slices_were_listed(),
         }
     }
 }

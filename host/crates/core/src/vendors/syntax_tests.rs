@@ -42,7 +42,9 @@ fn each_runtime_has_its_own_syntax() {
         ("01", [&[1], &[], &[1], &[1]]),
         ("+1", [&[1], &[], &[], &[1]]),
         ("0x1", [&[1], &[], &[], &[0]]),
-        ("4294967297", [&[1], &[], &[], &[]]),
+        ("4294967297", [&[1], &[], &[], &[1]]),
+        ("-0", [&[0], &[], &[], &[0]]),
+        ("18446744073709551617", [&[], &[], &[], &[]]),
         ("08", [&[], &[], &[], &[]]),
         ("1,", [&[1], &[1], &[1], &[1]]),
         ("0,,1", [&[], &[0], &[0, 1], &[0]]),
@@ -73,6 +75,24 @@ fn each_runtime_matches_uuids_in_its_own_way() {
 }
 
 #[test]
+fn cuda_reads_a_uuid_as_hex_digits_after_either_prefix() {
+    let table: &[(&str, &[usize])] = &[
+        ("GPU-C2", &[2]),
+        ("GPU--c-2", &[2]),
+        ("MIG-c2,GPU-d3", &[2, 3]),
+        (" GPU-c2", &[]),
+        ("GPU-c2 ", &[]),
+        ("GPU-c2, GPU-d3", &[2]),
+        ("GPU-", &[]),
+    ];
+    for (value, expected) in table {
+        assert_eq!(chosen(cuda, value), *expected, "{value:?}");
+    }
+    let whole = [Device { uuid: Some("GPU-01234567-89ab-cdef-0123-456789abcdef"), ..Device::default() }];
+    assert_eq!(cuda("GPU-0123456789ABCDEF0123456789abcdef and more", &whole), Selection::Chosen(vec![0]));
+}
+
+#[test]
 fn a_uuid_is_undecidable_only_where_the_source_is_silent() {
     let silent = [Device::default(), Device::default()];
     assert!(RULES.iter().all(|rule| rule("GPU-aa", &silent) == Selection::Undecidable));
@@ -87,6 +107,9 @@ fn a_mig_slice_stands_for_its_gpu() {
     assert_eq!(cuda("MIG-GPU-c222222222222222/1/0", &gpus), Selection::Chosen(vec![2]));
     assert_eq!(cuda("MIG-01", &gpus), Selection::Undecidable);
     assert_eq!(cuda("MIG-01", &gpus[..1]), Selection::Chosen(vec![0]));
+    assert_eq!(cuda("MIG-01", &[Device { arch: Some("sm_89"), ..gpus[0].clone() }]), Selection::Chosen(vec![]));
+    gpus.iter_mut().for_each(|gpu| gpu.mig_slices_were_listed = true);
+    assert_eq!(cuda("MIG-GPU-c222222222222222/1/0", &gpus), Selection::Chosen(vec![]));
     gpus[3].mig_slices = vec!["MIG-01", "MIG-02"];
     assert_eq!(cuda("MIG-02,MIG-01", &gpus), Selection::Chosen(vec![3]));
     assert_eq!(cuda("MIG-03", &gpus), Selection::Chosen(vec![]));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::is_known_to_every_probe;
 use super::mask::Mask;
 use super::row::{BuildVariable, MaskRow, Syntax, VendorPatch, VendorRow};
 use crate::model::names::{Arch, Vendor};
@@ -25,7 +26,11 @@ impl Vendors {
             Some(position) => (position, self.0.remove(position)),
             None => (self.0.len(), VendorRow::new(name)),
         };
-        let row = row.changed_by(patch);
+        let row = VendorRow { is_built_in: file.path.is_none(), ..row.changed_by(patch) };
+        // Drop-ins may have added these vendors under other names, and their rows and steps must go on working.
+        for built_in in self.0.iter_mut().filter(|other| other.is_built_in && !is_known_to_every_probe(&other.name)) {
+            built_in.pci_ids.retain(|id| !row.pci_ids.contains(id));
+        }
         self.check(&row).map_err(|message| file.fault(offset, format!("vendor `{}` {message}", row.name)))?;
         self.0.insert(position, row);
         Ok(())

@@ -11,6 +11,7 @@ mod words;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use whichgpu_core::model::evidence::Access;
 use whichgpu_core::model::step::Step;
 use whichgpu_core::vendors::{Vendors, rules_read};
 use whichgpu_core::{limits, text};
@@ -106,12 +107,17 @@ fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &
         files: BTreeMap::new(),
         links: BTreeMap::new(),
         devices: machine.has_devices().then(BTreeMap::new),
+        device_numbers: BTreeMap::new(),
         commands: Vec::new(),
     };
     let mut tools = Tools::new(machine);
     for step in steps {
         let mut gatherer = Gatherer::new(machine);
+        if step.if_device.as_ref().is_some_and(|device| machine.access(device) == Access::Missing) {
+            continue;
+        }
         let mut everything = step.without_skipping();
+        everything.devices.extend(step.if_device.clone());
         everything.files.extend(step.skip_folders.keys().filter(|file| !step.files.contains(file)).cloned());
         match gatherer.read(&everything) {
             Ok(evidence) => {
@@ -129,12 +135,12 @@ fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &
             }
         }
         if let Some(devices) = &mut recording.devices {
-            devices.extend(
-                gatherer
-                    .devices(step)
-                    .into_iter()
-                    .filter(|(_, access)| *access != whichgpu_core::model::evidence::Access::Missing),
-            );
+            for (path, access) in gatherer.devices(&everything) {
+                if access != Access::Missing {
+                    recording.device_numbers.extend(machine.device_number(&path).map(|number| (path.clone(), number)));
+                    devices.insert(path, access);
+                }
+            }
         }
         for (folder, error) in gatherer.top_folders {
             let known = recording.folders.entry(folder).or_default();

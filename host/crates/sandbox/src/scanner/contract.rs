@@ -91,7 +91,7 @@ fn bundle(bundle: wit::Bundle) -> Result<Bundle, Refusal> {
 fn entry(entry: wit::Entry) -> Result<Entry, whichgpu_core::Error> {
     Ok(Entry {
         target: entry.target.parse()?,
-        ptx_version: entry.ptx_version.map(|version| version.parse()).transpose()?,
+        version: entry.ptx_version.map(|version| version.parse()).transpose()?,
         is_compressed: entry.compressed,
     })
 }

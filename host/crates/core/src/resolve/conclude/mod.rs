@@ -14,7 +14,8 @@ use crate::model::candidate::Candidate;
 use crate::model::doubt::{Doubt, DoubtCode};
 use crate::model::names::Vendor;
 use crate::model::question::Remarks;
-use crate::model::report::{Gpu, Report, SCHEMA};
+use crate::model::report::{FailureKind, Gpu, Report, SCHEMA};
+use crate::model::software::Software;
 use crate::model::trouble::TroubleKind;
 
 pub struct Resolution {
@@ -23,11 +24,11 @@ pub struct Resolution {
     pub reasoning: Vec<String>,
     /// For vendors other than the primary GPU's whose GPUs answer though none is reachable. These
     /// matter only to a command that lists them.
-    pub cautions: BTreeMap<Vendor, Doubt>,
+    cautions: BTreeMap<Vendor, Doubt>,
     /// The vendors that have a GPU of which no file says that it lacks their driver.
-    pub may_have_drivers: BTreeSet<Vendor>,
+    may_have_drivers: BTreeSet<Vendor>,
     /// Whether a step failed, and so may have missed a GPU.
-    pub has_failed_step: bool,
+    has_failed_step: bool,
     /// For each of the report's GPUs, its index in its vendor's last mask.
     pub(crate) selectors: Vec<Option<usize>>,
 }
@@ -41,6 +42,33 @@ impl Resolution {
         let left_out =
             unnamed.iter().map(|vendor| format!("the list leaves out {vendor} GPUs whose architecture is unknown"));
         cautions.map(|(_, caution)| caution.to_string()).chain(left_out).collect()
+    }
+
+    /// What a verdict on a build must add to the report's own warnings.
+    pub fn doubts_about_running(&self) -> Vec<String> {
+        let mut doubts: Vec<String> = self.cautions.values().map(Doubt::to_string).collect();
+        for gpu in self.report.gpus.iter().filter(|gpu| gpu.standing.is_stand_in && gpu.answers) {
+            let Some(arch) = &gpu.arch else { continue };
+            let finding = if gpu.is_absent() { "this machine has no such GPU" } else { "no GPU was detected" };
+            doubts.push(format!("{finding}: the verdict is for the {arch} that the fallback variable names"));
+        }
+        doubts
+    }
+
+    /// Why software of this name, or of any, may be installed although none was found.
+    pub fn why_unstated(&self, name: Option<&str>) -> Option<String> {
+        let vendors: &[Vendor] = match name {
+            None => &[Vendor::NVIDIA, Vendor::AMD],
+            Some(Software::NVIDIA_DRIVER | Software::CUDA) => &[Vendor::NVIDIA],
+            Some(Software::AMDGPU_DRIVER) => &[Vendor::AMD],
+            Some(_) => return None,
+        };
+        if let Some(vendor) = vendors.iter().find(|vendor| self.may_have_drivers.contains(vendor)) {
+            return Some(format!("there is an {vendor} GPU, but no source states the version of its driver"));
+        }
+        let failure = self.report.failure.as_ref()?;
+        let may_hide_one = self.report.gpus.is_empty() && self.has_failed_step;
+        (failure.kind == FailureKind::CouldNotTell && may_hide_one).then(|| failure.message.clone())
     }
 }
 

@@ -75,7 +75,8 @@ fn cautions(gpus: &[Candidate], remarks: &Remarks) -> BTreeMap<Vendor, Doubt> {
     let working: BTreeSet<&Vendor> =
         answering().filter(|gpu| gpu.obstacle().is_none()).map(|gpu| &gpu.seen.vendor).collect();
     let mut cautions = BTreeMap::new();
-    for gpu in answering().filter(|gpu| !working.contains(&gpu.seen.vendor)) {
+    // Naming a GPU that is not here is what the fallback is for.
+    for gpu in answering().filter(|gpu| !working.contains(&gpu.seen.vendor) && !gpu.standing.is_stand_in) {
         let Some(Trouble { message, hint, .. }) = gpu.obstacle().filter(|trouble| !is_told(trouble, remarks)) else {
             continue;
         };
@@ -96,6 +97,7 @@ fn is_made_good(failed: &Attempt, trouble: &Trouble, trace: &[Attempt], later: &
         later.iter().any(|attempt| attempt.settles(vendor) || lists(attempt))
     };
     match (failed.step.role, &trouble.kind) {
+        (Role::Refine, _) => false,
         (Role::Inventory, _) if gaps::is_made_up_for(later) => true,
         // It saw that there is something, and another step has said what.
         (Role::Inventory, kind) if kind.saw_but_cannot_judge() => {

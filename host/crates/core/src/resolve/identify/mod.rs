@@ -7,6 +7,7 @@ use self::pairing::twins;
 use crate::catalog::Catalog;
 use crate::model::candidate::Candidate;
 use crate::model::names::Vendor;
+use crate::model::standing::Naming;
 use crate::model::step::{Role, Step};
 use crate::model::trace::Attempt;
 
@@ -21,10 +22,30 @@ pub fn identify(trace: &[Attempt], catalog: &Catalog, only: Option<&Vendor>) -> 
                 detected = add_later_step(detected, gpus, attempt.step, catalog);
             }
             Role::Inventory => inventory = add_later_step(inventory, gpus, attempt.step, catalog),
-            Role::Fallback | Role::Temperature | Role::Power | Role::Software => {}
+            Role::Refine | Role::Fallback | Role::Temperature | Role::Power | Role::Software => {}
         }
     }
-    add_inventory(detected, inventory, catalog)
+    let mut gpus = add_inventory(detected, inventory, catalog);
+    for attempt in trace.iter().filter(|attempt| attempt.step.role == Role::Refine) {
+        refine(&mut gpus, &attempt.candidates(only), catalog);
+    }
+    gpus
+}
+
+/// A refining step adds no GPU. What it says against one is a fault, since `arch` may not have asked it.
+fn refine(gpus: &mut [Candidate], refined: &[Candidate], catalog: &Catalog) {
+    let twins = twins(gpus, refined, catalog);
+    for (gpu, twin) in gpus.iter_mut().zip(twins) {
+        let Some(twin) = twin.map(|position| &refined[position]) else { continue };
+        gpu.fill_from(twin);
+        if gpu.fault.is_none() {
+            gpu.fault.clone_from(&twin.seen.unreachable);
+        }
+        if gpu.standing.naming == Naming::Unknown && twin.chip == gpu.chip && twin.seen.arch.is_some() {
+            gpu.seen.arch.clone_from(&twin.seen.arch);
+            gpu.standing.naming = Naming::Installed;
+        }
+    }
 }
 
 /// The later step's word counts, and the earlier ones fill its gaps.
@@ -114,6 +135,17 @@ mod tests {
             merged(&[found(&first, &["amd 03:00.0 denied", "amd 04:00.0"]), found(&second, &["amd gfx90a 03:00.0"])]);
         assert_eq!(labels(&gpus), ["amd GPU at 0000:04:00.0", "amd gfx90a at 0000:03:00.0"]);
         assert_eq!(gpus[1].state(), State::Unreachable);
+    }
+
+    #[test]
+    fn a_refining_step_gives_a_fault_or_the_runtimes_name_and_never_a_gpu() {
+        let (kfd, more) = (step("kfd", Role::Detect, &["amd"]), step("more", Role::Refine, &["amd"]));
+        let gpus = merged(&[
+            found(&kfd, &["amd gfx1250-strict 03:00.0 host:named-by-release", "amd gfx1250-strict 04:00.0"]),
+            found(&more, &["amd gfx1250 03:00.0", "amd gfx1250 04:00.0 denied", "amd gfx90a 05:00.0"]),
+        ]);
+        assert_eq!(labels(&gpus), ["amd gfx1250 at 0000:03:00.0", "amd gfx1250-strict at 0000:04:00.0"]);
+        assert_eq!([gpus[0].fault.is_some(), gpus[1].fault.is_some()], [false, true]);
     }
 
     #[test]

@@ -9,6 +9,7 @@ use crate::model::candidate::Candidate;
 use crate::model::doubt::{Doubt, DoubtCode};
 use crate::model::names::Arch;
 use crate::model::question::Remarks;
+use crate::model::standing::Naming;
 use crate::model::trouble::{Trouble, TroubleKind};
 use crate::text::clean;
 use crate::variables::Variables;
@@ -91,6 +92,7 @@ fn rename(gpu: &mut Candidate, version: [u8; 3], is_known: KnownChips, assignmen
     if gpu.chip.as_ref() == Some(&arch) {
         return;
     }
+    gpu.standing.naming = Naming::Fixed;
     let chip = gpu.chip.as_ref().map_or("an unknown chip", Arch::as_str);
     remarks.note(clean(&format!("{assignment} makes {chip} run code for {arch}")));
     if !is_known(&arch) || version[1..].iter().any(|&digit| digit > 0xf) {
@@ -135,7 +137,7 @@ pub fn value_for(arch: &Arch) -> Option<String> {
 }
 
 /// The minor version and the step are one digit each.
-fn major(chip: &str) -> Option<u8> {
+pub fn major(chip: &str) -> Option<u8> {
     let version = chip.strip_prefix("gfx")?;
     version.get(..version.len().checked_sub(2)?)?.parse().ok()
 }

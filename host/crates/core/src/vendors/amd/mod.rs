@@ -1,15 +1,23 @@
 //! ROCm: the syntax of its masks, its override, what stops it, and which code it loads.
 
 mod code;
+mod earlier_gpus;
 mod gfx_override;
 pub mod masks;
+mod old_chips;
+mod release;
+mod runtime;
+mod strict;
 
 pub use self::gfx_override::{OVERRIDE, is_override};
-use super::case::Case;
+use self::release::Release;
+use super::case::{Case, Installation, Tables};
 use super::rules::{KnownChips, Rules};
 use crate::model::candidate::Candidate;
 use crate::model::names::Arch;
 use crate::model::question::{Question, Remarks};
+use crate::model::software::{self, Software};
+use crate::model::standing::Naming;
 use crate::model::step::Os;
 use crate::model::trouble::{Trouble, TroubleKind};
 use crate::model::verdict::Verdict;
@@ -27,7 +35,31 @@ impl Rules for Rocm {
     }
 
     fn judge(&self, case: Case) -> Verdict {
-        code::judge(case)
+        runtime::judge(case)
+    }
+
+    fn needs_code_for_earlier_gpus(&self) -> bool {
+        true
+    }
+
+    fn depends_on_release(&self, gpu: &Candidate) -> bool {
+        let is_old = gpu.seen.unreachable.is_none() && gpu.chip.as_ref().is_some_and(old_chips::is_old);
+        is_old || gpu.standing.naming == Naming::Unknown
+    }
+
+    fn start(&self, gpus: &mut [&mut Candidate], installation: Installation, remarks: &mut Remarks) {
+        // Reading the table of releases would slow every run.
+        if installation.question.os != Os::Linux || !gpus.iter().any(|gpu| self.depends_on_release(gpu)) {
+            return;
+        }
+        let version = software::in_force(installation.software, Software::ROCM);
+        let installed = Release::of(version, installation.catalog.releases());
+        strict::name_by_release(gpus, &installed, remarks);
+        old_chips::refuse(gpus, &installed, remarks);
+    }
+
+    fn correct_software(&self, found: &mut Vec<Software>, catalog: &dyn Tables) {
+        release::correct_versions(found, catalog.releases());
     }
 
     /// ROCr opens every node that it can read, and gives up if a device's mode refuses. A node that

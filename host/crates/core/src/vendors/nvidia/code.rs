@@ -1,16 +1,24 @@
 //! Which of a fatbin's cubins and PTX a GPU takes.
 
+use std::cmp::Reverse;
+
 use super::driver::{self, Limit};
 use super::tegra::{TEGRAS, THOR, is_tegra};
 use crate::model::build::Entry;
 use crate::model::releases::CudaRelease;
+use crate::model::software::Software;
 use crate::model::target::{Capability, Code, Reach};
 use crate::model::verdict::{How, Verdict, list};
 use crate::model::version::Version;
 use crate::vendors::case::Case;
 
-pub const FORCE_JIT: &str = "CUDA_FORCE_PTX_JIT";
-pub const DISABLE_JIT: &str = "CUDA_DISABLE_PTX_JIT";
+/// Of each pair, the first that is set counts.
+pub const FORCE_JIT: [&str; 2] = ["CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"];
+pub const DISABLE_JIT: [&str; 2] = ["CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT"];
+/// Two branches of the driver that choose code differently. Those between them have not been tried.
+const OLD_BRANCH: u32 = 575;
+const NEW_BRANCH: u32 = 595;
+const ADA: u16 = 89;
 const ORIN: u16 = 87;
 const FIRST_TO_GIVE_ORIN_DESKTOP_CUBINS: (u32, u32) = (13, 2);
 /// Nothing is confirmed of it, not even whether it is a Tegra.
@@ -28,21 +36,23 @@ pub fn judge(case: Case) -> Verdict {
         return Verdict::unsure(format!("{} is not a compute capability.", case.gpu.arch));
     };
     let ignoring = |entry: &Entry| {
-        let variable = if entry.target.needs_jit() { DISABLE_JIT } else { FORCE_JIT };
+        let pair = if entry.target.needs_jit() { DISABLE_JIT } else { FORCE_JIT };
+        let variable = pair.into_iter().find(|name| case.platform.variables.contains_key(*name))?;
         case.platform.is_on(variable).then_some(variable)
     };
     let (mut loading, mut doubt, mut ignored) = (Vec::new(), None, None);
     for &entry in case.entries {
         match (fit(&entry.target.0, gpu, case), ignoring(entry)) {
             (Fit::Never, _) => {}
-            (_, Some(variable)) => ignored = Some((entry, variable)),
-            (Fit::Loads(how), None) => loading.push((how, entry)),
-            (Fit::Might(why), None) => doubt = Some(format!("The build has {}, and {why}.", entry.target)),
+            (_, Some(variable)) if matches!(entry.target.0, Code::Cubin(_) | Code::Ptx(_)) => {
+                ignored = Some((entry, variable))
+            }
+            (Fit::Loads(how), _) => loading.push((how, entry)),
+            (Fit::Might(why), _) => doubt = Some(format!("The build has {}, and {why}.", entry.target)),
         }
     }
 
-    // The best kind, and of that the newest, as the driver chooses.
-    let Some(&(how, entry)) = loading.iter().min_by_key(|(how, entry)| (*how, std::cmp::Reverse(&entry.target))) else {
+    let Some(&(how, entry)) = loading.iter().min_by_key(|(how, entry)| (*how, Reverse(preference(entry)))) else {
         return match (doubt, ignored) {
             (Some(doubt), _) => match driver::for_cubins(gpu, case) {
                 Limit::Unmet(why) => Verdict::no(why),
@@ -55,9 +65,10 @@ pub fn judge(case: Case) -> Verdict {
         };
     };
     let yes = Verdict::yes(how, &entry.target);
-    match (driver::for_entry(entry, gpu, case), doubt) {
+    let limit = driver::gravest([driver::for_entry(entry, gpu, case), hiding(entry, gpu, case)]);
+    match (limit, doubt) {
         (Limit::Met, _) => yes,
-        (Limit::Untested(why), _) => yes.and(why),
+        (Limit::Untested(why), _) => yes.but_untested(why),
         // The cubin that might load would spare the driver this PTX.
         (Limit::Unmet(why), Some(doubt))
             if how == How::Jit && !matches!(driver::for_cubins(gpu, case), Limit::Unmet(_)) =>
@@ -69,10 +80,51 @@ pub fn judge(case: Case) -> Verdict {
     }
 }
 
+/// Within one kind of code the driver takes the newest, and of that the most specific.
+fn preference(entry: &Entry) -> Option<(u16, u8)> {
+    let (Code::Cubin(built) | Code::Ptx(built)) = entry.target.0 else { return None };
+    let narrowness = match built.reach {
+        Reach::Plain => 0,
+        Reach::Family => 1,
+        Reach::OneChip => 2,
+    };
+    Some((built.number(), narrowness))
+}
+
+/// None between the two branches, or for a driver that is not known.
+fn is_of_the_new_branch(case: Case) -> Option<bool> {
+    let branch = case.platform.in_force(Software::NVIDIA_DRIVER)?.major();
+    (branch <= OLD_BRANCH || branch >= NEW_BRANCH).then_some(branch >= NEW_BRANCH)
+}
+
+/// An old driver takes the newest PTX that is no newer than the GPU, even if its suffix keeps it from this one.
+fn hiding(chosen: &Entry, gpu: Capability, case: Case) -> Limit {
+    let Code::Ptx(taken) = chosen.target.0 else { return Limit::Met };
+    let hides_it = |entry: &&&Entry| match entry.target.0 {
+        Code::Ptx(built) => taken.number() < built.number() && built.number() < gpu.number(),
+        _ => false,
+    };
+    let Some(newer) = case.entries.iter().find(hides_it) else { return Limit::Met };
+    let why = format!(
+        "The build has {}, but the driver {OLD_BRANCH} tries its {} instead, and fails. Use the driver {NEW_BRANCH} or later, \
+         or build without that PTX.",
+        chosen.target, newer.target
+    );
+    match is_of_the_new_branch(case) {
+        Some(true) => Limit::Met,
+        Some(false) => Limit::Unmet(why),
+        None => Limit::Unsettled(why),
+    }
+}
+
 fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
     let (built, is_ptx) = match *code {
         Code::Cubin(built) => (built, false),
         Code::Ptx(built) => (built, true),
+        Code::Tile(built) if built.number() <= gpu.number() => {
+            return Fit::Might("it is not settled which drivers compile such Tile IR");
+        }
+        Code::Unknown(_) => return Fit::Might("this kind of code is not known"),
         _ => return Fit::Never,
     };
     let (from, to) = (built.number(), gpu.number());
@@ -82,6 +134,13 @@ fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
     }
     if THOR.contains(&from) && THOR.contains(&to) {
         return Fit::Might("it is not confirmed that Thor loads code under its other name");
+    }
+    if (from, to) == (ORIN, ADA) {
+        return match is_of_the_new_branch(case) {
+            Some(true) => loads(How::Compatible),
+            Some(false) => Fit::Never,
+            None => Fit::Might("only some drivers load Orin's code on this GPU"),
+        };
     }
     if built.reach == Reach::OneChip || built.major != gpu.major || from > to || TEGRAS.contains(&from) {
         return Fit::Never;
@@ -101,26 +160,28 @@ fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
 
 /// `The build has sm_75 to sm_120 and PTX for compute_120, all newer than this GPU.`
 fn miss(gpu: Capability, case: Case) -> String {
-    let (mut cubins, mut ptx) = (Vec::<Capability>::new(), Vec::new());
+    let (mut cubins, mut ptx, mut tiles) = (Vec::<Capability>::new(), Vec::new(), Vec::new());
     for entry in case.entries {
         match entry.target.0 {
             Code::Cubin(built) => cubins.push(built),
             Code::Ptx(built) => ptx.push(built),
+            Code::Tile(built) => tiles.push(built),
             _ => {}
         }
     }
-    for built in [&mut cubins, &mut ptx] {
+    for built in [&mut cubins, &mut ptx, &mut tiles] {
         built.sort_unstable();
         built.dedup();
     }
-    let all = |holds: &dyn Fn(&Capability) -> bool| cubins.iter().chain(&ptx).all(holds);
+    let all = |holds: &dyn Fn(&Capability) -> bool| cubins.iter().chain(&ptx).chain(&tiles).all(holds);
     let (all_newer, all_older) = (all(&|built| built.number() > gpu.number()), all(&|built| built.major < gpu.major));
     let mut holdings = match cubins.as_slice() {
         [first, _, .., last] if all_newer || all_older => vec![format!("sm_{first} to sm_{last}")],
         _ => cubins.iter().map(|built| format!("sm_{built}")).collect(),
     };
     holdings.extend(ptx.iter().map(|built| format!("PTX for compute_{built}")));
-    let is_one = cubins.len() + ptx.len() == 1;
+    holdings.extend(tiles.iter().map(|built| format!("Tile IR for sm_{built}")));
+    let is_one = cubins.len() + ptx.len() + tiles.len() == 1;
     let why = match () {
         () if all_newer && is_one => "which is newer than this GPU",
         () if all_newer => "all newer than this GPU",
@@ -192,6 +253,37 @@ mod tests {
             ("sm_86 sm_86 CUDA_FORCE_PTX_JIT=1", "no"),
             ("sm_90 86 CUDA_DISABLE_PTX_JIT=1", "no"),
             ("sm_90 86 CUDA_DISABLE_PTX_JIT=0", "jit"),
+            ("sm_89 8.9 CUDA_FORCE_JIT=1", "no"),
+            ("sm_89 compute_89 CUDA_DISABLE_JIT=1", "no"),
+            ("sm_89 8.9 CUDA_FORCE_JIT=1 CUDA_FORCE_PTX_JIT=0", "native"),
+            ("sm_89 8.9 CUDA_DEVICE_ORDER=", "no"),
+        ]);
+    }
+
+    #[test]
+    fn where_drivers_choose_differently_the_branch_decides() {
+        assert_verdicts(&[
+            ("sm_120 compute_80,compute_90a 575.57.08", "no"),
+            ("sm_120 compute_80,compute_90a 580.65.06", "?"),
+            ("sm_120 compute_80,compute_90a", "?"),
+            ("sm_120 compute_80,compute_90a 595.45.04", "jit"),
+            ("sm_120 compute_80,compute_121f 575.57.08", "jit"),
+            ("sm_120 sm_120,compute_80,compute_90a 575.57.08", "native"),
+            ("sm_89 sm_87 575.57.08", "no"),
+            ("sm_89 sm_87 580.65.06", "?"),
+            ("sm_89 sm_87 595.45.04", "compatible"),
+        ]);
+        assert_eq!(verdict("sm_100 sm_100a,sm_100f,sm_100").target.unwrap().to_string(), "sm_100a");
+    }
+
+    #[test]
+    fn tile_ir_and_unknown_kinds_are_never_a_no_for_a_gpu_that_they_may_reach() {
+        assert_verdicts(&[
+            ("sm_120 sm_80,tile_80", "?"),
+            ("sm_120 tile_80 CUDA_DISABLE_JIT=1", "?"),
+            ("sm_86 sm_80,tile_80", "compatible"),
+            ("sm_75 tile_80", "no"),
+            ("sm_75 sm_90,unknown_90", "?"),
         ]);
     }
 

@@ -1,6 +1,7 @@
 //! The driver's version: how Windows spells it, which CUDA it runs, and the limits that it sets on code.
 
 use super::tegra::is_tegra;
+use super::toolkits::{self, Possible};
 use crate::error::Error;
 use crate::model::build::Entry;
 use crate::model::releases::CudaRelease;
@@ -13,6 +14,10 @@ use crate::vendors::case::{Case, Tables};
 const FIRST_BRANCH_WITH_ZSTD: u32 = 550;
 /// A Jetson's. Anything lower is a release of CUDA, given by mistake.
 const LOWEST_BRANCH: u32 = 28;
+const TOOLKIT_UNKNOWN: &str = "The toolkit is not known, and the driver is too old for some that it could be.";
+
+/// The last branch that drives the GPUs up to each capability: Fermi, Kepler, and Maxwell to Volta.
+const LAST_BRANCHES: [(u16, u32); 3] = [(21, 390), (37, 470), (70, 580)];
 
 /// Each but the first with a sentence.
 pub enum Limit {
@@ -58,21 +63,67 @@ pub fn cuda_levels(found: &[Software], gpus: &[Gpu], catalog: &dyn Tables) -> Ve
 
 /// The limit that holds for any of the toolkit's code.
 pub fn for_cubins(gpu: Capability, case: Case) -> Limit {
-    with_driver(gpu, case, |driver| cubins(driver, case))
+    with_driver(gpu, case, |driver| gravest([gpu_itself(gpu, driver, case), cubins(driver, case)]))
 }
 
 pub fn for_entry(entry: &Entry, gpu: Capability, case: Case) -> Limit {
     with_driver(gpu, case, |driver| {
         // PTX asks more of the driver, so its cure is the one to give.
-        let limits = [ptx(entry, driver, case), cubins(driver, case), compression(entry, driver)];
-        let gravity = |limit: &Limit| match limit {
-            Limit::Unmet(_) => 0,
-            Limit::Unsettled(_) => 1,
-            Limit::Untested(_) => 2,
-            Limit::Met => 3,
-        };
-        limits.into_iter().min_by_key(gravity).unwrap_or(Limit::Met)
+        gravest([
+            gpu_itself(gpu, driver, case),
+            ptx(entry, driver, case),
+            cubins(driver, case),
+            compression(entry, driver),
+        ])
     })
+}
+
+/// The first among equals.
+pub fn gravest(limits: impl IntoIterator<Item = Limit>) -> Limit {
+    let gravity = |limit: &Limit| match limit {
+        Limit::Unmet(_) => 0,
+        Limit::Unsettled(_) => 1,
+        Limit::Untested(_) => 2,
+        Limit::Met => 3,
+    };
+    limits.into_iter().min_by_key(gravity).unwrap_or(Limit::Met)
+}
+
+/// Whether the driver drives such a GPU at all. On a machine that has both, that is better known than by a table.
+fn gpu_itself(gpu: Capability, driver: &Version, case: Case) -> Limit {
+    if case.platform.os.is_some() {
+        return Limit::Met;
+    }
+    let arch = &case.gpu.arch;
+    if let Some(last) = last_branch(gpu).filter(|&last| driver.major() > last) {
+        return Limit::Unmet(format!("The driver {driver} no longer drives {arch}. Its last branch is {last}."));
+    }
+    let releases = &case.catalog.releases().cuda;
+    match releases.iter().position(|release| release.targets.contains(arch)) {
+        Some(first) if first > 0 && driver.major() < releases[first].branch => Limit::Unmet(format!(
+            "The driver {driver} is too old for {arch}. Update it to {} or later.",
+            releases[first].branch
+        )),
+        _ => Limit::Met,
+    }
+}
+
+fn last_branch(gpu: Capability) -> Option<u32> {
+    LAST_BRANCHES.into_iter().find(|(newest, _)| gpu.number() <= *newest).map(|(_, branch)| branch)
+}
+
+/// Without a stated toolkit, the targets still rule out most. `test` is the limit under one of the others.
+fn under_any_toolkit(case: Case, test: impl Fn(&Version) -> Limit) -> Limit {
+    let Some(Possible { oldest, newest, newest_target }) = toolkits::possible(case) else {
+        return Limit::Untested(TOOLKIT_UNKNOWN.into());
+    };
+    match (newest_target, test(oldest), test(newest)) {
+        (Some(target), Limit::Unmet(why), _) => {
+            Limit::Unmet(format!("Only CUDA {oldest} and later build {target}. {why}"))
+        }
+        (_, _, Limit::Met) => Limit::Met,
+        _ => Limit::Untested(TOOLKIT_UNKNOWN.into()),
+    }
 }
 
 fn with_driver(gpu: Capability, case: Case, test: impl Fn(&Version) -> Limit) -> Limit {
@@ -99,7 +150,7 @@ fn with_driver(gpu: Capability, case: Case, test: impl Fn(&Version) -> Limit) ->
 fn cubins(driver: &Version, case: Case) -> Limit {
     let releases = case.catalog.releases();
     let Some(toolkit) = case.toolkit else {
-        return Limit::Untested("The toolkit is not known, so the driver's age was not tested.".into());
+        return under_any_toolkit(case, |toolkit| cubins(driver, Case { toolkit: Some(toolkit), ..case }));
     };
     let of_its_major =
         || releases.cuda.iter().filter(|row| row.version.major() == toolkit.major() && row.min_driver_linux.is_some());
@@ -113,7 +164,7 @@ fn cubins(driver: &Version, case: Case) -> Limit {
         };
     };
     match oldest_for_cubins(row, driver).filter(|oldest| !driver.may_reach(oldest)) {
-        Some(oldest) => too_old(driver, &format!("CUDA {toolkit}"), Some(oldest.to_string()), case),
+        Some(oldest) => too_old(driver, &format!("CUDA {toolkit}"), Some(oldest.as_str()), case),
         None => Limit::Met,
     }
 }
@@ -134,7 +185,7 @@ fn ptx(entry: &Entry, driver: &Version, case: Case) -> Limit {
         return Limit::Met;
     }
     let releases = case.catalog.releases();
-    let is_stated = |row: &&CudaRelease| match (&entry.ptx_version, case.toolkit) {
+    let is_stated = |row: &&CudaRelease| match (&entry.version, case.toolkit) {
         (Some(version), _) => row.ptx.as_ref() == Some(version),
         (None, Some(toolkit)) => {
             row.version.major() == toolkit.major()
@@ -143,14 +194,16 @@ fn ptx(entry: &Entry, driver: &Version, case: Case) -> Limit {
         (None, None) => false,
     };
     let rows: Vec<&CudaRelease> = releases.cuda.iter().filter(is_stated).collect();
-    let what = match (&entry.ptx_version, case.toolkit) {
+    let what = match (&entry.version, case.toolkit) {
         (Some(version), _) => format!("the build's {}, which is PTX {version}", entry.target),
         (None, Some(toolkit)) => format!("the build's {}, which is PTX from CUDA {toolkit}", entry.target),
-        (None, None) => return Limit::Met,
+        (None, None) => {
+            return under_any_toolkit(case, |toolkit| ptx(entry, driver, Case { toolkit: Some(toolkit), ..case }));
+        }
     };
     let level = releases.cuda_of_driver(driver);
     let (Some(first), Some(last)) = (rows.first(), rows.last()) else {
-        let is_older = |level: &CudaRelease| match &entry.ptx_version {
+        let is_older = |level: &CudaRelease| match &entry.version {
             Some(version) => level.ptx.as_ref() > Some(version),
             None => Some(&level.version) > case.toolkit,
         };
@@ -162,7 +215,7 @@ fn ptx(entry: &Entry, driver: &Version, case: Case) -> Limit {
     // The driver tests the PTX's version, which two releases can share; that it then takes the later one's is unconfirmed.
     let reads_its_version = level.is_some_and(|level| level.ptx.is_some() && level.ptx >= first.ptx);
     let is_of_the_first =
-        entry.ptx_version.is_some() && case.toolkit.is_some_and(|toolkit| toolkit.release() == first.version.release());
+        entry.version.is_some() && case.toolkit.is_some_and(|toolkit| toolkit.release() == first.version.release());
     if driver.major() >= if is_of_the_first { first.branch } else { last.branch } {
         Limit::Met
     } else if driver.major() >= first.branch || reads_its_version {
@@ -171,7 +224,7 @@ fn ptx(entry: &Entry, driver: &Version, case: Case) -> Limit {
             last.branch
         ))
     } else {
-        too_old(driver, &what, Some(first.branch.to_string()), case)
+        too_old(driver, &what, Some(&first.branch.to_string()), case)
     }
 }
 
@@ -185,16 +238,24 @@ fn compression(entry: &Entry, driver: &Version) -> Limit {
     Limit::Met
 }
 
-fn too_old(driver: &Version, what: &str, oldest: Option<String>, case: Case) -> Limit {
-    let update = oldest.map_or("Update it".into(), |oldest| format!("Update it to {oldest} or later"));
+fn too_old(driver: &Version, what: &str, oldest: Option<&str>, case: Case) -> Limit {
     let level = case.catalog.releases().cuda_of_driver(driver);
     // The first drivers of a branch are too old for its own release.
     let runs =
         |row: &&CudaRelease| !matches!(oldest_for_cubins(row, driver), Some(oldest) if !driver.may_reach(oldest));
     let mut releases =
         case.catalog.releases().cuda.iter().filter(|row| level.is_some_and(|level| row.version <= level.version));
-    let otherwise = releases.rfind(runs).map(|row| format!(", or use a build from CUDA {} or older", row.version));
-    Limit::Unmet(format!("The driver {driver} is too old for {what}. {update}{}.", otherwise.unwrap_or_default()))
+    let older_build = releases.rfind(runs).map(|row| format!("a build from CUDA {} or older", row.version));
+    let needed_branch = oldest.and_then(|oldest| oldest.parse::<Version>().ok()).map(|oldest| oldest.major());
+    let last = Capability::of_gpu(&case.gpu.arch).and_then(last_branch);
+    let update = oldest.map_or("Update it".into(), |oldest| format!("Update it to {oldest} or later"));
+    let cure = match (last.filter(|&last| needed_branch.is_none_or(|needed| needed > last)), older_build) {
+        (Some(last), Some(build)) => format!("No driver after {last} drives this GPU, so use {build}"),
+        (Some(last), None) => format!("No driver after {last} drives this GPU"),
+        (None, Some(build)) => format!("{update}, or use {build}"),
+        (None, None) => update,
+    };
+    Limit::Unmet(format!("The driver {driver} is too old for {what}. {cure}."))
 }
 
 #[cfg(test)]
@@ -238,7 +299,7 @@ mod tests {
             ("sm_90 compute_80 cuda-12 550.54.15", "?"),
             ("sm_90 compute_80 cuda-12 580.65.06", "jit"),
             ("sm_90 compute_80 cuda-13.9 620.1.1", "?"),
-            ("sm_90 compute_80 cuda-9.2 450.57", "jit"),
+            ("sm_80 compute_70 cuda-9.2 450.57", "jit"),
         ]);
     }
 
@@ -251,8 +312,35 @@ mod tests {
 
     #[test]
     fn the_cure_for_an_old_driver_is_one_that_works() {
-        assert!(verdict("sm_90 compute_80 cuda-12.8 470.57.02").reason.contains("to 570 or later"));
+        assert!(verdict("sm_86 compute_80 cuda-12.8 470.57.02").reason.contains("to 570 or later"));
+        let on_kepler = verdict("sm_35 compute_35 cuda-11.8 470.256.02").reason;
+        assert!(on_kepler.ends_with("No driver after 470 drives this GPU, so use a build from CUDA 11.4 or older."));
         assert!(verdict("sm_80 sm_80 cuda-12.1 526.98").reason.ends_with("CUDA 11.8 or older."));
+    }
+
+    #[test]
+    fn without_a_toolkit_the_targets_show_the_oldest_that_it_can_be() {
+        assert_verdicts(&[
+            ("sm_70 7.0;8.0;12.0+PTX 470.256.02", "no"),
+            ("sm_70 7.0;9.0a 470.256.02", "no"),
+            ("sm_70 7.0;9.0 470.256.02", "native"),
+            ("sm_90 9.0;11.0 575.57.08", "no"),
+            ("sm_90 compute_80,sm_120 565.57.01", "no"),
+            ("sm_90 9.0;99.0 575.57.08", "no"),
+        ]);
+        let is_tested = |words| verdict(words).untested.is_none();
+        assert_eq!(["sm_80 8.0 580.65.06", "sm_80 6.0;8.0 535.54.03"].map(is_tested), [true; 2]);
+        assert_eq!(["sm_80 8.0 535.54.03", "sm_90 compute_80 580.65.06"].map(is_tested), [false; 2]);
+    }
+
+    #[test]
+    fn a_stated_driver_must_be_one_that_drives_the_stated_gpu() {
+        assert_verdicts(&[
+            ("sm_120 sm_120 470.256.02", "no"),
+            ("sm_120 sm_120 cuda-12.8 550.54.15", "no"),
+            ("sm_61 sm_61 590.48.01", "no"),
+            ("sm_35 sm_35 470.256.02", "native"),
+        ]);
     }
 
     #[test]

@@ -2,33 +2,54 @@
 
 mod code;
 mod driver;
+mod mask;
+mod mig;
 mod tegra;
+mod toolkits;
 
 use std::cmp::Reverse;
 
 pub use self::driver::stated_driver;
-use super::case::{Case, Tables};
+pub use self::mask::cuda;
+use super::case::{Case, Installation, Tables};
 use super::rules::{Rules, sort_by_rank, sort_if_all_have};
-use super::selection::{Device, Selection, only_match};
 use crate::model::candidate::{Candidate, Order};
 use crate::model::names::Arch;
+use crate::model::question::Remarks;
 use crate::model::report::Gpu;
 use crate::model::software::Software;
+use crate::model::target::Capability;
+use crate::model::trouble::{Trouble, TroubleKind};
 use crate::model::verdict::Verdict;
 use crate::variables::Variables;
 
 const ORDER: &str = "CUDA_DEVICE_ORDER";
 const BUS_ORDER: &str = "PCI_BUS_ID";
+const USUAL_ORDER: &str = "FASTEST_FIRST";
 
 pub struct Cuda;
 
 impl Rules for Cuda {
     fn reads(&self, variable: &str) -> bool {
-        [ORDER, code::FORCE_JIT, code::DISABLE_JIT].contains(&variable)
+        variable == ORDER || code::FORCE_JIT.contains(&variable) || code::DISABLE_JIT.contains(&variable)
     }
 
     fn judge(&self, case: Case) -> Verdict {
-        code::judge(case)
+        match case.platform.variables.get(ORDER).and_then(|order| refusal_of_order(order)) {
+            Some(refusal) => Verdict::no(format!("{}. Unset it.", refusal.message)),
+            None => code::judge(case),
+        }
+    }
+
+    fn start(&self, gpus: &mut [&mut Candidate], installation: Installation, _: &mut Remarks) {
+        let refusal = installation.question.variables.get(ORDER).and_then(|order| refusal_of_order(&order));
+        for gpu in gpus.iter_mut().filter(|gpu| gpu.obstacle().is_none()) {
+            gpu.fault = refusal.clone().or_else(|| mig::lacks_a_slice(&gpu.seen));
+        }
+    }
+
+    fn may_not_start(&self, visible: &[&Candidate]) -> Option<Trouble> {
+        mig::hides_whole_gpus(visible)
     }
 
     fn driver_of(&self, gpu: &Gpu) -> Option<Software> {
@@ -67,48 +88,14 @@ impl Rules for Cuda {
 }
 
 /// A poor measure of speed, since an L4 (89) is slower than an A100 (80), but one that every GPU has.
-fn generation(gpu: &Candidate) -> Option<usize> {
-    leading_number(gpu.seen.arch.as_ref()?.as_str().strip_prefix("sm_")?)
+fn generation(gpu: &Candidate) -> Option<Capability> {
+    Capability::of_gpu(gpu.seen.arch.as_ref()?)
 }
 
-/// As NVIDIA documents it and, where it is silent, as PyTorch models it.
-pub fn cuda(value: &str, devices: &[Device]) -> Selection {
-    fn prefix(token: &str) -> Option<&'static str> {
-        ["GPU-", "MIG-"].into_iter().find(|prefix| token.starts_with(prefix))
+fn refusal_of_order(value: &str) -> Option<Trouble> {
+    if [BUS_ORDER, USUAL_ORDER].contains(&value) {
+        return None;
     }
-
-    let tokens: Vec<&str> = value.split(',').map(str::trim).collect();
-    let mut chosen = Vec::new();
-    // The first entry fixes the kind, and another kind ends the list.
-    for (number, token) in tokens.iter().take_while(|token| prefix(token) == prefix(tokens[0])).enumerate() {
-        let is_slice = prefix(token) == Some("MIG-");
-        // The older name of a slice holds its GPU's UUID.
-        let gpu_uuid = token.strip_prefix("MIG-GPU-").map_or(token.strip_prefix("GPU-"), |rest| rest.split('/').next());
-        let position = match gpu_uuid {
-            Some(_) if devices.iter().any(|device| device.uuid.is_none()) => return Selection::Undecidable,
-            // A Jetson's UUID has no prefix.
-            Some(start) => only_match(devices, |device| {
-                device.uuid.is_some_and(|uuid| uuid.trim_start_matches("GPU-").starts_with(start))
-            }),
-            None if !is_slice => leading_number(token).filter(|&position| position < devices.len()),
-            None if devices.iter().any(|device| !device.mig_slices.is_empty()) => {
-                only_match(devices, |device| device.mig_slices.iter().any(|slice| slice.starts_with(token)))
-            }
-            None if devices.len() > 1 => return Selection::Undecidable,
-            None => devices.first().map(|_| 0),
-        };
-        match position {
-            None => break,
-            Some(position) if !chosen.contains(&position) => chosen.push(position),
-            // Two slices of one GPU.
-            Some(_) if is_slice && !tokens[..number].contains(token) => {}
-            Some(_) => return Selection::Chosen(Vec::new()),
-        }
-    }
-    Selection::Chosen(chosen)
-}
-
-/// `1gpu2` is 1.
-fn leading_number(token: &str) -> Option<usize> {
-    token.strip_prefix('+').unwrap_or(token).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    let refusal = Trouble::new(TroubleKind::BadSetting, format!("CUDA does not start under {ORDER}={value:?}"));
+    Some(refusal.with_hint(format!("unset the variable, or set it to {BUS_ORDER} or {USUAL_ORDER}")))
 }

@@ -1,0 +1,122 @@
+//! Whether the runtime would start on GPUs whose devices are within reach.
+
+use super::observations::Observations;
+use crate::model::candidate::{self, Candidate};
+use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::names::Vendor;
+use crate::model::question::{Question, Remarks};
+use crate::model::trouble::Trouble;
+use crate::vendors::{Installation, rules_of};
+
+pub fn start(
+    mut gpus: Vec<Candidate>,
+    present: &[Vendor],
+    seen: &Observations,
+    question: Question,
+    remarks: &mut Remarks,
+) -> Vec<Candidate> {
+    for gpu in gpus.iter_mut().filter(|gpu| gpu.obstacle().is_none()) {
+        gpu.fault = gpu.seen.cannot_start();
+    }
+    let installation = Installation { software: seen.software(), question, catalog: seen.catalog() };
+    for vendor in present {
+        let mut own = candidate::of_vendor(&mut gpus, vendor);
+        own.retain(|gpu| !gpu.seen.declared);
+        rules_of(vendor).start(&mut own, installation, remarks);
+    }
+    gpus
+}
+
+/// Warns of whatever may still stop a program on the GPUs that the masks have left.
+pub fn doubt(gpus: &[Candidate], present: &[Vendor], seen: &Observations, remarks: &mut Remarks) {
+    for vendor in present {
+        let is_offered = |gpu: &&Candidate| gpu.seen.vendor == *vendor && gpu.answers && gpu.obstacle().is_none();
+        let offered: Vec<&Candidate> = gpus.iter().filter(is_offered).collect();
+        if offered.is_empty() {
+            continue;
+        }
+        let mut troubles: Vec<Trouble> = offered.iter().filter_map(|gpu| gpu.seen.may_not_start()).collect();
+        for attempt in seen.trace().iter().filter(|attempt| attempt.step.covers(vendor)) {
+            troubles.extend(attempt.findings().and_then(|findings| findings.may_not_start()));
+        }
+        troubles.extend(rules_of(vendor).may_not_start(&offered));
+        for trouble in troubles {
+            let message = format!("a program may not start on the {vendor} GPUs: {}", trouble.message);
+            remarks.doubt(Doubt::new(DoubtCode::MayNotStart, message).cured_by(trouble.hint));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::catalog::Catalog;
+    use crate::model::findings::Findings;
+    use crate::model::step::Role;
+    use crate::model::trace::{Attempt, Outcome};
+    use crate::resolve::fixtures::{found, observed, on_linux, step, variables};
+    use crate::resolve::resolve;
+
+    /// Each GPU's architecture and state, with `*` if it answers, and then the codes of the doubts.
+    fn outcome(rocm: &str, set: &[(&str, &str)], gpus: &[&str]) -> String {
+        let (catalog, source) = (Catalog::built_in(), step("source", Role::Detect, &[]));
+        let mut seen = observed(&catalog, [found(&source, gpus)]);
+        let extra = [("host:version:00".into(), format!("rocm {rocm}"))].into();
+        if seen.depend_on_software() {
+            seen.add_software(&[Attempt::new(&source, Outcome::Found(Findings { extra, ..Findings::default() }))]);
+        }
+        let report = resolve(&seen, on_linux(&variables(set))).report;
+        let mut words = Vec::new();
+        for gpu in &report.gpus {
+            words.push(format!("{}:{}{}", gpu.arch.as_ref().unwrap(), gpu.state, if gpu.answers { "*" } else { "" }));
+        }
+        words.extend(report.doubts.iter().map(|doubt| doubt.code.to_string()));
+        words.join(" ")
+    }
+
+    #[test]
+    fn a_card_from_before_vega_stops_rocm_7_under_any_mask_and_may_stop_later_releases() {
+        let gpus = ["amd gfx1100 rank=1", "amd gfx803 rank=2"];
+        assert_eq!(outcome("6.4.2", &[], &gpus), "gfx1100:usable* gfx803:usable*");
+        for set in [&[][..], &[("ROCR_VISIBLE_DEVICES", "0")]] {
+            assert_eq!(outcome("7.2.4", set, &gpus), "gfx1100:unreachable* gfx803:unreachable none-reachable");
+        }
+        assert_eq!(outcome("10.1", &[], &gpus), "gfx1100:usable* gfx803:unreachable may-not-start");
+        assert_eq!(outcome("7.2", &[], &[gpus[0], "amd gfx803 driverless"]), "gfx1100:usable* gfx803:unreachable");
+        assert_eq!(outcome("7.2", &[], &["amd gfx701"]), "gfx701:unreachable* none-reachable");
+    }
+
+    #[test]
+    fn the_installed_release_names_the_first_stepping_of_gfx1250() {
+        let gpu = ["amd gfx1250-strict host:named-by-release"];
+        assert_eq!(outcome("10.1.0", &[], &gpu), "gfx1250:usable*");
+        assert_eq!(outcome("7.16", &[], &gpu), "gfx1250:usable*");
+        for unsettled in ["10.2", "7", "unknown"] {
+            assert_eq!(outcome(unsettled, &[], &gpu), "gfx1250-strict:usable* named-by-release");
+        }
+        assert_eq!(outcome("10.1", &[], &["amd gfx1250-strict"]), "gfx1250-strict:usable*");
+    }
+
+    #[test]
+    fn cuda_starts_only_under_the_two_orders_that_it_knows() {
+        let under = |order| outcome("", &[("CUDA_DEVICE_ORDER", order)], &["nvidia sm_89"]);
+        assert_eq!(["PCI_BUS_ID", "FASTEST_FIRST"].map(under), ["sm_89:usable*"; 2]);
+        assert_eq!(["", "pci_bus_id"].map(under), ["sm_89:unreachable* none-reachable"; 2]);
+    }
+
+    #[test]
+    fn mig_mode_needs_a_slice_and_a_slice_may_hide_a_whole_gpu() {
+        let without = "nvidia sm_80 mig_mode=enabled host:mig-listed";
+        assert_eq!(outcome("", &[], &[without]), "sm_80:unreachable* none-reachable");
+        assert_eq!(outcome("", &[], &["nvidia sm_80 mig_mode=enabled"]), "sm_80:usable*");
+        let gpus = ["nvidia sm_80 01:00.0 mig_mode=enabled host:mig-listed mig=MIG-1", "nvidia sm_80 02:00.0"];
+        assert_eq!(outcome("", &[], &gpus), "sm_80:usable* sm_80:usable* may-not-start");
+        assert_eq!(outcome("", &[("CUDA_VISIBLE_DEVICES", "1")], &gpus), "sm_80:masked sm_80:usable*");
+    }
+
+    #[test]
+    fn what_a_probe_says_against_starting_concerns_only_gpus_that_answer() {
+        let gpus = ["nvidia sm_86 host:cannot-start=no", "nvidia sm_90 denied host:may-not-start=maybe"];
+        assert_eq!(outcome("", &[], &gpus), "sm_86:unreachable* sm_90:unreachable none-reachable");
+        assert_eq!(outcome("", &[], &["nvidia sm_86 host:may-not-start=maybe"]), "sm_86:usable* may-not-start");
+    }
+}

@@ -1,0 +1,49 @@
+//! HIP walks the visible GPUs in order, and gives up on a bundle at the first one that has no code in it.
+
+use std::ops::RangeInclusive;
+
+use super::release::{Number, Release};
+use crate::model::platform::GpuModel;
+use crate::model::verdict::Verdict;
+use crate::vendors::case::Case;
+
+/// Earlier releases were not tried, and which later one first has the fix is not known.
+const GIVING_UP: RangeInclusive<Number> = (6, 3)..=(7, u32::MAX);
+/// This one unpacks a compressed bundle for each GPU apart, and so never gives up on one.
+const UNPACKING_APART: Number = (6, 3);
+
+/// What an earlier GPU does to a bundle that has this GPU's code. `has_code` is None where that is not settled.
+pub fn objection(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> Option<bool>) -> Option<Verdict> {
+    let mut gives_up = runtime.is_in(GIVING_UP) == Some(true) && case.neighbours.order_is_known;
+    if case.entries.iter().all(|entry| entry.is_compressed) {
+        if runtime.is_in(UNPACKING_APART..=UNPACKING_APART) == Some(true) {
+            return None;
+        }
+        gives_up &= runtime.oldest >= (7, 0);
+    }
+    let mut doubt = None;
+    for earlier in &case.neighbours.earlier {
+        let has_code = earlier.as_ref().and_then(&has_code);
+        if has_code == Some(true) {
+            continue;
+        }
+        let (name, cure) = match earlier {
+            Some(model) => (format!("the {}", model.arch), format!("Add {} to GPU_TARGETS, or run", model.arch)),
+            None => ("a GPU of unknown architecture".into(), "Run".into()),
+        };
+        let cure = format!("{cure} under the mask of `whichgpu env --select`.");
+        if gives_up && has_code == Some(false) {
+            let reason = format!(
+                "The build has no code for {name}, which HIP counts first, so {runtime} loads none for this GPU."
+            );
+            return Some(Verdict::no(reason).and(cure));
+        }
+        let counts = if case.neighbours.order_is_known { "counts" } else { "may count" };
+        let lacks = if has_code.is_some() { "has no" } else { "may have no" };
+        let reason = format!(
+            "The build {lacks} code for {name}, which HIP {counts} first, so {runtime} may load none for this GPU."
+        );
+        doubt = doubt.or(Some(Verdict::unsure(reason).and(cure)));
+    }
+    doubt
+}

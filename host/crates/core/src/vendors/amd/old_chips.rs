@@ -1,0 +1,76 @@
+//! From ROCm 7 on, ROCr refuses the GPUs from before Vega, and for a time gave up on the whole machine with them.
+
+use std::ops::RangeInclusive;
+
+use super::gfx_override::major;
+use super::release::{LATEST, Number, Release};
+use crate::model::candidate::Candidate;
+use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::names::Arch;
+use crate::model::question::Remarks;
+use crate::model::step::Os;
+use crate::model::trouble::{Trouble, TroubleKind};
+use crate::model::verdict::Verdict;
+use crate::vendors::case::Case;
+
+const VEGA: u8 = 9;
+const REFUSING: RangeInclusive<Number> = (7, 0)..=LATEST;
+/// Which later release first skips the card is not known.
+const GIVING_UP: RangeInclusive<Number> = (7, 0)..=(7, u32::MAX);
+/// ROCr also opens the GPUs that a mask hides, so a mask is no cure.
+const CURE: &str = "keep that card's render node from this process, or use ROCm 6.4 or older";
+
+pub fn is_old(chip: &Arch) -> bool {
+    major(chip.as_str()).is_some_and(|major| major < VEGA)
+}
+
+/// Puts out of reach the GPUs that `installed` would not offer.
+pub fn refuse(gpus: &mut [&mut Candidate], installed: &Release, remarks: &mut Remarks) {
+    if installed.is_in(REFUSING) != Some(true) {
+        return;
+    }
+    let mut refused = None;
+    for gpu in gpus.iter_mut().filter(|gpu| gpu.seen.unreachable.is_none()) {
+        let Some(chip) = gpu.chip.as_ref().filter(|chip| is_old(chip)) else { continue };
+        let refusal = Trouble::new(TroubleKind::Unsupported, format!("{installed} refuses {chip}"));
+        gpu.seen.unreachable = Some(refusal.with_hint("use ROCm 6.4 or older"));
+        gpu.standing.is_refused = true;
+        refused = Some(gpu.label());
+    }
+    let Some(card) = refused else { return };
+    for gpu in gpus.iter_mut().filter(|gpu| gpu.seen.unreachable.is_none()) {
+        if installed.is_in(GIVING_UP) == Some(true) {
+            let message = format!("{installed} finds no GPU while it can reach the {card}");
+            gpu.seen.unreachable = Some(Trouble::new(TroubleKind::Unsupported, message).with_hint(CURE));
+        } else {
+            let message = format!("{installed} refuses the {card}, and may then find no GPU at all");
+            remarks.doubt(Doubt::new(DoubtCode::MayNotStart, message).cured_by(Some(CURE)));
+        }
+    }
+}
+
+/// What such a chip, this GPU's or a neighbour's, does to a build that has the code.
+pub fn objection(case: Case, runtime: &Release) -> Option<Verdict> {
+    let is_refused = runtime.is_in(REFUSING);
+    if is_refused == Some(false) {
+        return None;
+    }
+    let own = case.gpu.chip();
+    if is_old(&own) {
+        let reason = format!("ROCm 7 and later refuse {own}, and this is {runtime}. Use ROCm 6.4 or older.");
+        return Some(match is_refused {
+            Some(_) => Verdict::no(reason),
+            None => Verdict::unsure(reason).and("State the build's release as in `--toolkit rocm-6.4`."),
+        });
+    }
+    let card = case.neighbours.within_reach.iter().find(|chip| is_old(chip))?;
+    if case.platform.os != Some(Os::Linux) {
+        return None;
+    }
+    Some(match runtime.is_in(GIVING_UP) {
+        Some(true) => Verdict::no(format!("{runtime} finds no GPU while it can reach the {card}: {CURE}.")),
+        _ => {
+            Verdict::unsure(format!("ROCm 7 finds no GPU while it can reach the {card}, and so may {runtime}: {CURE}."))
+        }
+    })
+}

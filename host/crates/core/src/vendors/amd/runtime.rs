@@ -1,0 +1,217 @@
+//! Whether ROCm runs a bundle on a GPU: it must start, know the chip, read the bundle and find code in it.
+
+use super::gfx_override::{OVERRIDE, is_malformed, is_override};
+use super::release::{Number, Release};
+use super::{code, earlier_gpus, old_chips, strict};
+use crate::model::build::Entry;
+use crate::model::platform::{GpuModel, Platform};
+use crate::model::releases::RocmRelease;
+use crate::model::software::Software;
+use crate::model::step::Os;
+use crate::model::verdict::{Verdict, list};
+use crate::text;
+use crate::vendors::case::Case;
+
+/// It reads versions 1 and 2 of a compressed bundle, and no later one.
+const LAST_WITH_OLD_COMPRESSION: Number = (6, 3);
+const FIRST_WITH_NEW_COMPRESSION: Number = (7, 0);
+
+pub fn judge(case: Case) -> Verdict {
+    if let Some(verdict) = without_a_runtime(case.platform) {
+        return verdict;
+    }
+    let installed = case.platform.in_force(Software::ROCM);
+    let version = if case.brings_runtime { case.toolkit } else { installed.or(case.toolkit) };
+    let runtime = Release::of(version, case.catalog.releases());
+    let verdict = under_each_name(case, &runtime);
+    if verdict.runs == Some(false) {
+        return verdict;
+    }
+    let has_code = |earlier: &GpuModel| {
+        let case = Case { gpu: earlier, ..case };
+        // HIP does not count a GPU that its release cannot know.
+        match chip_objection(case, &runtime).map(|objection| objection.runs) {
+            Some(Some(_)) => Some(true),
+            Some(None) => under_each_name(case, &runtime).runs.filter(|&runs| runs),
+            None => under_each_name(case, &runtime).runs,
+        }
+    };
+    let mut objections = Vec::new();
+    objections.extend(old_chips::objection(case, &runtime));
+    objections.extend(chip_objection(case, &runtime));
+    objections.extend(compression_objection(case, &runtime));
+    objections.extend(earlier_gpus::objection(case, &runtime, has_code));
+    if let Some(no) = objections.iter().find(|objection| objection.runs == Some(false)) {
+        return no.clone();
+    }
+    if verdict.runs.is_none() {
+        return verdict;
+    }
+    objections.into_iter().next().unwrap_or_else(|| code::under_override(verdict, case))
+}
+
+/// Where ROCm would not start, whatever the build holds.
+fn without_a_runtime(platform: &Platform) -> Option<Verdict> {
+    match platform.os {
+        Some(Os::Macos) => return Some(Verdict::no("ROCm does not run on macOS.")),
+        Some(Os::Windows) => return None,
+        _ => {}
+    }
+    let overrides: Vec<_> = platform.variables.iter().filter(|(name, _)| is_override(name)).collect();
+    let (name, value) = overrides.iter().find(|(_, value)| is_malformed(value))?;
+    let reason =
+        text::clean(&format!("ROCm finds no GPU if it reads {name}={value:?}. Give it three numbers, as in 11.0.0."));
+    // A variable for one node may be read in its place, or concern no GPU.
+    Some(if overrides.len() == 1 && *name == OVERRIDE { Verdict::no(reason) } else { Verdict::unsure(reason) })
+}
+
+/// Where releases differ in what they call the GPU, the bundle must do under each name.
+fn under_each_name(case: Case, runtime: &Release) -> Verdict {
+    let installed = Release::of(case.platform.in_force(Software::ROCM), case.catalog.releases());
+    let is_the_installed_one = !case.brings_runtime || (installed.is_known() && installed.oldest == runtime.oldest);
+    let names = strict::possible_names(case.gpu, runtime, is_the_installed_one);
+    let mut verdicts = Vec::new();
+    for arch in &names {
+        let gpu = GpuModel { arch: arch.clone(), ..case.gpu.clone() };
+        verdicts.push(code::choose(Case { gpu: &gpu, ..case }, runtime));
+    }
+    code::worst_if_alike(&verdicts).unwrap_or_else(|| {
+        let names = list(&names);
+        Verdict::unsure(format!(
+            "It is not known which of {names} {runtime} asks for. Build for both, or {}.",
+            strict::CURE
+        ))
+    })
+}
+
+/// A runtime that is older than the GPU does not see it at all.
+fn chip_objection(case: Case, runtime: &Release) -> Option<Verdict> {
+    let (chip, releases) = (case.gpu.arch.chip(), &case.catalog.releases().rocm);
+    let knows =
+        |release: &RocmRelease| release.runtime_adds.iter().flatten().chain(&release.targets).any(|name| *name == chip);
+    let may_not_know = || Verdict::unsure(format!("The build has code for it, but {runtime} may not know {chip}."));
+    let Some(position) = releases.iter().position(knows) else {
+        let is_in_the_table = runtime.newest <= releases.last()?.version.release();
+        return is_in_the_table.then(|| may_not_know().and("No release in the catalog lists that chip."));
+    };
+    let first = &releases[position].version;
+    if runtime.newest >= first.release() {
+        return None;
+    }
+    // Only a release that states what it added shows what it lacks.
+    let last_without = releases[..position].iter().rfind(|release| release.runtime_adds.is_some())?;
+    let objection = if runtime.newest <= last_without.version.release() {
+        Verdict::no(format!("{runtime} does not know {chip}, and will not see this GPU."))
+    } else {
+        may_not_know()
+    };
+    Some(objection.and(format!("Use ROCm {first} or later.")))
+}
+
+fn compression_objection(case: Case, runtime: &Release) -> Option<Verdict> {
+    let is_new =
+        |entry: &&Entry| entry.is_compressed && entry.version.as_ref().is_some_and(|version| version.major() >= 3);
+    let version = case.entries.iter().copied().find(is_new)?.version.as_ref()?;
+    let reason = format!("The build is compressed in version {version}, which {runtime}");
+    let objection = if runtime.newest <= LAST_WITH_OLD_COMPRESSION {
+        Verdict::no(format!("{reason} cannot read."))
+    } else if runtime.newest < FIRST_WITH_NEW_COMPRESSION {
+        Verdict::unsure(format!("{reason} may not read."))
+    } else {
+        return None;
+    };
+    Some(objection.and("Use ROCm 7.0 or later, or build without --offload-compress."))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::compatibility::fixtures::{assert_verdicts, verdict};
+
+    #[test]
+    fn the_processor_must_be_the_same_and_each_stated_mode_agree() {
+        assert_verdicts(&[
+            ("gfx1102 gfx1100,gfx1101,gfx1103", "no"),
+            ("gfx1499 gfx1499", "native"),
+            ("gfx942:xnack- gfx942", "native"),
+            ("gfx942:xnack- gfx942:xnack+", "no"),
+            ("gfx942:xnack- gfx942:sramecc+:xnack-", "?"),
+            ("gfx942 gfx942:xnack-,gfx942:xnack+", "native"),
+            ("gfx942 gfx942:xnack-,gfx9-4-generic", "compatible"),
+            ("gfx942 gfx942:sramecc+:xnack-,gfx942:sramecc+:xnack+", "?"),
+        ]);
+    }
+
+    #[test]
+    fn generic_targets_and_spirv_come_next_and_need_a_runtime_that_has_them() {
+        assert_verdicts(&[
+            ("gfx1151 gfx11-generic,amdgcnspirv", "compatible"),
+            ("gfx1151 gfx1151,amdgcnspirv HIP_FORCE_SPIRV_CODEOBJECT=1", "jit"),
+            ("gfx1151 gfx1151 HIP_FORCE_SPIRV_CODEOBJECT=1", "native"),
+            ("gfx908 gfx9-generic", "no"),
+            ("gfx908 amdgcnspirv rocm-6.3.3", "no"),
+            ("gfx1100 gfx11-generic rocm-6", "?"),
+            ("gfx1499 gfx14-generic", "?"),
+            ("gfx1250-strict gfx12-5-generic", "?"),
+        ]);
+    }
+
+    #[test]
+    fn a_runtime_must_know_the_gpu_but_need_not_support_it() {
+        assert_verdicts(&[
+            ("gfx1031 gfx1031 rocm-6.4", "native"),
+            ("gfx1201 gfx1201 rocm-6.1.2", "no"),
+            ("gfx1201 gfx1201 rocm-6.2", "native"),
+            ("gfx950 gfx9-4-generic rocm-6.4", "?"),
+            ("gfx1250 gfx12-5-generic rocm-7.0", "no"),
+        ]);
+    }
+
+    #[test]
+    fn a_release_in_the_table_is_not_taken_to_know_a_chip_or_a_generic_target_that_none_lists() {
+        assert_verdicts(&[
+            ("gfx1170 gfx1170 rocm-6.4", "?"),
+            ("gfx1154 gfx11-generic rocm-6.4", "?"),
+            ("gfx1310 amdgcnspirv rocm-10.2", "?"),
+            ("gfx1310 gfx1310 rocm-99.0", "native"),
+            ("gfx1250 gfx12-5-generic rocm-7.14", "?"),
+            ("gfx1250 gfx12-5-generic rocm-10.2", "compatible"),
+            ("gfx1201 gfx1201 rocm-5", "no"),
+        ]);
+    }
+
+    #[test]
+    fn rocm_7_refuses_the_chips_from_before_vega_even_under_an_override() {
+        assert_verdicts(&[
+            ("gfx803 gfx803 rocm-6.4", "native"),
+            ("gfx803 gfx803 rocm-7.2", "no"),
+            ("gfx803 amdgcnspirv rocm-7", "no"),
+            ("gfx701 gfx701 rocm-10.1", "no"),
+            ("gfx803 gfx900 rocm-7.2 HSA_OVERRIDE_GFX_VERSION=9.0.0", "no"),
+            ("gfx803 gfx803", "?"),
+            ("gfx900 gfx900 rocm-7.2", "native"),
+        ]);
+    }
+
+    #[test]
+    fn no_code_is_named_as_taken_where_an_unknown_mode_decides() {
+        assert_eq!(verdict("gfx90a gfx90a:xnack+,gfx90a:xnack-").target, None);
+        assert!(verdict("gfx90a:xnack- gfx90a:xnack+,gfx90a:xnack-").target.is_some());
+    }
+
+    #[test]
+    fn an_override_runs_within_a_family_and_a_malformed_one_stops_everything() {
+        assert_verdicts(&[
+            ("gfx1032 gfx1030 HSA_OVERRIDE_GFX_VERSION=10.3.0", "native"),
+            ("gfx1032 gfx1100 HSA_OVERRIDE_GFX_VERSION=11.0.0", "?"),
+            ("gfx1032 gfx1032,gfx1030 HSA_OVERRIDE_GFX_VERSION=gfx1030", "no"),
+            ("gfx1032 gfx1032 HSA_OVERRIDE_GFX_VERSION_1=10.3", "?"),
+        ]);
+        assert!(verdict("gfx1103 gfx1100 HSA_OVERRIDE_GFX_VERSION=11.0.0").reason.contains("not confirmed"));
+    }
+
+    #[test]
+    fn an_override_is_suggested_only_where_it_is_known_to_work() {
+        assert!(verdict("gfx1032 gfx1030,gfx1100").reason.ends_with("HSA_OVERRIDE_GFX_VERSION=10.3.0."));
+        assert!(!verdict("gfx1103 gfx1030,gfx1100").reason.contains("OVERRIDE"));
+    }
+}
