@@ -40,6 +40,9 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         if status.is_some_and(|status| REMOVED.contains(&status)) || ids.contains(&id.to_owned()) {
             continue;
         }
+        if windows::is_nvidia_npu(id, description) {
+            continue;
+        }
         let problem = problem_code(&values, status);
         if !is_display(&values, record) {
             // Its description may be a translation of "video controller".

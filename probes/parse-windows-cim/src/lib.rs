@@ -4,7 +4,9 @@ mod adapters;
 mod list;
 mod table;
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, json, pci, windows};
+use std::collections::BTreeSet;
+
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, json, nvidia, pci, windows};
 
 use crate::adapters::{Adapters, ID, NAMES, VERSION};
 
@@ -16,14 +18,36 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let documents = json::documents_with(text, &[ID])?;
     let objects = documents.iter().flat_map(json::items).map(object).collect();
     let has_an_id = |adapters: &Adapters| adapters.rows.iter().any(|adapter| adapter.raw(ID).is_some());
-    let adapters = Some(Adapters { rows: objects, lacks_head: false, lacks_end: false })
+    let adapters = Some(Adapters { rows: objects, ..Adapters::default() })
         .filter(has_an_id)
         .or_else(|| Some(list::adapters(text)).filter(has_an_id))
         .or_else(|| Some(table::adapters(text)).filter(has_an_id))
         .ok_or_else(refusal)?;
 
+    let mut devices = Vec::new();
+    let mut seen = BTreeSet::new();
+    let (mut has_npu, mut several) = (false, adapters.starts_over);
+    for adapter in &adapters.rows {
+        if is_npu(adapter) {
+            has_npu = true;
+            continue;
+        }
+        let Some(device) = gpu(adapter, evidence) else { continue };
+        // Entries that disagree on the device's state both stay, so that no problem is hidden.
+        let trouble = device.as_ref().ok().and_then(|gpu| Some(gpu.unreachable.as_ref()?.message.clone()));
+        if instance(adapter).is_some_and(|id| !seen.insert((id, trouble))) {
+            several = true;
+            continue;
+        }
+        devices.push(device);
+    }
+    if devices.is_empty() && has_npu {
+        return Err(nvidia::only_an_npu());
+    }
+
     let below_the_cut = &adapters.rows[usize::from(adapters.lacks_head)..];
-    Findings::collect(adapters.rows.iter().filter_map(|adapter| gpu(adapter, evidence)))?
+    Findings::collect(devices)?
+        .several_outputs_if(several)
         .headless_if(adapters.lacks_head)?
         .cut_short_if(adapters.lacks_end || !below_the_cut.iter().all(has_its_id))
 }
@@ -34,6 +58,18 @@ fn object(value: &json::Value) -> Fields<'static> {
     let fields = json::fields(value);
     let pairs = fields.iter().chain(lacks_version.then_some((VERSION, "")));
     pairs.map(|(label, value)| (label.to_owned(), value.to_owned())).collect()
+}
+
+fn is_npu(adapter: &Fields) -> bool {
+    let name = NAMES.iter().chain([&table::ROW]).find_map(|label| adapter.get(label));
+    windows::is_nvidia_npu(adapter.get(ID).unwrap_or_default(), name.unwrap_or_default())
+}
+
+/// The id, if it is whole. Two cards of one kind differ only in its last part, which a narrow table shortens.
+fn instance<'a>(adapter: &'a Fields) -> Option<&'a str> {
+    let id = adapter.get(ID)?;
+    let last_part = id.split('\\').filter(|part| !part.is_empty()).nth(2)?;
+    (!last_part.ends_with(['.', '…'])).then_some(id)
 }
 
 /// As far as it tells which device this is.

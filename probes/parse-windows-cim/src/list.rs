@@ -43,7 +43,7 @@ pub fn adapters(text: &str) -> Adapters<'_> {
         }
     }
     let rows: Vec<Fields> = records.into_iter().map(Fields::from_iter).collect();
-    Adapters { lacks_head: lacks_head(&rows, text), lacks_end: lacks_end(&rows, text), rows }
+    Adapters { lacks_head: lacks_head(&rows, text), lacks_end: lacks_end(&rows, text), starts_over: false, rows }
 }
 
 fn properties(text: &str) -> Vec<Line<'_>> {

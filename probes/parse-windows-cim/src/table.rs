@@ -1,5 +1,7 @@
 //! A table or CSV. Wide characters shift its columns, so each value is known by its form.
 
+use std::collections::BTreeSet;
+
 use whichgpu_probe::{Fields, windows};
 
 use crate::adapters::{Adapters, ID, VERSION};
@@ -11,14 +13,26 @@ const BUSES: [&str; 6] = ["PCI", "ACPI", "ROOT", "SWD", "USB", "VMBUS"];
 pub fn adapters(text: &str) -> Adapters<'_> {
     let is_header = |line: &str| words(line).any(|word| word.eq_ignore_ascii_case(ID));
     let Some(header) = text.lines().position(is_header) else {
-        return Adapters { rows: Vec::new(), lacks_head: false, lacks_end: false };
+        return Adapters::default();
     };
-    let rows = text.lines().skip(header + 1).filter_map(adapter).collect();
+    let mut rows = Vec::new();
+    let mut first_table = BTreeSet::new();
+    let mut starts_over = false;
+    for line in text.lines().skip(header + 1) {
+        starts_over |= !rows.is_empty() && is_header(line) && !line.contains('|');
+        // Rows with shortened ids can be alike within one table, so only a further table repeats a row.
+        if !starts_over {
+            first_table.insert(line);
+        } else if first_table.contains(line) {
+            continue;
+        }
+        rows.extend(adapter(line));
+    }
     let is_prompt = |line: &str| line.contains('>') || line.trim_ascii_end().ends_with('$');
     let unfinished = text.rsplit('\n').next().filter(|line| !line.trim_ascii().is_empty() && !is_prompt(line));
     let lacks_head = text.lines().take(header).any(|line| adapter(line).is_some());
     let lacks_end = unfinished.is_some_and(|line| adapter(line).is_none() && !line.starts_with("```"));
-    Adapters { rows, lacks_head, lacks_end }
+    Adapters { rows, lacks_head, lacks_end, starts_over }
 }
 
 fn adapter(row: &str) -> Option<Fields<'_>> {

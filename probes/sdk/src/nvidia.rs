@@ -1,11 +1,14 @@
 //! NVIDIA's names for its chips, and what nvidia-smi says in any layout when something is wrong.
 
-use crate::{Evidence, Failure, Findings, Gpu, pci};
+use crate::{Evidence, Failure, Findings, Gpu, Pair, pci};
 
 const LOST_GPU: &str = "the device handle for ";
 const RECOVER: &str = "reboot; if the GPU stays lost, look for `Xid` in the kernel's log and check its power and seat";
 const LOAD_DRIVER: &str = "install the NVIDIA driver, and check that it is loaded";
 const ALLOW: &str = "get read and write access to /dev/nvidia*, or ask the job scheduler for a GPU";
+const START_FABRIC: &str = "install and start nvidia-fabricmanager, in the same version as the driver";
+const CREATE_SLICE: &str =
+    "create a slice with `nvidia-smi mig -cgi PROFILE -C`, or leave MIG mode with `nvidia-smi -mig 0`";
 
 /// The tool's words, the kind of failure and the cure; most telling first.
 const COMPLAINTS: [(&str, &str, &str); 9] = [
@@ -37,6 +40,36 @@ pub fn complaint(evidence: &Evidence) -> Option<Failure> {
 /// Why a GPU that no longer answers its driver is `unreachable`.
 pub fn lost(message: impl Into<String>) -> Failure {
     Failure::new("no-device", message).with_hint(RECOVER)
+}
+
+/// Whether a device's name, brand or UUID is that of the NPU which the driver serves beside an RTX Spark's GPU.
+pub fn is_npu(value: &str) -> bool {
+    value.starts_with("DLA-") || value.split(' ').any(|word| word == "NPU")
+}
+
+/// The failure for a list with nothing but the NPU. Its chip has a GPU too, so "no GPU" would be wrong.
+pub fn only_an_npu() -> Failure {
+    Failure::new("inconclusive", "the list has only NVIDIA's NPU, and not the GPU beside it")
+}
+
+/// Why CUDA cannot start on a GPU that is wired to NVSwitches, given the state of its registration with them.
+/// A registration that has ended in an error does not count: that GPU only loses NVLink.
+pub fn fabric_trouble(state: &str) -> Option<Failure> {
+    if !["In Progress", "Not Started"].iter().any(|waiting| state.eq_ignore_ascii_case(waiting)) {
+        return None;
+    }
+    let message = format!("its NVLink fabric's state is `{state}`, so CUDA fails with error 802");
+    Some(Failure::new("no-device", message).with_hint(START_FABRIC))
+}
+
+/// Why a GPU in MIG mode is `unreachable` until it has a slice.
+pub fn no_mig_slice() -> Failure {
+    Failure::new("no-device", "it is in MIG mode and has no slice").with_hint(CREATE_SLICE)
+}
+
+/// The pair in a GPU's `extra` for its current MIG mode, if that is `Enabled`.
+pub fn mig_mode(current: &str) -> Option<Pair> {
+    current.eq_ignore_ascii_case("Enabled").then(|| Pair::new("mig_mode", "enabled"))
 }
 
 impl Findings {

@@ -2,6 +2,9 @@
 
 use crate::{Evidence, Failure, Gpu, hex, pci};
 
+/// The NPU's hardware id and its compatible id, in both of ACPI's spellings.
+const NVIDIA_NPU_IDS: [&str; 4] = ["NVDA200A", "NVDA2042", "VEN_NVDA&DEV_200A", "VEN_NVDA&DEV_2042"];
+
 /// The `digits` hexadecimal digits after `mark` in an id such as `PCI\VEN_10DE&DEV_2684&REV_A1`.
 pub fn id_part<T: TryFrom<u64>>(id: &str, mark: &str, digits: usize) -> Option<T> {
     hex(id.to_ascii_uppercase().split_once(mark)?.1.get(..digits)?)
@@ -12,8 +15,18 @@ pub fn is_on_bus(id: &str, bus: &str) -> bool {
     id.split_once('\\').is_some_and(|(own, _)| own.eq_ignore_ascii_case(bus))
 }
 
+/// Whether a device is NVIDIA's NPU, which Windows lists among the display adapters. `name` may be empty.
+pub fn is_nvidia_npu(id: &str, name: &str) -> bool {
+    let id = id.to_ascii_uppercase();
+    let has_its_id = is_on_bus(&id, "ACPI") && NVIDIA_NPU_IDS.iter().any(|own| id.contains(own));
+    has_its_id || name.contains("NVIDIA NPU")
+}
+
 /// Like [`pci::any_gpu`], by a device's instance id. One that is not on PCI must be a display adapter.
 pub fn gpu(evidence: &Evidence, id: &str, pci_class: u16) -> Option<Result<Gpu, Failure>> {
+    if is_nvidia_npu(id, "") {
+        return None;
+    }
     if is_on_bus(id, "ACPI") {
         return Some(Err(Failure::new("unsupported", format!("the adapter {id} is not a PCI device"))));
     }

@@ -1,6 +1,6 @@
 //! `/system/setupapi/devices`: every present PCI function and display adapter, and whether Windows has started it.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Pair, pci, sections, windows};
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Pair, nvidia, pci, sections, windows};
 
 whichgpu_probe::export!(parse);
 
@@ -25,12 +25,22 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let stated_count = text.lines().next_back().and_then(|line| line.strip_prefix("Devices: ")?.parse().ok());
 
     let mut findings = Findings::collect(devices.iter().filter_map(|device| gpu(device, evidence)))?;
+    if findings.gpus.is_empty() && devices.iter().any(is_npu) {
+        return Err(nvidia::only_an_npu());
+    }
     forget_shared_addresses(&mut findings.gpus);
     findings.gpus.sort_by(|one, other| one.pci.cmp(&other.pci));
     Ok(findings.cut_short_if(stated_count != Some(devices.len()))?.having_sought_all_vendors(evidence))
 }
 
+fn is_npu(device: &Fields) -> bool {
+    windows::is_nvidia_npu(device.raw("InstanceId").unwrap_or_default(), device.raw("Description").unwrap_or_default())
+}
+
 fn gpu(device: &Fields, evidence: &Evidence) -> Option<Result<Gpu, Failure>> {
+    if is_npu(device) {
+        return None;
+    }
     let id = device.raw("InstanceId")?;
     let Some(class) = pci_class(device) else {
         return Some(Err(Failure::new("unreadable", format!("cannot read the class of the device {id}"))));
