@@ -1,5 +1,6 @@
 //! `nvidia-smi --query-gpu=… --format=csv`, and the list that `-L` prints.
 
+mod distinct;
 mod list;
 mod query;
 
@@ -10,8 +11,14 @@ whichgpu_probe::export!(parse);
 /// These say nothing of whether another program could use the GPU.
 const COMPLAINTS: [&str; 4] =
     ["is not a valid field", "Failed to initialize NVML", "NVIDIA-SMI has failed", "NVIDIA-SMI couldn't find"];
+/// A driver that does not know these fields has no such state to report.
+const OPTIONAL_FIELDS: [&str; 2] = ["fabric.", "mig."];
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
+    // From saved output, an empty list would say that the machine has no GPU.
+    if evidence.status.is_some() && lacks_an_optional_field(evidence) {
+        return Ok(Findings::new(Vec::new()));
+    }
     let listing = query::read(&evidence.stdout).or_else(|| list::read(&evidence.stdout));
     let refusal = evidence.refusal("nvidia-smi --query-gpu=… --format=csv (with its header)", &COMPLAINTS);
     let complaint = nvidia::complaint(evidence).or_else(|| (refusal.kind == "tool-error").then(|| refusal.clone()));
@@ -28,4 +35,15 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         .warnings
         .extend(complaint.map(|failure| failure.message).filter(|message| !findings.warnings.contains(message)));
     Ok(findings)
+}
+
+/// `Field "fabric.state" is not a valid field to query.`
+fn lacks_an_optional_field(evidence: &Evidence) -> bool {
+    for line in evidence.stdout.lines().chain(evidence.stderr.lines()) {
+        let Some(rest) = line.trim_ascii().strip_prefix("Field \"") else { continue };
+        if rest.contains("is not a valid field") {
+            return OPTIONAL_FIELDS.iter().any(|group| rest.starts_with(group));
+        }
+    }
+    false
 }

@@ -1,6 +1,8 @@
 //! `--query-gpu`: a header and a row for each GPU, as printed or as a spreadsheet saves them again.
 
-use whichgpu_probe::{Failure, Fields, Findings, Gpu, Temperature, csv, hex, nvidia, pci, repeats};
+use whichgpu_probe::{Failure, Fields, Findings, Gpu, Temperature, csv, hex, nvidia, pci};
+
+use crate::distinct::DistinctGpus;
 
 const TELLING_COLUMNS: [&str; 4] = ["compute_cap", "pci.bus_id", "pci.device_id", "uuid"];
 /// In any cell.
@@ -8,6 +10,8 @@ const LOST: [&str; 2] = ["[GPU is lost]", "[GPU requires reset]"];
 /// A broken fan gives these too, so they count only in a column that every sound GPU fills.
 const ERRORS: [&str; 2] = ["ERR!", "[Unknown Error]"];
 const VITAL_COLUMNS: [&str; 4] = ["name", "uuid", "compute_cap", "memory.total"];
+/// What stands for a value that the device does not have. No GPU has the host bridge's address.
+const BLANKS: [&str; 5] = ["N/A", "[N/A]", "[Not Supported]", "00000000:00:00.0", "0x00000000"];
 
 /// None if `text` has no such header.
 pub fn read(text: &str) -> Option<Result<Findings, Failure>> {
@@ -15,41 +19,92 @@ pub fn read(text: &str) -> Option<Result<Findings, Failure>> {
     if sheets.is_empty() {
         return None;
     }
-    let mut findings = Findings::new(Vec::new());
-    let mut places = Vec::new();
+    let mut gpus = DistinctGpus::default();
+    let mut warnings = Vec::new();
+    let mut has_npu = false;
     let mut cut_short = sheets.last().is_some_and(|sheet| may_end_inside_a_capability(text, sheet));
     for sheet in &sheets {
         let columns: Vec<&str> = sheet.header.iter().map(|name| without_unit(name)).collect();
+        let has_a_filled_row = sheet.lines.iter().any(|cells| is_identified(&gpu(&fields(&columns, cells))));
         let mut row_above = "";
+        let mut position = 0;
         for cells in &sheet.lines {
-            let row: Fields = columns.iter().copied().zip(cells.iter().map(String::as_str)).collect();
+            let row = fields(&columns, cells);
+            let has_every_cell = cells.len() == columns.len();
+            if has_every_cell && is_npu(&row, has_a_filled_row) && !is_remark(&row) {
+                has_npu = true;
+                continue;
+            }
             let gpu = gpu(&row);
             let checks = checks(&row, &gpu);
-            let has_every_cell = cells.len() == columns.len();
-            let is_a_row = row.get("compute_cap").is_some_and(starts_with_digit)
-                || checks.contains(&true)
+            let is_a_row = checks.contains(&true)
+                || row.get("compute_cap").is_some_and(starts_with_digit)
                 || begin_alike(&cells[0], row_above);
             if has_every_cell && !checks.contains(&false) && !is_remark(&row) {
-                places.push((index(&row), gpu.pci.clone()));
-                findings.warnings.extend(gpu.unreachable.iter().map(|trouble| trouble.message.clone()));
-                findings.gpus.push(gpu);
+                // A GPU that waits for its fabric is no reason to doubt the list, as a lost one is.
+                let lost = gpu.unreachable.as_ref().and_then(|_| trouble(&row));
+                warnings.extend(lost.map(|lost| lost.message).filter(|message| !warnings.contains(message)));
+                // Rows without an index, an address or a UUID can be alike within one table.
+                let is_anonymous = gpu.pci.is_none() && gpu.uuid.is_none();
+                gpus.add(index(&row).or(is_anonymous.then_some(position)), gpu);
+                position += 1;
                 row_above = &cells[0];
             } else if is_a_row && has_every_cell && text.ends_with('\n') {
-                findings.warnings.push(format!("cannot read the row `{}`", cells.join(", ")));
+                warnings.push(format!("cannot read the row `{}`", cells.join(", ")));
             } else {
                 cut_short |= is_a_row;
             }
         }
     }
+    let mut findings = gpus.findings();
     if findings.gpus.is_empty() {
-        return Some(Err(findings
-            .warnings
-            .pop()
-            .map_or_else(Failure::truncated, |row| Failure::new("inconclusive", row))));
+        return Some(Err(match warnings.pop() {
+            Some(unread_row) => Failure::new("inconclusive", unread_row),
+            None if has_npu => nvidia::only_an_npu(),
+            None => Failure::truncated(),
+        }));
     }
-    // Rows without an index or an address can be alike within one table.
-    let several = repeats(places.iter().filter(|place| sheets.len() > 1 || **place != (None, None)));
-    Some(findings.several_outputs_if(several).cut_short_if(cut_short))
+    findings.warnings.extend(warnings);
+    Some(findings.several_outputs_if(sheets.iter().any(is_a_log)).cut_short_if(cut_short))
+}
+
+fn fields<'a>(columns: &[&'a str], cells: &'a [String]) -> Fields<'a> {
+    columns.iter().copied().zip(cells.iter().map(String::as_str)).collect()
+}
+
+fn is_identified(gpu: &Gpu) -> bool {
+    gpu.arch.is_some() || gpu.pci.is_some() || gpu.device_id.is_some() || gpu.uuid.is_some()
+}
+
+/// Without a name, the NPU shows by what it lacks. A Jetson's GPU lacks an address too, but has no filled row beside it.
+fn is_npu(row: &Fields, beside_a_filled_row: bool) -> bool {
+    if row.raw("uuid").is_some_and(nvidia::is_npu) {
+        return true;
+    }
+    if let Some(name) = row.get("name") {
+        return nvidia::is_npu(name);
+    }
+    if row.raw("compute_cap").is_some_and(starts_with_digit) {
+        return row.raw("compute_cap") == Some("0.0");
+    }
+    let is_blank = |column: &&str| row.raw(column).is_none_or(|cell| BLANKS.contains(&cell));
+    beside_a_filled_row && TELLING_COLUMNS.iter().all(is_blank) && is_blank(&"memory.total")
+}
+
+/// Only the times show a log whose columns do not tell GPUs apart. One query can straddle two seconds, but not three.
+fn is_a_log(sheet: &csv::Sheet) -> bool {
+    let Some(column) = sheet.header.iter().position(|name| name == "timestamp") else { return false };
+    let mut seconds = Vec::new();
+    for cells in &sheet.lines {
+        let Some((second, _)) = cells.get(column).and_then(|time| time.split_once('.')) else { continue };
+        if starts_with_digit(second) && !seconds.contains(&second) {
+            seconds.push(second);
+        }
+        if seconds.len() > 2 {
+            return true;
+        }
+    }
+    false
 }
 
 fn is_header(names: &[&str]) -> bool {
@@ -74,6 +129,7 @@ fn checks(row: &Fields, gpu: &Gpu) -> Vec<bool> {
         ("uuid", gpu.uuid.is_some()),
         ("memory.total", row.get("memory.total").is_some_and(starts_with_digit)),
         ("driver_version", row.get("driver_version").is_some_and(starts_with_digit)),
+        ("kmd_version", row.get("kmd_version").is_some_and(starts_with_digit)),
     ];
     let has_value = |column: &str| row.raw(column).is_some_and(|cell| !is_placeholder(cell));
     checks.into_iter().filter(|(column, _)| has_value(column)).map(|(_, sound)| sound).collect()
@@ -124,8 +180,9 @@ fn gpu(row: &Fields) -> Gpu {
         device_id: ids.map(|ids| (ids >> 16) as u16),
         uuid: value("uuid").filter(is_uuid).map(String::from),
         memory_bytes: row.number::<u64>("memory.total").and_then(|mebibytes| mebibytes.checked_mul(1 << 20)),
-        driver: value("driver_version").map(|version| version.replace(',', ".")),
-        unreachable: trouble(row),
+        driver: value("kmd_version").or(value("driver_version")).map(|version| version.replace(',', ".")),
+        unreachable: trouble(row).or_else(|| nvidia::fabric_trouble(row.get("fabric.state")?)),
+        extra: Vec::from_iter(row.get("mig.mode.current").and_then(nvidia::mig_mode)),
         temperatures: sensors
             .iter()
             .filter_map(|(sensor, column)| Temperature::parse(sensor, row.get(column)?))
