@@ -8,7 +8,9 @@ use whichgpu_probe::{Evidence, Failure, Findings, Gpu, hex, number, nvidia, pci}
 whichgpu_probe::export!(parse);
 
 /// What stands in place of any value of a GPU that no longer answers.
-const FAULTS: [&str; 3] = ["Unknown Error", "GPU is lost", "GPU requires reset"];
+const LOST: [&str; 2] = ["GPU is lost", "GPU requires reset"];
+/// A broken fan gives this too, so it counts only in place of the name.
+const ERROR: &str = "Unknown Error";
 
 /// The values that both forms give, as they are written.
 #[derive(Default)]
@@ -27,6 +29,24 @@ struct Card<'a> {
     ids: Option<&'a str>,
     uuid: Option<&'a str>,
     memory: Option<&'a str>,
+    brand: Option<&'a str>,
+    fabric_state: Option<&'a str>,
+    mig_mode: Option<&'a str>,
+    /// The report has the whole place for MIG slices, and none stands there.
+    has_no_slice: bool,
+    /// The first value that is one of `LOST`.
+    lost: Option<&'a str>,
+}
+
+impl Card<'_> {
+    fn is_npu(&self) -> bool {
+        [self.name, self.brand, self.uuid].into_iter().flatten().any(nvidia::is_npu)
+    }
+
+    /// The words by which the report shows that the GPU no longer answers.
+    fn fault(&self) -> Option<&str> {
+        self.lost.or(self.name.filter(|name| *name == ERROR))
+    }
 }
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
@@ -43,21 +63,28 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     }
 
     let mut findings = Findings::new(Vec::new());
-    for card in &log.cards {
+    for card in log.cards.iter().filter(|card| !card.is_npu()) {
+        if let Some(fault) = card.fault() {
+            let warning = format!("nvidia-smi says `{fault}` of {}", card.bus_id.unwrap_or("a GPU"));
+            if !findings.warnings.contains(&warning) {
+                findings.warnings.push(warning);
+            }
+        }
         let gpu = gpu(card, log.driver);
-        // `--loop` prints every GPU again.
-        if findings.gpus.iter().any(|known| is_same(known, &gpu)) {
-            continue;
+        // `--loop` prints every GPU again, and one may get lost meanwhile.
+        match findings.gpus.iter_mut().find(|known| is_same(known, &gpu)) {
+            Some(known) => known.unreachable = known.unreachable.take().or(gpu.unreachable),
+            None => findings.gpus.push(gpu),
         }
-        if let Some(fault) = card.name.filter(|name| FAULTS.contains(name)) {
-            findings.warnings.push(format!("nvidia-smi says `{fault}` of {}", card.bus_id.unwrap_or("a GPU")));
-        }
-        findings.gpus.push(gpu);
     }
 
     let listed = findings.gpus.len();
+    let has_npu = log.cards.iter().any(Card::is_npu);
+    if listed == 0 && has_npu {
+        return Err(nvidia::only_an_npu());
+    }
     // `--id` picks GPUs, so fewer of them do not show a cut.
-    if let Some(attached) = attached.filter(|&attached| attached > listed && !log.cut_short) {
+    if let Some(attached) = attached.filter(|&attached| attached > listed + usize::from(has_npu) && !log.cut_short) {
         findings.warnings.push(format!("the report describes only {listed} of the {attached} attached GPUs"));
     }
     let findings = findings.several_outputs_if(attached.is_some_and(|attached| attached < listed));
@@ -76,7 +103,7 @@ fn gpu(card: &Card, driver: Option<&str>) -> Gpu {
     // From driver 610 a remark follows the number.
     let driver = driver.and_then(|version| version.split(' ').next());
     Gpu {
-        name: card.name.filter(|name| !["", "N/A"].contains(name) && !FAULTS.contains(name)).map(String::from),
+        name: card.name.filter(|name| !["", "N/A", ERROR].contains(name) && !is_lost(name)).map(String::from),
         // No GPU has the host bridge's address, so it stands for none.
         pci: card.bus_id.and_then(pci::parse_address).filter(|address| address != "0000:00:00.0"),
         // The vendor's id follows the device's.
@@ -84,6 +111,22 @@ fn gpu(card: &Card, driver: Option<&str>) -> Gpu {
         uuid: card.uuid.filter(is_uuid).map(String::from),
         memory_bytes: mebibytes.and_then(number::<u32>).map(|mebibytes| u64::from(mebibytes) << 20),
         driver: driver.filter(|version| version.starts_with(|c: char| c.is_ascii_digit())).map(String::from),
+        unreachable: obstacle(card),
+        extra: Vec::from_iter(card.mig_mode.and_then(nvidia::mig_mode)),
         ..Gpu::new("nvidia")
     }
+}
+
+fn is_lost(value: &str) -> bool {
+    LOST.contains(&value.trim_start_matches('[').trim_end_matches(']'))
+}
+
+fn obstacle(card: &Card) -> Option<Failure> {
+    if let Some(fault) = card.fault() {
+        return Some(nvidia::lost(format!("nvidia-smi says `{fault}` of it")));
+    }
+    if card.has_no_slice && card.mig_mode.and_then(nvidia::mig_mode).is_some() {
+        return Some(nvidia::no_mig_slice());
+    }
+    nvidia::fabric_trouble(card.fabric_state?)
 }

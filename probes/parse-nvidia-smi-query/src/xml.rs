@@ -2,7 +2,7 @@
 
 use xmlparser::{ElementEnd, Token, Tokenizer};
 
-use crate::{Card, Log};
+use crate::{Card, Log, is_lost};
 
 const ROOT: &str = "<nvidia_smi_log>";
 const END: &str = "</nvidia_smi_log>";
@@ -27,12 +27,19 @@ pub fn read(text: &str) -> Option<Log<'_>> {
 
 fn card(element: &str) -> Card<'_> {
     let mut card = Card::default();
+    let mut has_slice = false;
     visit(element, &mut |path, value| match path {
+        _ if is_lost(value) => card.lost = card.lost.or(Some(value)),
         ["gpu", "id"] => card.bus_id = Some(value),
+        ["gpu", "product_brand"] => card.brand = Some(value),
         ["gpu", "product_name"] => card.name = Some(value),
         ["gpu", "uuid"] => card.uuid = Some(value),
         ["gpu", "pci", "pci_device_id"] => card.ids = Some(value),
         ["gpu", "fb_memory_usage", "total"] => card.memory = Some(value),
+        ["gpu", "fabric", "state"] => card.fabric_state = Some(value),
+        ["gpu", "mig_mode", "current_mig"] => card.mig_mode = Some(value),
+        ["gpu", "mig_devices"] => card.has_no_slice = !has_slice && ["", "None"].contains(&value),
+        ["gpu", "mig_devices", _] => has_slice = true,
         _ => {}
     });
     card

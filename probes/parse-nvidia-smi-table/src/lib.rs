@@ -1,7 +1,9 @@
 //! Plain `nvidia-smi`: a boxed table with two or three lines for each GPU, then MIG slices and processes.
 
+mod mig;
+
 use whichgpu_probe::table::cells;
-use whichgpu_probe::{Evidence, Failure, Findings, Gpu, Numbered, pci};
+use whichgpu_probe::{Evidence, Failure, Findings, Gpu, Numbered, nvidia, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -22,13 +24,14 @@ struct Row<'a> {
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let mut gpus = Numbered::default();
+    let mut numbers = Vec::new();
     let mut warnings = Vec::new();
     let mut driver = None;
     // Other makers' tools copy the layout, so a row alone does not prove the vendor.
     let mut in_nvidia_table = false;
     let (mut has_head, mut has_tail) = (false, false);
 
-    let mut lines = evidence.stdout.lines().map(str::trim_ascii).filter(|line| !line.is_empty()).peekable();
+    let mut lines = evidence.stdout.lines().map(str::trim_ascii).filter(|line| !line.is_empty());
     while let Some(line) = lines.next() {
         let first_cell = cells(line).next().unwrap_or_default();
         if first_cell.starts_with(BANNER) {
@@ -43,10 +46,15 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
             // `nvidia-smi vgpu` prints no further table.
             has_tail = true;
         } else if let Some(row) = row(line).filter(|row| in_nvidia_table || has_brand(row.name)) {
-            let readings = lines.peek().copied().unwrap_or_default();
-            let known = gpus.len();
-            gpus.add(row.number.into(), gpu(&row, readings, driver));
-            if gpus.len() > known && has_failed(&row, readings) {
+            let mut below = lines.clone();
+            let readings = below.next().unwrap_or_default();
+            let extra = Vec::from_iter(below.next().and_then(mig::mode));
+            gpus.add(row.number.into(), Gpu { extra, ..gpu(&row, readings, driver) });
+            if numbers.contains(&row.number) {
+                continue;
+            }
+            numbers.push(row.number);
+            if has_failed(&row, readings) && !nvidia::is_npu(row.name) {
                 warnings.push(format!("nvidia-smi shows {ERROR} for GPU {}, which may need a reset", row.number));
             }
         }
@@ -56,6 +64,20 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         return Err(evidence.refusal("nvidia-smi's table", &[]));
     }
     let mut findings = if has_head { gpus.counted_from_zero() } else { gpus.findings() };
+    if let Some(slices) = mig::Slices::read(&evidence.stdout) {
+        for (gpu, &number) in findings.gpus.iter_mut().zip(&numbers) {
+            if slices.lack(gpu, number) {
+                // Below a cut, the GPU may or may not have a slice.
+                gpu.unreachable = slices.is_whole.then(nvidia::no_mig_slice);
+                has_tail &= slices.is_whole;
+            }
+        }
+    }
+    // The NPU has one of the numbers, so it can go only once they are checked.
+    findings.gpus.retain(|gpu| !gpu.name.as_deref().is_some_and(nvidia::is_npu));
+    if findings.gpus.is_empty() && !numbers.is_empty() {
+        return Err(nvidia::only_an_npu());
+    }
     findings.warnings.extend(warnings);
     findings.headless_if(!has_head)?.cut_short_if(!has_tail).map(|findings| findings.with_lost_nvidia_gpus(evidence))
 }
@@ -67,12 +89,16 @@ fn driver_version(banner: &str) -> Option<&str> {
 }
 
 fn row(line: &str) -> Option<Row<'_>> {
+    // Lines that have run together would show their first GPU alone.
+    if line.contains("+--") {
+        return None;
+    }
     let mut cells = cells(line);
     let (number, rest) = cells.next()?.split_once([' ', '\t'])?;
-    let bus_id = cells.next()?.split_ascii_whitespace().next()?;
+    let bus_id = cells.next()?.split_ascii_whitespace().next().unwrap_or_default();
     let pci = pci::parse_address(bus_id);
-    // A Jetson's GPU is on no bus.
-    if pci.is_none() && !["N/A", ERROR].contains(&bus_id) {
+    // A Jetson's GPU is on no bus, and neither is the NPU.
+    if pci.is_none() && !["N/A", ERROR].contains(&bus_id) && !nvidia::is_npu(rest) {
         return None;
     }
     let name = match rest.rsplit_once([' ', '\t']) {
