@@ -11,6 +11,7 @@ const OF_OUTPUT: &[Parser] = &[
     kfd_topology::parse,
     nvidia_procfs::parse,
     parse_amd_smi::parse,
+    parse_amd_smi_table::parse,
     parse_clinfo::parse,
     parse_collect_env::parse,
     parse_device_query::parse,
