@@ -127,6 +127,9 @@ fn from_record(section: &str) -> Option<Function<'_>> {
 /// their own, the subsystem's.
 fn from_entry(section: &str, numbered: bool) -> Option<Function<'_>> {
     let (address, line) = split_address(section.lines().next()?.trim_end())?;
+    if line.split(' ').any(ends_in_an_address) {
+        return None;
+    }
     let driver = value(section, "Kernel driver in use");
     if line.starts_with('"') {
         let parts: Vec<&str> = line.split('"').collect();
@@ -156,6 +159,12 @@ fn from_entry(section: &str, numbered: bool) -> Option<Function<'_>> {
         revision,
         driver,
     })
+}
+
+/// Where line ends were deleted, the next entry's address sticks to the last word of this one.
+fn ends_in_an_address(word: &str) -> bool {
+    let start = word.len().saturating_sub("00:00.0".len());
+    start > 0 && word.contains('.') && word.get(start..).and_then(pci::parse_address).is_some()
 }
 
 fn is_id_pair(word: &str) -> bool {

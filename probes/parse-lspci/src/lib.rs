@@ -2,6 +2,8 @@
 
 mod layouts;
 
+use std::collections::BTreeMap;
+
 use layouts::{Function, id};
 use whichgpu_probe::{Evidence, Failure, Findings, Gpu, pci, repeats};
 
@@ -49,7 +51,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         return Err(evidence.refusal("lspci", &["pcilib:", "lspci:"]));
     }
     let mut findings = Findings::collect(functions.iter().filter_map(|function| gpu(function, evidence)))?;
-    findings.gpus = without_repeats(findings.gpus);
+    findings.gpus = without_further_functions(without_repeats(findings.gpus));
     let several = repeats(findings.gpus.iter().map(|gpu| &gpu.pci));
     let findings = findings.several_outputs_if(several).headless_if(listing.headless)?;
     let findings = findings.cut_short_if(functions.len() < listing.functions.len())?;
@@ -75,6 +77,28 @@ fn without_repeats(gpus: Vec<Gpu>) -> Vec<Gpu> {
         }
     }
     kept
+}
+
+/// An Intel GPU shows again at each further function of its slot: for a second display, or for SR-IOV.
+fn without_further_functions(mut gpus: Vec<Gpu>) -> Vec<Gpu> {
+    let mut lowest_by_slot: BTreeMap<String, String> = BTreeMap::new();
+    for (slot, function) in gpus.iter().filter_map(intel_slot_and_function) {
+        if lowest_by_slot.get(slot).is_none_or(|lowest| function < lowest.as_str()) {
+            lowest_by_slot.insert(slot.into(), function.into());
+        }
+    }
+    gpus.retain(|gpu| match intel_slot_and_function(gpu) {
+        Some((slot, function)) => lowest_by_slot.get(slot).is_some_and(|lowest| lowest == function),
+        None => true,
+    });
+    gpus
+}
+
+fn intel_slot_and_function(gpu: &Gpu) -> Option<(&str, &str)> {
+    if gpu.vendor != "intel" || !gpu.is_surely_a_gpu() {
+        return None;
+    }
+    gpu.pci.as_deref()?.split_once('.')
 }
 
 /// A list from the top of the bus would, and so would one that was filtered for displays.
