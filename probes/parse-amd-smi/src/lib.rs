@@ -1,5 +1,7 @@
 //! `amd-smi`: one record for each GPU, with the same labels in text, CSV and JSON.
 
+use std::collections::BTreeMap;
+
 use whichgpu_probe::{
     Evidence, Failure, Fields, Findings, Gpu, Temperature, amd, csv, json, number, pci, repeats, sections,
     starts_mid_record,
@@ -12,6 +14,8 @@ const JSON_KEYS: [&str; 3] = ["\"gpu\"", "\"gpu_data\"", "\"asic\""];
 const SENSORS: [&str; 3] = ["edge", "hotspot", "mem"];
 /// A record with none of these says nothing about a GPU.
 const TELLING_LABELS: [&str; 5] = ["market_name", "device_id", "target_graphics_version", "bdf", "edge"];
+/// Several runs on one machine never disagree on these.
+const FIXED_LABELS: [&str; 4] = ["market_name", "device_id", "target_graphics_version", "bdf"];
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let documents = json::documents_with(&evidence.stdout, &JSON_KEYS)?;
@@ -36,10 +40,43 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     // Its first number shows nothing, since `-g 1` prints GPU 1 alone.
     let headless = starts_mid_record(&evidence.stdout, is_heading);
     let several = repeats(records.iter().filter_map(|record| record.number::<u32>("gpu")));
-    Findings::collect(records.iter().map(gpu))?
+    Findings::collect(join_runs(&records).iter().map(gpu))?
         .several_outputs_if(several)
         .headless_if(headless)?
         .cut_short_if(cut_short)
+}
+
+/// One record for each GPU, from a log or from several subcommands. Another machine's GPU stays apart.
+fn join_runs<'a>(records: &'a [Fields]) -> Vec<Fields<'a>> {
+    let mut joined: Vec<Fields> = Vec::new();
+    let mut positions: BTreeMap<u32, usize> = BTreeMap::new();
+    for record in records {
+        let position = match record.number("gpu") {
+            Some(number) => *positions.entry(number).or_insert(joined.len()),
+            None => joined.len(),
+        };
+        match joined.get_mut(position) {
+            Some(known) if !contradict(known, record) => {
+                if adds_a_label(known, record) {
+                    *known = known
+                        .iter()
+                        .chain(record.iter())
+                        .map(|(label, value)| (label.to_owned(), value.to_owned()))
+                        .collect();
+                }
+            }
+            _ => joined.push(record.iter().collect()),
+        }
+    }
+    joined
+}
+
+fn contradict(one: &Fields, other: &Fields) -> bool {
+    FIXED_LABELS.iter().any(|label| one.get(label).zip(other.get(label)).is_some_and(|(one, other)| one != other))
+}
+
+fn adds_a_label(known: &Fields, record: &Fields) -> bool {
+    TELLING_LABELS.iter().any(|label| known.raw(label).is_none() && record.raw(label).is_some())
 }
 
 /// Through ROCm 6.0 a bare object or an array, then always an array, and from 7.0 `gpu_data`.

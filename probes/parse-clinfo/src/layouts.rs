@@ -1,7 +1,7 @@
 //! The four layouts, brought to one set of labels: the distributions' program as text, `--raw` and
 //! `--json`, and AMD's program.
 
-use whichgpu_probe::{Failure, Fields, json, number, sections};
+use whichgpu_probe::{Failure, Fields, json, sections};
 
 pub struct Listing {
     /// Each with the number of its platform.
@@ -94,7 +94,8 @@ fn from_text(text: &str) -> Option<Listing> {
     let counted_platforms = counts(body, DEVICE_COUNT).count();
     let lists_all =
         counted_platforms >= platform_count.unwrap_or(1) && devices.len() >= device_count && !ends_in_a_field;
-    let whole = has_end
+    // Lines that have run together keep the end mark, and hide the devices.
+    let whole = (has_end && (lists_all || !devices.is_empty()))
         || platform_count == Some(0)
         || (amd_program && lists_all && last_is_whole("name"))
         || (body.contains("#DEVICES") && lists_all && last_is_whole("memory"));
@@ -105,7 +106,7 @@ fn from_text(text: &str) -> Option<Listing> {
 fn counts(text: &str, labels: [&str; 2]) -> impl Iterator<Item = usize> {
     text.lines().filter_map(move |line| {
         let count = labels.iter().find_map(|label| untagged(line).strip_prefix(label))?;
-        number(count.trim_start_matches(':').trim())
+        count.trim_start_matches(':').trim().parse().ok()
     })
 }
 

@@ -1,6 +1,6 @@
 //! `GPU models and configuration`: the list of `nvidia-smi -L`, or from a ROCm build its current device.
 
-use whichgpu_probe::{Failure, Findings, Gpu, Numbered};
+use whichgpu_probe::{Failure, Findings, Gpu, Numbered, nvidia};
 
 use crate::{Report, numbered};
 
@@ -64,6 +64,8 @@ fn listed(value: &str, below: &[&str], report: &Report) -> Findings {
         }
     }
     let mut findings = gpus.counted_from_zero();
+    // The NPU has one of the numbers, so it can go only once they are checked.
+    findings.gpus.retain(|gpu| !gpu.name.as_deref().is_some_and(nvidia::is_npu));
     findings.warnings.extend(lost.map(String::from));
     findings
 }

@@ -42,7 +42,9 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     }
 
     let mut findings = cuda::findings(&report)?;
-    findings.gpus.extend(xpu::gpus(&report));
+    let intel = xpu::findings(&report);
+    findings.gpus.extend(intel.gpus);
+    findings.warnings.extend(intel.warnings);
     let has_head = report.find("PyTorch version").is_some();
     let has_tail = END_MARKS.iter().any(|mark| text.contains(mark));
     if findings.gpus.is_empty() && has_head && has_tail {

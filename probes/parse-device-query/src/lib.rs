@@ -12,7 +12,8 @@ const OTHER_MAKERS: [&str; 5] = ["AMD", "Radeon", "Intel", "ZLUDA", "Emulation"]
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let text = &evidence.stdout;
-    let is_capability = |line: &str| line.starts_with(CAPABILITY);
+    // A line that has the label twice is several lines that have run together.
+    let is_capability = |line: &str| line.strip_prefix(CAPABILITY).is_some_and(|rest| !rest.contains(CAPABILITY));
     if !text.contains(BANNER) && sections(text, is_capability).next().is_none() {
         return Err(evidence.refusal("deviceQuery", &[]));
     }

@@ -23,7 +23,14 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let names_a_later_peer =
         last.split("device#").filter_map(|peer| number(peer.lines().next()?)).any(|peer| Some(peer) > last_number);
     let cut_short = !last.contains("memInfo.") || names_a_later_peer;
-    Findings::new(devices.into_iter().map(gpu).collect())
+    // Each has its number as its rank, so only a further run repeats one.
+    let mut gpus = Vec::new();
+    for gpu in devices.into_iter().map(gpu) {
+        if !gpus.contains(&gpu) {
+            gpus.push(gpu);
+        }
+    }
+    Findings::new(gpus)
         .several_outputs_if(repeats(&numbers))
         .headless_if(!counts_from(0, numbers))?
         .cut_short_if(cut_short)
@@ -31,7 +38,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
 
 /// The `peers:` lines hold `device#` too, but with no space before the number.
 fn device_number(line: &str) -> Option<u32> {
-    number(line.strip_prefix("device#")?.strip_prefix([' ', '\t'])?.trim())
+    line.strip_prefix("device#")?.strip_prefix([' ', '\t'])?.trim().parse().ok()
 }
 
 fn gpu(section: &str) -> Gpu {

@@ -1,6 +1,6 @@
 //! `system_profiler SPDisplaysDataType`: an item for each GPU, with its monitors inside it.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, apple, json, sections};
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, apple, json, repeats, sections};
 
 whichgpu_probe::export!(parse);
 
@@ -65,9 +65,28 @@ fn from_text(text: &str) -> Result<Findings, Failure> {
     // A laptop that switches has two GPUs.
     let lacks_partner = items.len() == 1 && last.get("Automatic Graphics Switching") == Some("Supported");
     let has_banner = text.contains(BANNER);
-    Findings::collect(items.iter().map(|item| gpu(item, TEXT_LABELS)))?
+    let mut findings = Findings::collect(items.iter().map(|item| gpu(item, TEXT_LABELS)))?;
+    // A Mac Pro can have two like GPUs, each with its own slot or peer index. No Mac has two that are built in.
+    let is_built_in = |item: &&Fields| item.get("Bus") == Some("Built-In");
+    if items.iter().filter(is_built_in).count() > 1 {
+        findings.gpus = without_repeats(findings.gpus);
+    }
+    let several =
+        repeats(items.iter().map(|item| (item.get("Chipset Model"), item.get("Slot"), item.get("Peer Index"))));
+    findings
+        .several_outputs_if(several)
         .headless_if(!is_apple_silicon && !has_banner && (lacks_partner || lacks_heading(text)))?
         .cut_short_if(lacks_end || (has_banner && lacks_partner))
+}
+
+fn without_repeats(gpus: Vec<Gpu>) -> Vec<Gpu> {
+    let mut kept = Vec::new();
+    for gpu in gpus {
+        if !kept.contains(&gpu) {
+            kept.push(gpu);
+        }
+    }
+    kept
 }
 
 /// Without its banner, a list is still whole from a GPU's heading with no other GPU's lines above it.
