@@ -46,7 +46,7 @@ impl<'a> Jury<'a> {
     /// Whether all of the named `builds` run.
     pub fn check(&self, builds: &[(&str, &Build)]) -> Check {
         let mut check = compatibility::check(builds, &self.sites, &self.detector.catalog);
-        check.warnings.clone_from(&self.warnings);
+        check.warnings.splice(..0, self.warnings.iter().cloned());
         check.warnings.extend(builds.iter().find_map(|(_, build)| idle_toolkit(build)));
         check
     }
@@ -59,12 +59,9 @@ impl<'a> Jury<'a> {
             let check = compatibility::check(&[(&name, &build)], &self.sites, &self.detector.catalog);
             (name, check)
         };
-        let mut pick = compatibility::pick(candidates.map(|candidate| candidate.map(&mut judge)))?;
-        // Whoever states a GPU and no driver asks only about the code.
         let options = &self.detector.options;
-        if options.gpus.is_empty() || options.driver.is_some() {
-            pick.warnings.extend(pick.untested());
-        }
+        let only_code = !options.gpus.is_empty() && options.driver.is_none();
+        let mut pick = compatibility::pick(candidates.map(|candidate| candidate.map(&mut judge)), only_code)?;
         pick.warnings.splice(..0, warnings);
         Ok(pick)
     }

@@ -62,7 +62,9 @@ fn gets_its_right_answers(recording: &Path) {
             ran.stderr.lines().partition(|line| line.starts_with("whichgpu: warning: "));
         assert_eq!(warnings.len(), expected.warnings.len(), "{context}");
         assert_in_order(&ran.stderr, &words(&expected.warnings));
-        assert_eq!(others.is_empty(), expected.status == 0, "{context}");
+        // A verdict is data, whatever its status.
+        let is_a_verdict = expected.args.first().is_some_and(|command| command == "check") && !ran.stdout.is_empty();
+        assert_eq!(others.is_empty(), expected.status == 0 || is_a_verdict, "{context}");
         if let Some(gpus) = &expected.gpus {
             let report = replay(&["--json"]).json();
             assert_eq!(report["gpus"].as_array().unwrap().iter().map(summary).collect::<Vec<_>>(), *gpus, "{context}");
@@ -75,10 +77,15 @@ fn survives_being_captured(recording: &Path) {
     let recording = recording.to_str().unwrap();
     let copy = scratch.write("copy.json", scratch.whichgpu(&["capture", "--from", recording]).run().succeeds().stdout);
     let [before, after] = [recording, &copy].map(|file| scratch.whichgpu(&["--from", file]).run());
-    // A cure may name a UUID, which the copy disguises.
-    let told =
-        |ran: &Ran| ran.stderr.lines().map(|line| line.split("=GPU-").take(1).collect()).collect::<Vec<String>>();
-    assert_eq!((before.status, &before.stdout, told(&before)), (after.status, &after.stdout, told(&after)));
+    // A cure or a slice may name a UUID, which the copy disguises.
+    let told = |text: &str| {
+        let words = text.split([' ', '=']).filter(|word| !word.starts_with("GPU-") && !word.starts_with("MIG-"));
+        Vec::from_iter(words.map(String::from))
+    };
+    assert_eq!(
+        (before.status, told(&before.stdout), told(&before.stderr)),
+        (after.status, told(&after.stdout), told(&after.stderr))
+    );
 }
 
 fn words(list: &[String]) -> Vec<&str> {

@@ -1,6 +1,7 @@
 //! A test for each recorded machine, each golden case and each kind of released file, under its own name.
 
 #[cfg(target_os = "linux")]
+mod combinations;
 mod golden;
 #[cfg(target_os = "linux")]
 mod machines;
@@ -16,10 +17,11 @@ mod support;
 fn main() {
     #[cfg(target_os = "linux")]
     {
-        let trials = [machines::trials(), golden::trials(), released::trials(), spoilt::trials()]
-            .into_iter()
-            .flatten()
-            .collect();
+        let trials =
+            [machines::trials(), golden::trials(), released::trials(), spoilt::trials(), combinations::trials()]
+                .into_iter()
+                .flatten()
+                .collect();
         libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
     }
 }

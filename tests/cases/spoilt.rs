@@ -1,5 +1,7 @@
-//! The law: spoil any one piece of a recording, and the answer stays, gains a warning or becomes status 3.
+//! The law: spoil any one piece of a recording, and the answer stays, gains a warning or becomes status 3. A build
+//! that did not run does not become one that runs in silence.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use libtest_mimic::Trial;
@@ -11,10 +13,13 @@ use crate::support::*;
 const MORE_RECORDINGS: &str = "WHICHGPU_MORE_RECORDINGS";
 const COULD_NOT_TELL: i32 = 3;
 
-/// Something in a recording, by its JSON pointer, and what is put there.
+/// Too new and too old for most machines, so that a driver's or a runtime's version decides a verdict.
+const TOOLKITS: [(&str, [&str; 2]); 2] = [("sm_", ["cuda-13.5", "cuda-12.8"]), ("gfx", ["rocm-5.0", "rocm-7.0"])];
+
+/// Something in a recording, by its JSON pointer, and what is put there. None takes it out.
 struct Damage {
     place: String,
-    value: Value,
+    value: Option<Value>,
 }
 
 pub fn trials() -> Vec<Trial> {
@@ -38,23 +43,90 @@ fn is_never_silently_wrong(path: &Path) {
     let scratch = Scratch::new();
     // It keeps what the policy reads, which is all that could matter.
     let sound = scratch.whichgpu(&["capture", "--from", path.to_str().unwrap()]).run().succeeds().json();
-    let ask = |recording: &Value| {
-        scratch.whichgpu(&["arch", "--from", &scratch.write("copy.json", recording.to_string())]).run()
-    };
-    let before = ask(&sound);
+    let copy = scratch.write("copy.json", sound.to_string());
+    let ask = |words: &[String]| scratch.whichgpu(&["--from", &copy]).args(words).run();
+    let report = ask(&["--json".into()]).json();
+    let questions = questions(&report, ask);
+    let answers = Vec::from_iter(questions.iter().map(|words| ask(words)));
 
     let mut breaches = Vec::new();
-    for Damage { place, value } in damages(&sound) {
-        let mut spoilt = sound.clone();
-        *spoilt.pointer_mut(&place).unwrap() = value.clone();
-        let after = ask(&spoilt);
-        let stays = (after.status, &after.stdout) == (before.status, &before.stdout);
-        let warns = after.stderr.lines().any(|line| line.contains("warning:") && !before.stderr.contains(line));
-        if !(stays || warns || after.status == Some(COULD_NOT_TELL)) {
-            breaches.push(format!("{place} = {value:.200} gives {after:?}"));
+    for damage in damages(&sound) {
+        scratch.write("copy.json", damage.done_to(&sound).to_string());
+        for (words, before) in questions.iter().zip(&answers) {
+            let after = ask(words);
+            let stays = match words[0].as_str() {
+                "arch" => (after.status, &after.stdout) == (before.status, &before.stdout),
+                _ => after.status == Some(1),
+            };
+            let warns = after.stderr.lines().any(|line| line.contains("warning:") && !before.stderr.contains(line));
+            let excused = || damage.gives_a_gpu_to_another_job(&report, &ask(&["--json".into()]).json());
+            if !(stays || warns || after.status == Some(COULD_NOT_TELL) || excused()) {
+                let Damage { place, value } = &damage;
+                breaches
+                    .push(format!("{words:?} gives {before:?}, but with {place} = {:.200} {after:?}", json!(value)));
+            }
         }
     }
-    assert!(breaches.is_empty(), "the sound recording gives {before:?}, but\n{}", breaches.join("\n"));
+    assert!(breaches.is_empty(), "{}", breaches.join("\n"));
+}
+
+/// `arch`, and then `check` and `pick` on builds that surely do not run on the sound machine.
+fn questions(report: &Value, ask: impl Fn(&[String]) -> Ran) -> Vec<Vec<String>> {
+    let archs = BTreeSet::from_iter(report["gpus"].as_array().unwrap().iter().filter_map(|gpu| gpu["arch"].as_str()));
+    let mut builds = Vec::new();
+    for arch in archs {
+        let Some((_, toolkits)) = TOOLKITS.iter().find(|(prefix, _)| arch.starts_with(prefix)) else { continue };
+        builds.push((arch, None));
+        builds.extend(toolkits.map(|toolkit| (arch, Some(toolkit))));
+    }
+    let (mut questions, mut pick) = (vec![vec!["arch".to_owned()]], vec!["pick".to_owned()]);
+    for (arch, toolkit) in builds {
+        let mut check = vec!["check".to_owned(), format!("--targets={arch}")];
+        check.extend(toolkit.map(|toolkit| format!("--toolkit={toolkit}")));
+        let candidate = format!("build={arch}{}", toolkit.map(|toolkit| format!("@{toolkit}")).unwrap_or_default());
+        if ask(&["pick".into(), candidate.clone()]).status == Some(1) {
+            pick.push(candidate);
+        }
+        // One `pick` tries all its builds. Each `check` is a run of its own, so the first must do.
+        if questions.len() == 1 && ask(&check).status == Some(1) {
+            questions.push(check);
+        }
+    }
+    questions.extend((pick.len() > 1).then_some(pick));
+    questions
+}
+
+impl Damage {
+    fn done_to(&self, sound: &Value) -> Value {
+        let mut spoilt = sound.clone();
+        match &self.value {
+            Some(value) => *spoilt.pointer_mut(&self.place).unwrap() = value.clone(),
+            None => {
+                let (table, key) = self.place.rsplit_once('/').unwrap();
+                let table = spoilt.pointer_mut(table).unwrap().as_object_mut().unwrap();
+                table.remove(&key.replace("~1", "/").replace("~0", "~")).unwrap();
+            }
+        }
+        spoilt
+    }
+
+    /// Without one GPU's device, or with its KFD node denied, a recording is that of a job which has been given the
+    /// other GPUs. Such a job is healthy, and its answer is a card that it can use, or that it has none.
+    fn gives_a_gpu_to_another_job(&self, sound: &Value, spoilt: &Value) -> bool {
+        let is_denied = self.value.as_ref().is_some_and(|value| value["denied"] == true);
+        if !self.place.starts_with("/devices/") && !(is_denied && self.place.contains("~1topology~1nodes~1")) {
+            return false;
+        }
+        let unreachable = |report: &Value| {
+            Vec::from_iter(report["gpus"].as_array().unwrap().iter().map(|gpu| gpu["state"] == "unreachable"))
+        };
+        match spoilt["primary"].as_u64().map(|position| &spoilt["gpus"][position as usize]) {
+            Some(gpu) => {
+                gpu["state"] == "usable" && gpu["kind"] == "discrete" && unreachable(spoilt) != unreachable(sound)
+            }
+            None => self.place.starts_with("/devices/"),
+        }
+    }
 }
 
 fn damages(recording: &Value) -> Vec<Damage> {
@@ -62,7 +134,7 @@ fn damages(recording: &Value) -> Vec<Damage> {
     let denied = json!({"error": "Permission denied", "denied": true});
     let mut damages = Vec::new();
     let mut add = |place: String, values: Vec<Value>| {
-        damages.extend(values.into_iter().map(|value| Damage { place: place.clone(), value }));
+        damages.extend(values.into_iter().map(|value| Damage { place: place.clone(), value: Some(value) }));
     };
     for (place, text) in entries(recording, "files") {
         let shortened = text.as_str().into_iter().flat_map(cuts).map(Value::from);
@@ -78,6 +150,13 @@ fn damages(recording: &Value) -> Vec<Damage> {
             vec![json!({"timed-out": 10.0}), json!("not-found"), finished("", Some(0)), finished("", Some(1))];
         results.extend(cuts(printed).into_iter().flat_map(|part| [finished(part, Some(0)), finished(part, None)]));
         add(format!("/commands/{number}/result"), results);
+    }
+    for (place, _) in entries(recording, "devices") {
+        damages.extend([Some(json!("denied")), None].map(|value| Damage { place: place.clone(), value }));
+    }
+    for (place, target) in entries(recording, "links") {
+        let shortened = cuts(target.as_str().unwrap()).into_iter().map(|part| Some(json!(part)));
+        damages.extend(shortened.chain([None]).map(|value| Damage { place: place.clone(), value }));
     }
     damages
 }

@@ -26,7 +26,8 @@ const NAMES: [&str; 9] = [
     "TORCH_CUDA_ARCH_LIST",
     "CUDAARCHS",
 ];
-const MIXED: &str = "amd|gfx90a|5|gfx90a;gfx950|gfx90a;gfx950|gfx90a;gfx950|120;86|12.0;8.6|120;86\n";
+const MIXED: &str =
+    "amd|gfx90a|5|gfx90a;gfx1103;gfx950|gfx90a;gfx1103;gfx950|gfx90a;gfx1103;gfx950|120;86|12.0;8.6|120;86\n";
 
 fn all_variables(reference: fn(&str) -> String) -> String {
     NAMES.map(reference).join("|")
@@ -102,7 +103,8 @@ fn the_example_makefile_picks_its_compiler() {
             .args(args)
             .run()
     };
-    make("ryzen-igpu-before-radeon", &[]).prints("hipcc --offload-arch=gfx1100 -o kernel kernel.cu\n");
+    make("ryzen-igpu-before-radeon", &[])
+        .prints("hipcc --offload-arch=gfx1036 --offload-arch=gfx1100 -o kernel kernel.cu\n");
     make("b200", &[]).prints("nvcc -gencode=arch=compute_100,code=sm_100 -o kernel kernel.cu\n");
     make("amd-igpu-beside-nvidia", &[]).prints("nvcc -gencode=arch=compute_89,code=sm_89 -o kernel kernel.cu\n");
     make("amd-igpu-beside-nvidia", &["TARGET=AMD"]).prints("hipcc --offload-arch=gfx1036 -o kernel kernel.cu\n");

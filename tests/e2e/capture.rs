@@ -186,3 +186,12 @@ fn a_name_goes_though_it_looks_like_an_id_or_comes_from_a_directory() {
         assert!(secrets.iter().all(|secret| !recording.contains(secret)), "{recording}");
     }
 }
+
+#[test]
+fn a_recording_has_the_number_of_each_device() {
+    let scratch = Scratch::new();
+    scratch
+        .write("policy.toml", "[[step]]\nname = 'a'\nprobe = 'pci-sysfs'\nfiles = ['/none']\ndevices = ['/dev/null']");
+    let recording = scratch.whichgpu(&["capture", "--policy=policy.toml"]).run().succeeds().json();
+    assert_eq!(recording["device_numbers"], serde_json::json!({"/dev/null": "1:3"}));
+}

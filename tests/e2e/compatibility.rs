@@ -38,9 +38,10 @@ fn the_json_has_exactly_the_documented_keys_and_an_error_its_kind() {
 
 #[test]
 fn an_integrated_gpu_beside_a_card_counts_only_when_asked_for() {
-    let ran = on("ryzen-igpu-before-radeon", &["check", "--targets=gfx1100"]).succeeds();
-    assert_in_order(&ran.stdout, &["gfx1036: no.", "--all", "gfx1100: yes."]);
-    assert_eq!(on("ryzen-igpu-before-radeon", &["check", "--targets=gfx1100", "--all"]).status, Some(1));
+    let words = ["check", "--targets=gfx1100", "--env=HIP_VISIBLE_DEVICES=1,0"];
+    let ran = on("ryzen-igpu-before-radeon", &words).succeeds();
+    assert_in_order(&ran.stdout, &["gfx1100: yes.", "gfx1036: no.", "--all"]);
+    assert_eq!(on("ryzen-igpu-before-radeon", &[&words[..], &["--all"]].concat()).status, Some(1));
 }
 
 #[test]
@@ -133,11 +134,11 @@ fn a_list_of_builds_reads_as_people_save_it_and_names_its_faults() {
 #[test]
 fn under_the_selected_masks_the_primary_gpu_is_device_0() {
     for name in ["ryzen-igpu-before-radeon", "windows-ryzen-igpu-before-radeon", "small-geforce-before-large"] {
-        let plain = on(name, &["env"]).stdout;
         let selected = on(name, &["env", "--select"]).succeeds();
         assert_eq!(selected.stderr, "", "{name}");
-        let masks: Vec<String> =
-            selected.stdout.strip_prefix(&plain).unwrap().lines().map(|line| format!("--env={line}")).collect();
+        assert!(!selected.stdout.contains("gfx1036"), "{selected:?}");
+        let masks = selected.stdout.lines().filter(|line| line.contains("_DEVICE"));
+        let masks: Vec<String> = masks.map(|line| format!("--env={line}")).collect();
         assert!(!masks.is_empty(), "{name}");
         let report = Scratch::new().whichgpu(&["--json", "--from", &machine(name)]).args(masks).run().json();
         assert_eq!(report["primary"], on(name, &["--json"]).json()["primary"], "{name}");
@@ -165,5 +166,5 @@ fn the_library_selects_and_unites() {
     (options.from, options.select) = (Some(machine("ryzen-igpu-before-radeon").into()), true);
     assert_eq!(value(&options, "HIP_VISIBLE_DEVICES"), "1");
     (options.fleet, options.select) = (vec![machine("eight-mi300x").into()], false);
-    assert_eq!(value(&options, "GPU_TARGETS"), "gfx942;gfx1100");
+    assert_eq!(value(&options, "GPU_TARGETS"), "gfx942;gfx1036;gfx1100");
 }

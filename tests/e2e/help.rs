@@ -64,7 +64,11 @@ fn variables_in_sources() -> BTreeSet<String> {
         ["host/src/**/*.rs", "host/crates/[cm]*/src/**/*.rs", "host/data/*.toml", "host/crates/core/data/*.toml"];
     let mut names = BTreeSet::new();
     for file in patterns.iter().flat_map(|pattern| glob::glob(repository(pattern).to_str().unwrap()).unwrap()) {
-        let text = std::fs::read_to_string(file.unwrap()).unwrap();
+        let file = file.unwrap();
+        if file.parent().unwrap().ends_with("tests") {
+            continue;
+        }
+        let text = std::fs::read_to_string(file).unwrap();
         let words = text.split("#[cfg(test)]").next().unwrap().split(['"', '$', '/']);
         let is_a_name = |word: &&str| {
             word.contains('_') && word.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))

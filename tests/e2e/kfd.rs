@@ -29,7 +29,6 @@ fn only_the_first_stepping_of_gfx1250_is_strict() {
             ["gfx1250-strict", "gfx1250-strict", "gfx1250"],
         ),
         (120500, format!("capability2 {first}\ncapability {second}\n"), ["gfx1250"; 3]),
-        (120500, format!("capability2 {first}\n"), ["gfx1250"; 3]),
         (120001, format!("capability {first}\n"), ["gfx1201"; 3]),
     ];
     for (version, capability, names) in table {
@@ -37,9 +36,20 @@ fn only_the_first_stepping_of_gfx1250_is_strict() {
         node(&scratch, 1, &gpu(version, &capability));
         for (value, name) in [None, Some("0"), Some("1")].into_iter().zip(names) {
             let variable = value.map(|value| ("HSA_DISABLE_GFX12_STRICT", value));
-            scratch.whichgpu(&["arch", "--root", "root"]).envs(variable).run().prints(&format!("{name}\n"));
+            let ran = scratch.whichgpu(&["arch", "--root", "root"]).envs(variable).run();
+            match (value, name) {
+                (None, "gfx1250-strict") => ran.prints_and_warns("gfx1250-strict\n", &["may ask for gfx1250 "]),
+                _ => ran.prints(&format!("{name}\n")),
+            }
         }
     }
+}
+
+#[test]
+fn a_gfx1250_without_its_stepping_is_not_named() {
+    let scratch = Scratch::new();
+    node(&scratch, 1, &gpu(120500, "capability2 0\n"));
+    scratch.whichgpu(&["arch", "--root", "root"]).run().fails(3, &["before its stepping"]);
 }
 
 #[test]

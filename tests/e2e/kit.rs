@@ -158,3 +158,32 @@ fn the_intel_examples_keep_the_laws_and_install_as_packages() {
         assert_eq!(scratch.whichgpu(&["arch", "--all"]).run().succeeds().stdout, archs);
     }
 }
+
+#[test]
+fn blessing_shows_what_it_replaces_and_refuses_the_wrong_probe() {
+    let scratch = Scratch::new();
+    scratch.write("case/input.txt", "GPU 0: NVIDIA L4 (UUID: GPU-1)\n");
+    let by_hand = r#"{"gpus": [{"vendor": "nvidia", "name": "corrected"}]}"#;
+    scratch.write("case/expected.json", by_hand);
+    let bless = |probe| scratch.whichgpu(&["probe", "test", "--bless", probe, "case"]).run();
+    assert_in_order(&bless("parse-lspci").stdout, &["FAILED", "probably the wrong one"]);
+    assert_eq!(scratch.read("case/expected.json"), by_hand);
+    assert_in_order(
+        &bless("parse-nvidia-smi").succeeds().stdout,
+        &["blessed", "--- replaced", "corrected", "NVIDIA L4"],
+    );
+}
+
+#[test]
+fn blessing_that_cannot_be_written_keeps_the_old_expectation() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "case/input.txt",
+        String::from_iter((0..99).map(|number| format!("GPU {number}: L4 (UUID: GPU-{number})\n"))),
+    );
+    scratch.write("case/expected.json", "{}");
+    let script = format!("ulimit -f 1; '{BINARY}' probe test --bless parse-nvidia-smi case");
+    assert_in_order(&scratch.system("sh", &["-c", &script]).run().stdout, &["FAILED", "cannot write"]);
+    assert_eq!(scratch.read("case/expected.json"), "{}");
+    assert_eq!(std::fs::read_dir(scratch.path("case")).unwrap().count(), 2);
+}

@@ -7,6 +7,7 @@ mod bus;
 mod cache;
 mod capture;
 mod checked_files;
+mod choices;
 mod compatibility;
 mod compiled_files;
 mod costly_plugins;

@@ -14,7 +14,7 @@ fn the_report_has_exactly_the_documented_keys() {
             "pci": "0000:03:00.0", "kind": "discrete", "state": "usable", "reason": null, "answers": true, "index": 0,
             "source": "kfd", "inferred": false, "device_id": "0x7480", "uuid": null, "revision": 0, "family": "RDNA3",
             "generic": "gfx11-generic", "compute_units": 32, "wavefront": 32, "memory_bytes": null, "driver": null,
-            "extra": {"kernel_driver": "amdgpu"}
+            "extra": {"kernel_driver": "amdgpu"}, "slices": []
         }]
     });
     assert_eq!(report, expected);

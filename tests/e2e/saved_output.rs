@@ -177,3 +177,11 @@ fn a_card_that_windows_describes_in_another_language_is_known_by_its_id() {
         assert_eq!(parse(&text.replace("27B8", "22BB")).status, Some(3), "{text}");
     }
 }
+
+#[test]
+fn a_list_past_the_limit_names_the_limit_without_a_probe_being_chosen() {
+    let scratch = Scratch::new();
+    let rows = String::from_iter((0..4200).map(|number| format!("GPU-{number:08x}-0000, Tesla T4\n")));
+    scratch.write("input", format!("uuid, name\n{rows}"));
+    scratch.whichgpu(&["parse", "input"]).run().fails(3, &["parse-nvidia-smi", "limit of 4096"]);
+}

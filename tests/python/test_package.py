@@ -67,6 +67,38 @@ class Package(unittest.TestCase):
         self.assertEqual(self.python(""), "")
         self.assertEqual(self.python("print(whichgpu.arch(policy='policy.toml', default='gfx906'))"), "gfx906")
 
+    def record_what_the_tool_sees(self, script):
+        tool = self.folder / "venv/bin/hipInfo.exe"
+        tool.write_text(f"#!/bin/sh\n{script} > '{self.folder}/seen'\n")
+        tool.chmod(0o755)
+        return self.folder / "seen"
+
+    def test_values_reach_the_tool_and_stay_off_the_command_line(self):
+        seen = self.record_what_the_tool_sees(f"{{ {shutil.which('cat')} /proc/$PPID/cmdline; echo \"|$TOKEN\"; }}")
+        self.python("whichgpu.detect(policy='policy.toml', env={'TOKEN': 'made-up'})", PATH=self.folder / "venv/bin")
+        command_line, value = seen.read_text().split("|")
+        self.assertIn("--json", command_line)
+        self.assertNotIn("made-up", command_line)
+        self.assertEqual(value, "made-up\n")
+
+    def test_the_whole_environment_may_be_passed_whatever_it_holds(self):
+        code = "import os; print(whichgpu.arch(policy='policy.toml', env=os.environ))"
+        odd = {"LATIN": os.fsdecode(b"caf\xe9"), os.fsdecode(b"caf\xe9"): "1", "BASH_FUNC_module%%": "() { :\n}"}
+        self.assertEqual(self.python(code, WHICHGPU_FALLBACK_ARCH="gfx942", **odd), "gfx942")
+
+    def test_a_frozen_applications_libraries_are_kept_from_the_tools(self):
+        seen = self.record_what_the_tool_sees('echo "$LD_LIBRARY_PATH"')
+        code = "import sys; sys.frozen, sys._MEIPASS = True, '/bundle'; whichgpu.detect(policy='policy.toml')"
+        self.python(code, PATH=self.folder / "venv/bin", LD_LIBRARY_PATH="/bundle:/own", LD_LIBRARY_PATH_ORIG="/own")
+        self.assertEqual(seen.read_text(), "/own\n")
+
+    def test_slices_are_typed(self):
+        code = f"""
+            report = whichgpu.detect(from_="{REPOSITORY}/tests/machines/mig-with-and-without-slices.json")
+            print([(part.profile, part.memory_bytes >> 30) for gpu in report.gpus for part in gpu.slices])
+        """
+        self.assertEqual(self.python(code), "[('3g.20gb', 20), ('1g.5gb', 5)]")
+
     def test_check_and_pick_are_typed_and_true_only_for_a_yes(self):
         code = """
             no = whichgpu.check(targets=["sm_80", "compute_90"], gpus="sm_61")

@@ -24,6 +24,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let strict = wants_strict_name(evidence)?;
     let mut devices = Vec::new();
     let mut denied = Vec::new();
+    // One kernel gives every node the same keys.
+    let has_minor =
+        |node: &Node| node.properties.is_some_and(|text| text.is_ok_and(|text| text.contains("\ndrm_render_minor ")));
+    let minors_are_stated = nodes.values().any(has_minor);
     // ROCm numbers the nodes that it can use, CPUs included.
     let mut usable_nodes = 0;
     for (number, node) in nodes {
@@ -46,7 +50,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
             continue;
         }
         let minor: Option<u32> = properties.number("drm_render_minor");
-        if minor.is_some_and(|minor| (1..FIRST_RENDER_MINOR).contains(&minor)) {
+        if minor.map_or(minors_are_stated, |minor| (1..FIRST_RENDER_MINOR).contains(&minor)) {
             return Err(Failure::new("truncated", format!("KFD node {number} was cut short in drm_render_minor")));
         }
         let render_node = minor.map(|minor| format!("/dev/dri/renderD{minor}"));
@@ -117,6 +121,9 @@ fn gpu(properties: &Fields, strict: Option<bool>, evidence: &Evidence) -> Result
     let capability: Option<u64> = properties.number("capability");
     let revision = capability.map(|bits| (bits >> 22) as u32 & 15);
     let version = true_version(properties.number("gfx_target_version").unwrap_or(0), device_id);
+    if version == 120500 && revision.is_none() {
+        return Err(Failure::new("truncated", "a KFD node of gfx1250 was cut short before its stepping"));
+    }
     let has_two_names = version == 120500 && revision == Some(0);
     let suffix = if has_two_names && strict != Some(false) { "-strict" } else { "" };
     let sram_ecc = match evidence.variable("HSA_ENABLE_SRAMECC") {

@@ -128,6 +128,7 @@ fn checks(row: &Fields, gpu: &Gpu) -> Vec<bool> {
         ("pci.device_id", gpu.device_id.is_some()),
         ("uuid", gpu.uuid.is_some()),
         ("memory.total", row.get("memory.total").is_some_and(starts_with_digit)),
+        ("timestamp", row.get("timestamp").is_some_and(starts_with_digit)),
         ("driver_version", row.get("driver_version").is_some_and(starts_with_digit)),
         ("kmd_version", row.get("kmd_version").is_some_and(starts_with_digit)),
     ];

@@ -36,7 +36,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         return Err(evidence.refusal("rocm-smi --showproductname", &COMPLAINTS));
     }
 
-    let findings = Findings::collect(cards.values().map(gpu))?;
+    let findings = Findings::collect(cards.values().map(|card| gpu(card, evidence)))?;
     findings.several_outputs_if(cards.values().any(is_two_cards)).headless_if(headless)?.cut_short_if(cut_short)
 }
 
@@ -79,14 +79,15 @@ fn is_aside(label: &str) -> bool {
     label.starts_with("(Topology)") || label.contains(", ")
 }
 
-fn gpu(card: &Fields) -> Result<Gpu, Failure> {
-    amd::check_vendor(card.get("Card Vendor"))?;
+fn gpu(card: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
+    let vendor = amd::vendor(card.get("Card Vendor"), evidence)?;
     // Before the gfx name was added, the model was the subsystem's id.
     let model = card.raw("GFX Version").and(card.number("Card Model"));
     let temperature = |(label, reading): (&str, &str)| {
         Temperature::parse(label.strip_prefix("Temperature (Sensor ")?.strip_suffix(") (C)")?, reading)
     };
     Ok(Gpu {
+        vendor: vendor.into(),
         name: card.text("Card Series").filter(|name| !name.starts_with("0x")),
         pci: card.get("PCI Bus").and_then(pci::parse_address),
         device_id: card.number("Device ID").or(card.number("GPU ID")).or(model),

@@ -4,7 +4,6 @@ use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, amd, counts_from,
 
 whichgpu_probe::export!(parse);
 
-const HYGON: u32 = 0x1d94;
 /// Most telling first.
 const COMPLAINTS: [&str; 5] =
     ["ROCk module is NOT", "Unable to open /dev/kfd", "is invalid", "Call returned HSA_", "hsa api call failure"];
@@ -17,7 +16,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     // `Name` also appears on CPUs, NPUs and ISA entries; only the device type marks a GPU.
     let findings = Findings::collect(agents.iter().filter_map(|agent| match agent.get("Device Type")? {
         "CPU" | "DSP" | "AIE" => None,
-        "GPU" | "DCU" | "HCU" => Some(gpu(agent, evidence)),
+        "GPU" | "DCU" => Some(gpu(agent, evidence)),
         other => Some(Err(Failure::new("unsupported", format!("an agent of the unknown device type `{other}`")))),
     }))?;
     // The exit status can be 0 after a failure; only this line proves success.
@@ -47,17 +46,8 @@ fn agent_number(line: &str) -> Option<u32> {
     line.strip_prefix("Agent ")?.trim_ascii().parse().ok()
 }
 
-fn vendor<'a>(agent: &Fields, evidence: &'a Evidence) -> Result<&'a str, Failure> {
-    let name = agent.get("Vendor Name");
-    let is_hygon = name.is_some_and(|name| ["HYGON", "C-3000"].iter().any(|own| name.eq_ignore_ascii_case(own)));
-    match evidence.vendor_of_pci_id(HYGON) {
-        Some(vendor) if is_hygon => Ok(vendor),
-        _ => amd::check_vendor(name).map(|()| "amd"),
-    }
-}
-
 fn gpu(agent: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
-    let vendor = vendor(agent, evidence)?;
+    let vendor = amd::vendor(agent.get("Vendor Name"), evidence)?;
     let name = agent.get("Name");
     // The first ISA repeats the name with its features; a second one is the generic target.
     let isa = agent.iter().find_map(|(_, value)| value.strip_prefix("amdgcn-amd-amdhsa--"));

@@ -1,5 +1,4 @@
 //! The version of AMD's graphics core, which is not the gfx number: 9.4.2 is gfx90a.
-//! `packaging/rebuild_tables.py` writes the list.
 
 /// The pairs are those of the kernel's `amdkfd/kfd_device.c`. An unlisted version is unknown.
 pub fn arch(major: u32, minor: u32, revision: u32) -> Option<String> {

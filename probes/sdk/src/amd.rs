@@ -1,6 +1,9 @@
 //! AMD's names for its chips.
 
-use crate::{Failure, Feature, Gpu};
+use crate::{Evidence, Failure, Feature, Gpu};
+
+/// Its PCI vendor id.
+const HYGON: u32 = 0x1d94;
 
 impl Gpu {
     /// An AMD GPU named by a target id such as `gfx90a:sramecc+:xnack-`. Anything else, be it a
@@ -76,6 +79,15 @@ pub fn check_vendor(vendor: Option<&str>) -> Result<(), Failure> {
             Err(Failure::new("unsupported", format!("a device of the unknown vendor `{vendor}`")))
         }
         _ => Ok(()),
+    }
+}
+
+/// Like [`check_vendor`], and Hygon's fork gives the catalog's name for that vendor.
+pub fn vendor<'a>(stated: Option<&str>, evidence: &'a Evidence) -> Result<&'a str, Failure> {
+    let is_hygon = stated.is_some_and(|stated| stated == "HYGON" || stated.contains("Haiguang"));
+    match evidence.vendor_of_pci_id(HYGON) {
+        Some(vendor) if is_hygon => Ok(vendor),
+        _ => check_vendor(stated).map(|()| "amd"),
     }
 }
 

@@ -1,5 +1,4 @@
 //! Intel's IP versions, under the names that `ocloc -device` takes.
-//! `packaging/rebuild_tables.py` writes the list.
 
 /// Of an IP version such as `20.1.0`, by its first two numbers.
 pub fn arch(major: u32, minor: u32) -> Option<String> {

@@ -88,7 +88,7 @@ pub fn any_gpu(
     let added = evidence.vendor_of_pci_id(vendor_id).filter(|&vendor| Some(vendor) != vendor_name(vendor_id));
     let Some(vendor) = added else {
         return match gpu(class, vendor_id, device_id)? {
-            Err(failure) if failure.kind == "unsupported" => {
+            Err(failure) if failure.kind == "unsupported" && evidence.host_has_catalog() => {
                 Some(Ok(Gpu { device_id, ..Gpu::new(&format!("pci-{vendor_id:04x}")) }))
             }
             judged => Some(judged),

@@ -6,24 +6,27 @@ use crate::number::dotted;
 use crate::{AMDGPU_DRIVER, CUDA, CUDA_TOOLKIT, JETSON_LINUX, NVIDIA_DRIVER, ROCM};
 
 /// Each is followed by the version. No other tool uses these words.
-const LABELS: [(&str, &str); 10] = [
+const LABELS: [(&str, &str); 12] = [
     ("Nvidia driver version", NVIDIA_DRIVER),
     ("CUDA runtime version", CUDA_TOOLKIT),
     ("HIP runtime version", ROCM),
     ("ROCm version", ROCM),
+    ("ROCm Version", ROCM),
     ("ROCk module version", AMDGPU_DRIVER),
     ("amdgpu version", AMDGPU_DRIVER),
+    ("amdgpu Version", AMDGPU_DRIVER),
     ("Cuda compilation tools, release", CUDA_TOOLKIT),
     ("CUDA Driver Version / Runtime Version", CUDA),
     ("- CUDA:", CUDA_TOOLKIT),
     ("- L4T:", JETSON_LINUX),
 ];
 /// Many tools have a `Driver Version`, so these count only just below one of nvidia-smi's headings.
-const NVIDIA_SMI_LABELS: [(&str, &str); 8] = [
+const NVIDIA_SMI_LABELS: [(&str, &str); 9] = [
     ("Driver Version", NVIDIA_DRIVER),
     ("DRIVER version", NVIDIA_DRIVER),
     ("KMD Version", NVIDIA_DRIVER),
     ("<driver_version>", NVIDIA_DRIVER),
+    ("<kmd_version>", NVIDIA_DRIVER),
     ("CUDA Version", CUDA),
     ("CUDA UMD Version", CUDA),
     ("<cuda_version>", CUDA),

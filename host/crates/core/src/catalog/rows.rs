@@ -157,11 +157,13 @@ mod tests {
     }
 
     #[test]
-    fn speed_goes_by_the_die_and_not_by_the_architecture() {
+    fn speed_follows_the_order_that_libcuda_gives() {
         let speed = |id| Device::built_in(&Vendor::NVIDIA, id).unwrap().speed.unwrap();
-        let [gt_1030, gtx_1080_ti, rtx_3060, rtx_3090, rtx_4090] = [0x1d01, 0x1b06, 0x2503, 0x2204, 0x2684].map(speed);
-        assert!([gt_1030, gtx_1080_ti, rtx_3060, rtx_3090, rtx_4090].is_sorted());
-        let [t4, l4, a100, h100] = [0x1eb8, 0x27b8, 0x20b0, 0x2330].map(speed);
-        assert!(t4 < l4 && l4 < a100 && a100 < h100);
+        let [gt_1030, t4, rtx_3060, rtx_5060, rtx_2080_ti, rtx_4060] = [0x1d01, 0x1eb8, 0x2504, 0x2d05, 0x1e07, 0x2882];
+        let [rtx_3090, a100, l4, h100, b200, rtx_5090, rtx_4090] =
+            [0x2204, 0x20b0, 0x27b8, 0x2330, 0x2901, 0x2b85, 0x2684];
+        let small = [gt_1030, t4, rtx_3060, rtx_5060, rtx_2080_ti, rtx_4060, rtx_3090];
+        let large = [rtx_3090, a100, l4, h100, b200, rtx_5090, rtx_4090];
+        assert!([small, large].iter().all(|ids| ids.map(speed).is_sorted_by(|slower, faster| slower < faster)));
     }
 }

@@ -1,5 +1,7 @@
 //! The verdict for every GPU of every machine.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::build::Judge;
@@ -9,6 +11,7 @@ use crate::model::build::Build;
 use crate::model::names::Arch;
 use crate::model::report::{Failure, FailureKind, SCHEMA};
 use crate::model::verdict::{Part, Verdict, all_run};
+use crate::vendors::rules_of;
 
 /// Whether a build runs here.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -51,7 +54,7 @@ pub struct GpuCheck {
 /// `builds` must all run. A machine of several that surely has no GPU is passed over.
 pub fn check(builds: &[(&str, &Build)], sites: &[Site], catalog: &Catalog) -> Check {
     let mut judged: Vec<(Judge, (Verdict, Vec<Part>))> = Vec::new();
-    let mut gpus = Vec::new();
+    let (mut gpus, mut warnings) = (Vec::new(), BTreeSet::new());
     for site in sites {
         let entry = |arch, (verdict, parts), required, primary| GpuCheck {
             arch,
@@ -77,6 +80,8 @@ pub fn check(builds: &[(&str, &Build)], sites: &[Site], catalog: &Catalog) -> Ch
             let (mut verdict, parts) = judged[position].1.clone();
             if let (Some(obstacle), Some(true)) = (&gpu.obstacle, verdict.runs) {
                 verdict = verdict.and(format!("But this GPU cannot be used now: {obstacle}."));
+            } else if verdict.untested.is_some() && gpu.is_required && site.platform.os.is_some() {
+                warnings.extend(rules_of(&model.vendor).unstated_version(model, &site.platform));
             }
             gpus.push(entry(Some(model.arch.clone()), (verdict, parts), gpu.is_required, gpu.is_primary));
         }
@@ -98,7 +103,7 @@ pub fn check(builds: &[(&str, &Build)], sites: &[Site], catalog: &Catalog) -> Ch
     let mut failing_machines: Vec<String> = failing.filter_map(|gpu| gpu.machine.clone()).collect();
     failing_machines.dedup();
     let failure = sites.first().filter(|_| gpus.is_empty()).and_then(|site| site.failure.clone());
-    Check { schema: SCHEMA, runs, gpus, failing_machines, failure, warnings: Vec::new() }
+    Check { schema: SCHEMA, runs, gpus, failing_machines, failure, warnings: warnings.into_iter().collect() }
 }
 
 fn could_not_tell(site: &Site) -> bool {

@@ -32,17 +32,6 @@ pub struct Judged {
     pub check: Check,
 }
 
-impl Pick {
-    /// What could not be tested of the build that was picked.
-    #[doc(hidden)]
-    pub fn untested(&self) -> Option<String> {
-        let chosen = self.candidates.iter().find(|candidate| Some(&candidate.name) == self.pick.as_ref())?;
-        let mut required = chosen.check.gpus.iter().filter(|gpu| gpu.required);
-        let untested = required.find_map(|gpu| gpu.verdict.untested.as_ref())?;
-        Some(format!("{} has the code, but may not start. {untested}", chosen.name))
-    }
-}
-
 /// The best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
@@ -53,8 +42,12 @@ enum Fit {
     PrimaryGpuByJit,
 }
 
-/// `candidates` are in order of preference, and are not asked for more once the answer is known.
-pub fn pick<Error>(candidates: impl Iterator<Item = Result<(String, Check), Error>>) -> Result<Pick, Error> {
+/// `candidates` are in order of preference, and are not asked for more once the answer is known. With `only_code`,
+/// the caller asks about no driver or runtime.
+pub fn pick<Error>(
+    candidates: impl Iterator<Item = Result<(String, Check), Error>>,
+    only_code: bool,
+) -> Result<Pick, Error> {
     let mut judged = Vec::new();
     for candidate in candidates {
         let (name, check) = candidate?;
@@ -71,6 +64,9 @@ pub fn pick<Error>(candidates: impl Iterator<Item = Result<(String, Check), Erro
     let unsettled: Vec<&str> = judged.iter().filter(might_run).map(|candidate| candidate.name.as_str()).collect();
 
     let mut warnings = Vec::from_iter(chosen.and_then(shortfall));
+    if !only_code {
+        warnings.extend(chosen.and_then(untested));
+    }
     if chosen.is_some() && !unsettled.is_empty() {
         warnings.push(format!("passed over {}, which might run too", list(&unsettled)));
     }
@@ -96,6 +92,11 @@ fn fit(check: &Check) -> Option<Fit> {
         (true, _, true) => Fit::EveryGpuByJit,
         (false, _, true) => Fit::PrimaryGpuByJit,
     })
+}
+
+fn untested(Judged { name, check }: &Judged) -> Option<String> {
+    let sentence = check.gpus.iter().filter(|gpu| gpu.required).find_map(|gpu| gpu.verdict.untested.as_ref())?;
+    Some(format!("{name} has the code, but may not start. {sentence}"))
 }
 
 /// The GPUs that the chosen build leaves behind.
@@ -125,7 +126,7 @@ mod tests {
             Build::from_list(list)
                 .map(|build| ((*list).to_owned(), check(&[("", &build)], &sites, &Catalog::built_in())))
         };
-        pick(lists.iter().map(judge)).unwrap()
+        pick(lists.iter().map(judge), true).unwrap()
     }
 
     #[test]

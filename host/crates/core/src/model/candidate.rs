@@ -142,9 +142,11 @@ impl Candidate {
         let state = if self.state() == State::Usable && obstacle.is_some() { State::Unreachable } else { self.state() };
         let place = if self.order == Order::Known { self.index.or(self.place_if_reachable) } else { None };
         let seen = self.seen;
+        let mut profiles = seen.mig_profiles().into_iter();
+        let slices = Vec::from_iter(seen.mig_slices().into_iter().map(|uuid| Slice::new(uuid, profiles.next())));
         Gpu {
             standing: Standing { place, ..self.standing },
-            slices: Slice::all_of(&seen),
+            slices,
             family,
             generic,
             vendor: seen.vendor,

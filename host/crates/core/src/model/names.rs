@@ -76,6 +76,11 @@ impl Vendor {
     /// `apple`
     pub const APPLE: Self = Self(Cow::Borrowed("apple"));
 
+    /// The probe contract names these, so every probe knows them without being told.
+    pub(crate) fn is_known_to_every_probe(&self) -> bool {
+        [Self::AMD, Self::NVIDIA, Self::INTEL, Self::APPLE].contains(self)
+    }
+
     /// Whether it is only a PCI id that no catalog row has, such as `pci-1ec8`.
     pub(crate) fn is_unlisted(&self) -> bool {
         self.0.starts_with("pci-")

@@ -2,8 +2,6 @@
 
 use serde::Serialize;
 
-use crate::model::findings::Sighting;
-
 /// A part of a GPU with its own memory, which a program sees as a device.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -17,15 +15,8 @@ pub struct Slice {
 }
 
 impl Slice {
-    pub(crate) fn all_of(gpu: &Sighting) -> Vec<Self> {
-        let mut profiles = gpu.mig_profiles().into_iter();
-        let mut slices = Vec::new();
-        for uuid in gpu.mig_slices() {
-            let profile = profiles.next();
-            let memory_bytes = profile.and_then(memory_of);
-            slices.push(Self { uuid: uuid.into(), profile: profile.map(String::from), memory_bytes });
-        }
-        slices
+    pub(crate) fn new(uuid: &str, profile: Option<&str>) -> Self {
+        Self { uuid: uuid.into(), profile: profile.map(String::from), memory_bytes: profile.and_then(memory_of) }
     }
 }
 

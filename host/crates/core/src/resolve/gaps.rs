@@ -4,7 +4,6 @@ use crate::model::coverage::{Extent, Scope};
 use crate::model::names::Vendor;
 use crate::model::step::{Role, When};
 use crate::model::trace::Attempt;
-use crate::vendors::is_known_to_every_probe;
 
 /// Whether the machine surely has no GPU, given that no step found one. With `only`, none of that vendor.
 pub fn proves_no_gpu(trace: &[Attempt], only: Option<&Vendor>) -> bool {
@@ -35,7 +34,7 @@ pub fn rules_out(trace: &[Attempt], vendor: &Vendor) -> bool {
     let inventories = || trace.iter().filter(|attempt| attempt.step.role == Role::Inventory);
     let could_have_seen_it = |attempt: &Attempt| {
         let sought =
-            is_known_to_every_probe(vendor) || attempt.findings().is_some_and(|findings| findings.sought(vendor));
+            vendor.is_known_to_every_probe() || attempt.findings().is_some_and(|findings| findings.sought(vendor));
         attempt.coverage().is_whole_machine() && sought
     };
     // A bus without any GPU may be a sandbox's, which hides them.

@@ -29,11 +29,6 @@ pub use self::table::Vendors;
 static OWN_RULES: [(Vendor, &dyn Rules); 3] =
     [(Vendor::AMD, &amd::Rocm), (Vendor::NVIDIA, &nvidia::Cuda), (Vendor::INTEL, &intel::LevelZero)];
 
-/// The probe contract names these, so every probe knows them without being told.
-pub(crate) fn is_known_to_every_probe(vendor: &Vendor) -> bool {
-    [Vendor::AMD, Vendor::NVIDIA, Vendor::INTEL, Vendor::APPLE].contains(vendor)
-}
-
 pub(crate) fn rules_of(vendor: &Vendor) -> &'static dyn Rules {
     OWN_RULES.iter().find(|(own, _)| own == vendor).map_or(&Ordinary, |(_, rules)| *rules)
 }

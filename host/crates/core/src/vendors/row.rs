@@ -120,6 +120,11 @@ impl VendorRow {
         }
     }
 
+    /// Whether it is one of the smaller vendors, which a drop-in may know under another name.
+    pub fn is_provisional(&self) -> bool {
+        self.is_built_in && !self.name.is_known_to_every_probe()
+    }
+
     pub fn changed_by(self, patch: VendorPatch) -> Self {
         Self {
             pci_ids: patch.pci_ids.unwrap_or(self.pci_ids),

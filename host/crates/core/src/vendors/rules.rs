@@ -3,6 +3,7 @@
 use super::case::{Case, Installation, Tables};
 use crate::model::candidate::{Candidate, Order};
 use crate::model::names::Arch;
+use crate::model::platform::{GpuModel, Platform};
 use crate::model::question::{Question, Remarks};
 use crate::model::report::Gpu;
 use crate::model::software::Software;
@@ -68,6 +69,11 @@ pub(crate) trait Rules: Sync {
     /// Whether the runtime loads one of a bundle's entries on a GPU.
     fn judge(&self, case: Case) -> Verdict {
         Verdict::unsure(format!("How {}'s runtime chooses code is not known.", case.gpu.vendor))
+    }
+
+    /// A warning, if a working GPU must have software whose version no source has stated.
+    fn unstated_version(&self, _gpu: &GpuModel, _platform: &Platform) -> Option<String> {
+        None
     }
 
     /// The driver that a GPU's own source states.

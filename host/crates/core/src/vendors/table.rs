@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::is_known_to_every_probe;
 use super::mask::Mask;
 use super::row::{BuildVariable, MaskRow, Syntax, VendorPatch, VendorRow};
 use crate::model::names::{Arch, Vendor};
@@ -28,7 +27,7 @@ impl Vendors {
         };
         let row = VendorRow { is_built_in: file.path.is_none(), ..row.changed_by(patch) };
         // Drop-ins may have added these vendors under other names, and their rows and steps must go on working.
-        for built_in in self.0.iter_mut().filter(|other| other.is_built_in && !is_known_to_every_probe(&other.name)) {
+        for built_in in self.0.iter_mut().filter(|other| other.is_provisional()) {
             built_in.pci_ids.retain(|id| !row.pci_ids.contains(id));
         }
         self.check(&row).map_err(|message| file.fault(offset, format!("vendor `{}` {message}", row.name)))?;
@@ -64,6 +63,11 @@ impl Vendors {
 
     pub fn names(&self) -> impl Iterator<Item = &Vendor> {
         self.0.iter().map(|row| &row.name)
+    }
+
+    /// Whether a step that gives one of this vendor's GPUs another vendor knows better.
+    pub(crate) fn is_provisional(&self, vendor: &Vendor) -> bool {
+        vendor.is_unlisted() || self.row(vendor).is_some_and(VendorRow::is_provisional)
     }
 
     pub fn is_mask(&self, variable: &str) -> bool {

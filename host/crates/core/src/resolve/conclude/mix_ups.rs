@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use crate::model::candidate::Candidate;
 use crate::model::trace::Attempt;
-use crate::vendors::is_known_to_every_probe;
 
 pub fn of_vendors(trace: &[Attempt], gpus: &[Candidate]) -> Vec<String> {
     trace.iter().filter_map(only_another_vendors_gpus).chain(two_vendors_at_one_address(gpus)).collect()
@@ -13,7 +12,7 @@ pub fn of_vendors(trace: &[Attempt], gpus: &[Candidate]) -> Vec<String> {
 fn only_another_vendors_gpus(attempt: &Attempt) -> Option<String> {
     let [meant] = attempt.step.vendors.as_slice() else { return None };
     let found = &attempt.findings()?.gpus.first()?.vendor;
-    let is_mixed_up = !is_known_to_every_probe(meant) && attempt.gpus_of(meant).next().is_none();
+    let is_mixed_up = !meant.is_known_to_every_probe() && attempt.gpus_of(meant).next().is_none();
     is_mixed_up.then(|| format!("{}: the step is for {meant}, but its probe says {found}", attempt.step.name))
 }
 

@@ -36,7 +36,9 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observatio
     masks.sort_unstable();
     masks.dedup();
     Some(if masks.is_empty() {
-        refused(cannot_be_used(winner), winner.seen.unreachable.as_ref().and_then(|trouble| trouble.hint.clone()))
+        // The one that has its device is this job's, so its trouble is the one to mend.
+        let nearest = gpus.iter().find(|gpu| gpu.seen.vendor == *vendor && gpu.fault.is_some()).unwrap_or(winner);
+        refused(cannot_be_used(nearest), nearest.obstacle().and_then(|trouble| trouble.hint.clone()))
     } else {
         refused(
             format!("every {vendor} GPU is hidden by {}", masks.join(" and ")),

@@ -79,7 +79,18 @@ fn add_inventory(mut detected: Vec<Candidate>, inventory: Vec<Candidate>, catalo
             gpu.fault = std::mem::replace(&mut gpu.seen.unreachable, on_bus.seen.unreachable.clone());
         }
     }
-    detected.extend(left_over(inventory, &twins));
+    let mut undetected = Vec::from_iter(left_over(inventory, &twins));
+    // A step that reports a provisional vendor's card under a name of its own speaks for all of that vendor's cards.
+    let mut claimed = Vec::new();
+    for on_bus in undetected.iter().filter(|gpu| catalog.vendors().is_provisional(&gpu.seen.vendor)) {
+        let is_there =
+            |gpu: &Candidate| gpu.seen.pci.zip(on_bus.seen.pci).is_some_and(|(one, other)| one.same_slot(other));
+        if detected.iter().any(|gpu| !gpu.only_in_inventory && is_there(gpu)) {
+            claimed.push(on_bus.seen.vendor.clone());
+        }
+    }
+    undetected.retain(|gpu| !claimed.contains(&gpu.seen.vendor));
+    detected.extend(undetected);
     detected
 }
 

@@ -4,6 +4,7 @@ use super::tegra::is_tegra;
 use super::toolkits::{self, Possible};
 use crate::error::Error;
 use crate::model::build::Entry;
+use crate::model::platform::Platform;
 use crate::model::releases::CudaRelease;
 use crate::model::report::Gpu;
 use crate::model::software::Software;
@@ -126,9 +127,13 @@ fn under_any_toolkit(case: Case, test: impl Fn(&Version) -> Limit) -> Limit {
     }
 }
 
+pub fn is_a_jetsons(gpu: Capability, platform: &Platform) -> bool {
+    is_tegra(gpu) || platform.software.iter().any(|found| found.name == Software::JETSON_LINUX)
+}
+
 fn with_driver(gpu: Capability, case: Case, test: impl Fn(&Version) -> Limit) -> Limit {
     let software = &case.platform.software;
-    if is_tegra(gpu) || software.iter().any(|found| found.name == Software::JETSON_LINUX) {
+    if is_a_jetsons(gpu, case.platform) {
         return Limit::Untested("A Jetson's driver is numbered apart, so it was not tested.".into());
     }
     let Some(driver) = case.platform.in_force(Software::NVIDIA_DRIVER) else {

@@ -15,6 +15,7 @@ use super::case::{Case, Installation, Tables};
 use super::rules::{Rules, sort_by_rank, sort_if_all_have};
 use crate::model::candidate::{Candidate, Order};
 use crate::model::names::Arch;
+use crate::model::platform::{GpuModel, Platform};
 use crate::model::question::Remarks;
 use crate::model::report::Gpu;
 use crate::model::software::Software;
@@ -50,6 +51,13 @@ impl Rules for Cuda {
 
     fn may_not_start(&self, visible: &[&Candidate]) -> Option<Trouble> {
         mig::hides_whole_gpus(visible)
+    }
+
+    fn unstated_version(&self, gpu: &GpuModel, platform: &Platform) -> Option<String> {
+        let is_jetson = driver::is_a_jetsons(Capability::of_gpu(&gpu.arch)?, platform);
+        (!is_jetson && platform.in_force(Software::NVIDIA_DRIVER).is_none()).then(|| {
+            "no source states the version of NVIDIA's driver, which may be too old; give it with --driver".into()
+        })
     }
 
     fn driver_of(&self, gpu: &Gpu) -> Option<Software> {
