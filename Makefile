@@ -128,7 +128,7 @@ install: $(RELEASE)
 	install -m 644 docs/report.schema.json $(SHARE)/whichgpu
 	install -m 644 wit/probe.wit $(SHARE)/whichgpu/wit
 	install -m 644 wit/scanner/scanner.wit $(SHARE)/whichgpu/wit/scanner
-	install -m 644 README.md LICENSE-APACHE LICENSE-MIT host/crates/core/data/CREDITS $(SHARE)/doc/whichgpu
+	install -m 644 README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT host/crates/core/data/CREDITS $(SHARE)/doc/whichgpu
 	umask 022 && for page in docs/*.md; do sed '$(UNLINK_SOURCES)' $$page > $(SHARE)/doc/whichgpu/$$page || exit; done
 	ln -sf ../../../whichgpu/report.schema.json $(SHARE)/doc/whichgpu/docs
 	install -m 644 examples/cmake/WhichGPU.cmake packaging/cmake/WhichGPUConfig.cmake $(SHARE)/cmake/WhichGPU

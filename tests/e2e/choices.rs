@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::gpu_files::{bundle, compressed_bundle, cuda_library};
+use crate::gpu_files::*;
 use crate::support::*;
 
 fn on(name: &str, words: &[&str]) -> Ran {
@@ -96,13 +96,33 @@ fn a_picked_files_name_is_printed_byte_for_byte_or_refused() {
 fn a_compressed_bundle_needs_a_runtime_that_reads_its_version() {
     let scratch = Scratch::new();
     let status = |version, words: &[&str]| {
-        scratch.write("code", compressed_bundle(version, &bundle(&["gfx1100"])));
+        scratch.write("code", elf(X86_64, &[(".hip_fatbin", &compressed_bundle(version, &bundle(&["gfx1100"])))]));
         scratch.whichgpu(&["check", "code"]).args(words).run().status.unwrap()
     };
     let under = |version, toolkit| status(version, &["--gpu=gfx1100", "--toolkit", toolkit]);
     assert_eq!([under(2, "rocm-6.3"), under(3, "rocm-6.3"), under(3, "rocm-6.4"), under(3, "rocm-7.0")], [0, 1, 3, 0]);
     let behind_an_igpu = |toolkit| status(2, &["--from", &machine("igpu-first-under-rocm-7"), "--toolkit", toolkit]);
     assert_eq!(["rocm-6.3", "rocm-6.4", "rocm-7.2"].map(behind_an_igpu), [0, 3, 1]);
+}
+
+#[test]
+fn a_module_is_loaded_for_one_gpu_whatever_comes_before_it() {
+    let scratch = Scratch::new();
+    let status = |bytes: Vec<u8>| {
+        scratch.write("code", bytes);
+        scratch.whichgpu(&["check", "code", "--from", &machine("igpu-first-under-rocm-7")]).run().status.unwrap()
+    };
+    let library = elf(X86_64, &[(".hip_fatbin", &bundle(&["gfx1100"]))]);
+    assert_eq!([bundle(&["gfx1100"]), device_elf(AMDGPU, [64, 4], 0x41, &[]), library].map(status), [0, 0, 1]);
+}
+
+#[test]
+fn rocm_5_may_want_code_for_later_gpus_too() {
+    let status = |toolkit| {
+        let words = ["check", "--targets=gfx1100", "--env=HIP_VISIBLE_DEVICES=1,0", "--toolkit", toolkit];
+        Scratch::new().whichgpu(&["--from", &machine("igpu-first-under-rocm-7")]).args(words).run().status.unwrap()
+    };
+    assert_eq!(["rocm-5.7", "rocm-6.4"].map(status), [3, 0]);
 }
 
 #[test]

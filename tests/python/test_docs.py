@@ -30,7 +30,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("WHICHGPU_BINARY", REPOSITORY / "target/debug/whichgpu")).absolute()
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 SHOWN_HOME = "/home/you"
 MARKS = {"machine", "not run", "given", "needs", "save as"}
 BLOCK = re.compile(r"^(?P<marks>(?:<!--.*-->\n)*) *```(?P<language>\w*).*\n(?P<text>(?:.*\n)*?) *```$", re.MULTILINE)
@@ -218,7 +218,7 @@ class Manual(unittest.TestCase):
 
     def test_the_readme_links_to_each_page(self):
         linked = {link.partition("#")[0] for link in links_of(PAGES[0])}
-        self.assertEqual({f"docs/{page.name}" for page in PAGES[1:]} - linked, set())
+        self.assertEqual({str(page.relative_to(REPOSITORY)) for page in PAGES[1:]} - linked, set())
 
     def test_troubleshooting_has_a_section_for_each_doubt_code_and_no_other(self):
         source = (REPOSITORY / "host/crates/core/src/model/doubt.rs").read_text(encoding="utf-8")

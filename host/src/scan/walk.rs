@@ -77,7 +77,7 @@ impl<'a> Walk<'a> {
 
     /// `path` has the names of the members that lead to `file`. Returns the toolkit that an archive names.
     fn add(&mut self, file: &Window, contents: Contents, path: &[&str]) -> Result<Option<Toolkit>, Error> {
-        let Contents { bundles, members, toolkits } = contents;
+        let Contents { bundles, members, toolkits, is_module } = contents;
         self.admit(&members, path.len())?;
         for batch in members.chunks(BATCH_SIZE) {
             let heads = batch.iter().map(|member| member::head(file, member).map_err(within(member)));
@@ -95,7 +95,7 @@ impl<'a> Walk<'a> {
             return Err(refused(format!("the entries are more than the limit of {}", limits::SCAN_ENTRIES)));
         }
         let member = (!path.is_empty()).then(|| path.join("/"));
-        self.libraries.push(Library { member, toolkit: toolkit::of_code(toolkits, &bundles), bundles });
+        self.libraries.push(Library { member, toolkit: toolkit::of_code(toolkits, &bundles), bundles, is_module });
         Ok(None)
     }
 

@@ -8,6 +8,7 @@ use crate::{
     bitcode, bundle, code_object, coff, compressed_bundle, cubin, elf, fatbin, host_code, offload_binary, ptx,
 };
 
+const ELF_MACHINE: usize = 18;
 const KPACK_MAGIC: &[u8] = b"KPAK\x01\0\0\0";
 
 #[derive(Clone, Copy)]
@@ -37,6 +38,15 @@ impl Format {
             _ if ptx::recognizes(head) => Self::Ptx,
             _ => return None,
         })
+    }
+
+    /// Whether it is AMD's code without a host's code around it.
+    pub fn is_hip_module(self, head: &[u8]) -> bool {
+        match self {
+            Self::Bundles => true,
+            Self::Elf => head.get(ELF_MACHINE..ELF_MACHINE + 2) == Some(&object::elf::EM_AMDGPU.to_le_bytes()),
+            _ => false,
+        }
     }
 
     pub fn read(self, file: File, found: &mut Found) -> Result<(), Failure> {

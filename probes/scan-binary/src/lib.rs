@@ -20,7 +20,7 @@ mod toolkit;
 mod triple;
 mod zstd;
 
-use whichgpu_scanner::{Contents, Failure, File, HEAD_SIZE};
+use whichgpu_scanner::{Contents, Failure, File, HEAD_SIZE, MODULE};
 
 use crate::format::Format;
 use crate::found::Found;
@@ -36,7 +36,11 @@ pub fn scan(file: File) -> Result<Contents, Failure> {
     if archive::recognizes(&head) {
         archive::read(file, &mut found)?;
     } else {
-        Format::of(&head).ok_or_else(Failure::unrecognized)?.read(file, &mut found)?;
+        let format = Format::of(&head).ok_or_else(Failure::unrecognized)?;
+        format.read(file, &mut found)?;
+        if format.is_hip_module(&head) {
+            found.toolkits.insert(MODULE.into());
+        }
     }
     Ok(found.into_contents())
 }

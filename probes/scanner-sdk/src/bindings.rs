@@ -123,7 +123,8 @@ pub mod exports {
                 pub struct Entry {
                     /// "sm_90a", "compute_90", "gfx90a:xnack+", "gfx11-generic" or "amdgcnspirv".
                     pub target: _rt::String,
-                    /// Of PTX, the version of the language: "8.7".
+                    /// Of PTX, the version of the language: "8.7". In a compressed offload bundle, that of the
+                    /// compression from "3" on.
                     pub ptx_version: Option<_rt::String>,
                     /// By zstd in a fatbin, or in a compressed offload bundle: old runtimes read neither.
                     pub compressed: bool,
@@ -190,6 +191,7 @@ pub mod exports {
                     pub bundles: _rt::Vec<Bundle>,
                     pub members: _rt::Vec<Member>,
                     /// Each sign of what built it, such as "cuda-12" or "rocm-6.4.4". The newest counts.
+                    /// "module" says that a program loads the file itself, for one GPU at a time.
                     pub toolkits: _rt::Vec<_rt::String>,
                 }
                 impl ::core::fmt::Debug for Contents {

@@ -31,6 +31,9 @@ pub use numbers::Numbers;
 /// How much of a longer file `recognizes` is shown.
 pub const HEAD_SIZE: usize = 4096;
 
+/// Among [`Contents::toolkits`], it says that a program loads the file itself, for one GPU at a time.
+pub const MODULE: &str = "module";
+
 #[doc(hidden)]
 #[rustfmt::skip]
 pub mod bindings;

@@ -176,7 +176,7 @@ impl Subject for Scanner {
         Ok(without_blanks(match answer {
             None => json!({ "failure": { "kind": "unrecognized" } }),
             Some(Err(refusal)) => json!({ "failure": refusal }),
-            Some(Ok(Contents { bundles, members, toolkits })) => json!({
+            Some(Ok(Contents { bundles, members, toolkits, .. })) => json!({
                 "bundles": Vec::from_iter(bundles.iter().map(bundle)),
                 "members": members,
                 "toolkits": Vec::from_iter(toolkits.iter().map(Toolkit::to_string)),

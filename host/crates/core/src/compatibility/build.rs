@@ -65,11 +65,13 @@ impl Judge<'_> {
         let is_own = |toolkit: &&Toolkit| toolkit.vendor == self.gpu.vendor;
         let named = build.toolkit.as_ref().filter(is_own);
         let toolkit = named.or(library.toolkit.as_ref().filter(is_own)).map(|toolkit| &toolkit.version);
+        let Self { gpu, platform, catalog, .. } = *self;
+        let as_if_alone = Neighbours { within_reach: self.neighbours.within_reach.clone(), ..Neighbours::default() };
+        let neighbours = if library.is_module { &as_if_alone } else { self.neighbours };
         let mut verdicts = Vec::new();
         for bundle in library.bundles.iter().filter(|bundle| !bundle.is_stub) {
             let entries: Vec<&Entry> =
                 bundle.entries.iter().filter(|entry| entry.target.vendor() == self.gpu.vendor).collect();
-            let Self { gpu, neighbours, platform, catalog } = *self;
             let brings_runtime = named.is_some();
             let case = Case { gpu, neighbours, entries: &entries, toolkit, brings_runtime, platform, catalog };
             verdicts.extend((!entries.is_empty()).then(|| rules_of(&gpu.vendor).judge(case)));
@@ -133,7 +135,7 @@ mod tests {
             is_stub: list.starts_with(' '),
             ..Build::from_list(list).unwrap().libraries.remove(0).bundles.remove(0)
         };
-        Library { member: member.map(String::from), bundles: lists.iter().map(bundle).collect(), toolkit: None }
+        Library { member: member.map(String::from), bundles: lists.iter().map(bundle).collect(), ..Library::default() }
     }
 
     fn on_sm_89(builds: &[Vec<Library>]) -> (Verdict, Vec<Part>) {

@@ -112,11 +112,13 @@ fn neighbours_of(gpu: &Gpu, report: &Report) -> Neighbours {
             neighbours.within_reach.extend(other.chip.clone());
         }
         let is_alike = (&other.arch, &other.features) == (&gpu.arch, &gpu.features);
-        if (other.answers || is_refused) && !is_alike && gpu.may_come_after(other) {
-            let model = GpuModel::of(other);
-            if !neighbours.earlier.contains(&model) {
-                neighbours.earlier.push(model);
-            }
+        if is_alike || !(other.answers || is_refused) {
+            continue;
+        }
+        let side = if gpu.may_come_after(other) { &mut neighbours.earlier } else { &mut neighbours.later };
+        let model = GpuModel::of(other);
+        if !side.contains(&model) {
+            side.push(model);
         }
     }
     neighbours

@@ -45,6 +45,8 @@ pub struct Library {
     pub bundles: Vec<Bundle>,
     /// What built it, as far as it shows.
     pub toolkit: Option<Toolkit>,
+    /// A program loads the file itself, for one GPU at a time.
+    pub is_module: bool,
 }
 
 /// A fatbin or an offload bundle: one source file's code, from which the runtime takes one entry.

@@ -30,6 +30,8 @@ pub struct GpuModel {
 pub(crate) struct Neighbours {
     /// Those that the runtime counts before it, each kind once; None for an unknown architecture.
     pub earlier: Vec<Option<GpuModel>>,
+    /// The same for those that it counts after it.
+    pub later: Vec<Option<GpuModel>>,
     /// Otherwise `earlier` has all that might come before it.
     pub order_is_known: bool,
     /// The chips that this process can reach, masked ones too.

@@ -19,6 +19,7 @@ pub struct Contents {
     /// In the order of their bytes, which lie within the file and do not overlap.
     pub members: Vec<Member>,
     pub toolkits: Vec<Toolkit>,
+    pub is_module: bool,
 }
 
 #[derive(Serialize)]
@@ -79,6 +80,7 @@ pub fn contents(answer: wit::Contents, file_size: u64) -> Result<Contents, Refus
         members: members(answer.members, file_size)?,
         // A toolkit from a later version of the contract is unknown, not wrong.
         toolkits: answer.toolkits.iter().filter_map(|toolkit| toolkit.parse().ok()).collect(),
+        is_module: answer.toolkits.iter().any(|sign| sign == "module"),
     })
 }
 

@@ -1,10 +1,10 @@
 //! ROCm: the syntax of its masks, its override, what stops it, and which code it loads.
 
 mod code;
-mod earlier_gpus;
 mod gfx_override;
 pub mod masks;
 mod old_chips;
+mod other_gpus;
 mod release;
 mod runtime;
 mod strict;

@@ -2,7 +2,7 @@
 
 use super::gfx_override::{OVERRIDE, is_malformed, is_override};
 use super::release::{Number, Release};
-use super::{code, earlier_gpus, old_chips, strict};
+use super::{code, old_chips, other_gpus, strict};
 use crate::model::build::Entry;
 use crate::model::platform::{GpuModel, Platform};
 use crate::model::releases::RocmRelease;
@@ -27,8 +27,8 @@ pub fn judge(case: Case) -> Verdict {
     if verdict.runs == Some(false) {
         return verdict;
     }
-    let has_code = |earlier: &GpuModel| {
-        let case = Case { gpu: earlier, ..case };
+    let has_code = |other: &GpuModel| {
+        let case = Case { gpu: other, ..case };
         // HIP does not count a GPU that its release cannot know.
         match chip_objection(case, &runtime).map(|objection| objection.runs) {
             Some(Some(_)) => Some(true),
@@ -40,7 +40,7 @@ pub fn judge(case: Case) -> Verdict {
     objections.extend(old_chips::objection(case, &runtime));
     objections.extend(chip_objection(case, &runtime));
     objections.extend(compression_objection(case, &runtime));
-    objections.extend(earlier_gpus::objection(case, &runtime, has_code));
+    objections.extend(other_gpus::objection(case, &runtime, has_code));
     if let Some(no) = objections.iter().find(|objection| objection.runs == Some(false)) {
         return no.clone();
     }

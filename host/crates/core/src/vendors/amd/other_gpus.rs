@@ -11,9 +11,27 @@ use crate::vendors::case::Case;
 const GIVING_UP: RangeInclusive<Number> = (6, 3)..=(7, u32::MAX);
 /// This one unpacks a compressed bundle for each GPU apart, and so never gives up on one.
 const UNPACKING_APART: Number = (6, 3);
+/// Some of these end the program unless every visible GPU has code, and which is the last is not known.
+const WANTING_ALL: RangeInclusive<Number> = (0, 0)..=(5, u32::MAX);
 
-/// What an earlier GPU does to a bundle that has this GPU's code. `has_code` is None where that is not settled.
+/// What another GPU does to a bundle that has this GPU's code. `has_code` is None where that is not settled.
 pub fn objection(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> Option<bool>) -> Option<Verdict> {
+    of_earlier_gpus(case, runtime, &has_code).or_else(|| of_later_gpus(case, runtime, &has_code))
+}
+
+fn of_later_gpus(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> Option<bool>) -> Option<Verdict> {
+    if runtime.is_in(WANTING_ALL) != Some(true) {
+        return None;
+    }
+    let later = case.neighbours.later.iter().find(|later| later.as_ref().and_then(&has_code) != Some(true))?;
+    let (name, cure) = name_and_cure(later.as_ref());
+    Some(
+        Verdict::unsure(format!("{runtime} may end a program that lacks code for {name}, which it sees too."))
+            .and(cure),
+    )
+}
+
+fn of_earlier_gpus(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> Option<bool>) -> Option<Verdict> {
     let mut gives_up = runtime.is_in(GIVING_UP) == Some(true) && case.neighbours.order_is_known;
     if case.entries.iter().all(|entry| entry.is_compressed) {
         if runtime.is_in(UNPACKING_APART..=UNPACKING_APART) == Some(true) {
@@ -27,11 +45,7 @@ pub fn objection(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> 
         if has_code == Some(true) {
             continue;
         }
-        let (name, cure) = match earlier {
-            Some(model) => (format!("the {}", model.arch), format!("Add {} to GPU_TARGETS, or run", model.arch)),
-            None => ("a GPU of unknown architecture".into(), "Run".into()),
-        };
-        let cure = format!("{cure} under the mask of `whichgpu env --select`.");
+        let (name, cure) = name_and_cure(earlier.as_ref());
         if gives_up && has_code == Some(false) {
             let reason = format!(
                 "The build has no code for {name}, which HIP counts first, so {runtime} loads none for this GPU."
@@ -46,4 +60,12 @@ pub fn objection(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> 
         doubt = doubt.or(Some(Verdict::unsure(reason).and(cure)));
     }
     doubt
+}
+
+fn name_and_cure(other: Option<&GpuModel>) -> (String, String) {
+    let (name, start) = match other {
+        Some(model) => (format!("the {}", model.arch), format!("Add {} to GPU_TARGETS, or run", model.arch)),
+        None => ("a GPU of unknown architecture".into(), "Run".into()),
+    };
+    (name, format!("{start} under the mask of `whichgpu env --select`."))
 }
