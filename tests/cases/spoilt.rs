@@ -114,7 +114,8 @@ impl Damage {
     /// other GPUs. Such a job is healthy, and its answer is a card that it can use, or that it has none.
     fn gives_a_gpu_to_another_job(&self, sound: &Value, spoilt: &Value) -> bool {
         let is_denied = self.value.as_ref().is_some_and(|value| value["denied"] == true);
-        if !self.place.starts_with("/devices/") && !(is_denied && self.place.contains("~1topology~1nodes~1")) {
+        let denies_a_node = is_denied && self.place.contains("~1topology~1nodes~1");
+        if !self.place.starts_with("/devices/") && !denies_a_node {
             return false;
         }
         let unreachable = |report: &Value| {

@@ -74,7 +74,7 @@ class Package(unittest.TestCase):
         return self.folder / "seen"
 
     def test_values_reach_the_tool_and_stay_off_the_command_line(self):
-        seen = self.record_what_the_tool_sees(f"{{ {shutil.which('cat')} /proc/$PPID/cmdline; echo \"|$TOKEN\"; }}")
+        seen = self.record_what_the_tool_sees(f'{{ {shutil.which("cat")} /proc/$PPID/cmdline; echo "|$TOKEN"; }}')
         self.python("whichgpu.detect(policy='policy.toml', env={'TOKEN': 'made-up'})", PATH=self.folder / "venv/bin")
         command_line, value = seen.read_text().split("|")
         self.assertIn("--json", command_line)
