@@ -30,7 +30,12 @@ pub fn environment(detector: &Detector) -> Result<(Environment, Option<Report>)>
     }
     let machine = options.machine()?;
     let seen = detector.observe(&*machine, Depth::Details, &[]);
-    let resolution = detector.resolve(&seen, &*machine)?;
+    let mut resolution = detector.resolve(&seen, &*machine)?;
+    let report = &mut resolution.report;
+    // The installed runtime decides which of the GPUs that are no targets need code all the same.
+    if build_variables::targets(report, options.all).len() < report.answering_gpus().len() {
+        detector.add_software(report, &detector.observe_software(&*machine));
+    }
     let masks = options.select.then(|| select::select(&seen, detector.question(&*machine), options.all));
     Ok((of_machine(detector, &resolution, masks), Some(resolution.report)))
 }
@@ -43,7 +48,7 @@ fn of_machine(detector: &Detector, resolution: &Resolution, masks: Option<Result
     };
     let gpus = build_variables::targets(report, detector.options.all);
     // Masks of our own leave nothing of the primary GPU's vendor but the targets.
-    let mut listed = build_variables::with_earlier_gpus(report, &gpus);
+    let mut listed = build_variables::with_needed_gpus(report, &gpus, &detector.catalog);
     if masks.as_ref().is_some_and(|masks| masks.as_ref().is_ok_and(|masks| !masks.is_empty())) {
         listed.retain(|gpu| gpu.vendor != primary.vendor || gpus.contains(gpu));
     }
@@ -66,7 +71,7 @@ fn of_fleet(detector: &Detector) -> Result<Environment> {
     let fleet = Fleet::listing(detector, |report| build_variables::targets(report, all))?;
     let failure = fleet.failure();
     let (variables, left_out) = match failure {
-        None => build_variables::of_fleet(&fleet.answering(), all, detector.catalog.vendors()),
+        None => build_variables::of_fleet(&fleet.answering(), all, &detector.catalog),
         Some(_) => Default::default(),
     };
     Ok(Environment { variables, failure, warnings: [fleet.warnings, left_out].concat() })

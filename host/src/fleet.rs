@@ -8,7 +8,7 @@ use serde::Serialize;
 use whichgpu_core::model::question::Depth;
 use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
-use whichgpu_core::{Failure, FailureKind, Gpu, Report, text};
+use whichgpu_core::{Failure, FailureKind, Gpu, Kind, Report, State, text};
 use whichgpu_machine::Machine;
 
 use crate::detect::Detector;
@@ -45,7 +45,9 @@ impl Fleet {
             let (report, further) = inspect(&machine)?;
             let no_gpu = report.failure.iter().filter(|_| report.has_no_gpu());
             let passed_over = no_gpu.map(|failure| format!("passed over: {}", failure.message));
-            for warning in report.warnings.iter().cloned().chain(further).chain(passed_over) {
+            for warning in
+                report.warnings.iter().cloned().chain(further).chain(passed_over).chain(masked_cards(&report))
+            {
                 told.entry(warning).or_default().push(name.clone());
             }
             members.push(Member { name, report, os: machine.os(), variables: machine.variables().clone() });
@@ -84,6 +86,19 @@ impl Fleet {
         failure.hints.push("`whichgpu --from FILE explain` says why, for one recording".into());
         Some(failure)
     }
+}
+
+/// The mask may have been that of the job which made the recording, and other jobs then get those cards.
+fn masked_cards(report: &Report) -> BTreeSet<String> {
+    let answering = report.answering_gpus();
+    let mut warnings = BTreeSet::new();
+    for gpu in report.gpus.iter().filter(|gpu| gpu.state == State::Masked && gpu.kind != Some(Kind::Integrated)) {
+        if report.failure.is_none() && answering.iter().all(|other| other.arch != gpu.arch) {
+            let name = gpu.arch.as_ref().map_or(gpu.vendor.as_str(), |arch| arch.as_str());
+            warnings.insert(format!("its {name} is left out: {}", gpu.reason.as_deref().unwrap_or_default()));
+        }
+    }
+    warnings
 }
 
 /// `a, b, c, d, e and 7 more`

@@ -16,6 +16,7 @@ from ._location import find
 STATUSES_WITH_A_REPORT = (0, 1, 3)
 SECONDS_TO_STOP = 1
 WARNING = "whichgpu: warning: "
+PREFIX = "WHICHGPU_AS_IF_"
 
 
 def flags(values: Mapping[str, str | os.PathLike[str] | None]) -> list[str]:
@@ -32,7 +33,13 @@ def variables(env: Mapping[str, str] | None, *, is_here: bool) -> dict[str, str]
         if value is None:
             raise Error(f"`env` gives None for {name}; leave out a variable that is not set")
     own = {"VIRTUAL_ENV": sys.prefix} if is_here and sys.prefix != sys.base_prefix else {}
-    return {name: str(value) for name, value in {**own, **(env or {})}.items()}
+    given = {name: str(value) for name, value in {**own, **(env or {})}.items()}
+    # Windows has hidden variables that start with `=`. Here, the binary inherits what is already set.
+    return {
+        name: value
+        for name, value in given.items()
+        if not name.startswith("=") and not (is_here and os.environ.get(name) == value)
+    }
 
 
 def report(words: list[str], env: Mapping[str, str] | None = None) -> dict[str, Any]:
@@ -40,11 +47,10 @@ def report(words: list[str], env: Mapping[str, str] | None = None) -> dict[str, 
 
 
 def report_and_warnings(words: list[str], env: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
-    # Every user can read a command line, so it has only the names. Windows has hidden ones that start with `=`.
-    env = {name: value for name, value in env.items() if not name.startswith("=")}
-    names = [f"--env={name}" for name in env if name.isascii()]
+    # Every user can read a command line. Under their own names, the variables would act on the binary itself.
+    passed = {PREFIX + name: value for name, value in env.items()}
     try:
-        ran = _run([find(), "--json", *names, *words], {**_environment(), **env})
+        ran = _run([find(), "--json", f"--env-prefix={PREFIX}", *words], {**_environment(), **passed})
     except (OSError, ValueError) as error:
         raise Error(f"cannot run whichgpu: {error}") from error
     data: dict[str, Any] = json.loads(ran.stdout) if ran.stdout and ran.returncode >= 0 else {}

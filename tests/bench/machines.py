@@ -105,6 +105,7 @@ def h100(root: Path, gpus: int, functions: int) -> Machine:
     """`gpus` H100 cards among `functions` PCI functions."""
     machine = Machine(root)
     machine.write("dev/nvidiactl")
+    machine.write("dev/nvidia-uvm")
     machine.write("proc/driver/nvidia/params", "ModifyDeviceFiles: 1\n")
     for gpu in range(gpus):
         address = Path(machine.add_function(gpu, 0x030200, 0x10DE, 0x2330, "nvidia")).name

@@ -10,7 +10,7 @@ use crate::support::*;
 const SEED: u64 = 1;
 /// How often each command is tried on each machine.
 const ROUNDS: usize = 2;
-const COMMANDS: [&str; 16] = [
+const COMMANDS: [&str; 17] = [
     "",
     "arch",
     "arch --all",
@@ -24,12 +24,13 @@ const COMMANDS: [&str; 16] = [
     "versions",
     "temp",
     "explain",
+    "capture",
     "check --targets=gfx1100;gfx942;8.0+PTX",
     "check --all --targets=gfx11-generic;9.0a --toolkit=rocm-7 --driver=575.57.08",
     "pick a=gfx1036@rocm-10.2 b=12.0@cuda-13.0 c=gfx942;5.0+PTX --default=cpu",
 ];
 /// Each is a flag and its values.
-const FLAGS: [(&str, &[&str]); 13] = [
+const FLAGS: [(&str, &[&str]); 16] = [
     ("--json", &[""]),
     ("--usable", &[""]),
     ("--no-exec", &[""]),
@@ -42,6 +43,9 @@ const FLAGS: [(&str, &[&str]); 13] = [
     ("--env=ZE_AFFINITY_MASK=", MASKS),
     ("--env=ONEAPI_DEVICE_SELECTOR=", &["level_zero:1", "!*:gpu", "opencl:0"]),
     ("--env=CUDA_DEVICE_ORDER=", &["PCI_BUS_ID", "FASTEST_FIRST", ""]),
+    ("--env=CUDA_FORCE_JIT=", &["1", "0"]),
+    ("--env=CUDA_DISABLE_PTX_JIT=", &["1", ""]),
+    ("--env=HSA_DISABLE_GFX12_STRICT=", &["0", "1", "x"]),
     ("--env=HSA_OVERRIDE_GFX_VERSION=", &["11.0.0", "10.3.0", "0.0.0", "", "x"]),
 ];
 const MASKS: &[&str] = &["", "0", "1", "1,0", "0,0", "7,1", "-1", "GPU-1", "MIG-5", "all"];

@@ -55,11 +55,14 @@ fn is_never_silently_wrong(path: &Path) {
         for (words, before) in questions.iter().zip(&answers) {
             let after = ask(words);
             let stays = match words[0].as_str() {
-                "arch" => (after.status, &after.stdout) == (before.status, &before.stdout),
+                "arch" if words.len() == 1 => (after.status, &after.stdout) == (before.status, &before.stdout),
                 _ => after.status == Some(1),
             };
             let warns = after.stderr.lines().any(|line| line.contains("warning:") && !before.stderr.contains(line));
-            let excused = || damage.gives_a_gpu_to_another_job(&report, &ask(&["--json".into()]).json());
+            // Many healthy machines lack the tool, which alone shows some faults.
+            let lacks_the_tool = words.contains(&"--usable".into()) && damage.value == Some(json!("not-found"));
+            let excused =
+                || lacks_the_tool || damage.gives_a_gpu_to_another_job(&report, &ask(&["--json".into()]).json());
             if !(stays || warns || after.status == Some(COULD_NOT_TELL) || excused()) {
                 let Damage { place, value } = &damage;
                 breaches
@@ -70,7 +73,7 @@ fn is_never_silently_wrong(path: &Path) {
     assert!(breaches.is_empty(), "{}", breaches.join("\n"));
 }
 
-/// `arch`, and then `check` and `pick` on builds that surely do not run on the sound machine.
+/// `arch`, and then what surely gets a no on the sound machine: `check`, `pick` and `arch --usable`.
 fn questions(report: &Value, ask: impl Fn(&[String]) -> Ran) -> Vec<Vec<String>> {
     let archs = BTreeSet::from_iter(report["gpus"].as_array().unwrap().iter().filter_map(|gpu| gpu["arch"].as_str()));
     let mut builds = Vec::new();
@@ -80,6 +83,8 @@ fn questions(report: &Value, ask: impl Fn(&[String]) -> Ran) -> Vec<Vec<String>>
         builds.extend(toolkits.map(|toolkit| (arch, Some(toolkit))));
     }
     let (mut questions, mut pick) = (vec![vec!["arch".to_owned()]], vec!["pick".to_owned()]);
+    let usable = vec!["arch".to_owned(), "--usable".to_owned()];
+    let none_is_usable = ask(&usable).status == Some(1);
     for (arch, toolkit) in builds {
         let mut check = vec!["check".to_owned(), format!("--targets={arch}")];
         check.extend(toolkit.map(|toolkit| format!("--toolkit={toolkit}")));
@@ -93,6 +98,7 @@ fn questions(report: &Value, ask: impl Fn(&[String]) -> Ran) -> Vec<Vec<String>>
         }
     }
     questions.extend((pick.len() > 1).then_some(pick));
+    questions.extend(none_is_usable.then_some(usable));
     questions
 }
 
@@ -115,7 +121,9 @@ impl Damage {
     fn gives_a_gpu_to_another_job(&self, sound: &Value, spoilt: &Value) -> bool {
         let is_denied = self.value.as_ref().is_some_and(|value| value["denied"] == true);
         let denies_a_node = is_denied && self.place.contains("~1topology~1nodes~1");
-        if !self.place.starts_with("/devices/") && !denies_a_node {
+        let device = self.place.trim_end_matches(|c: char| c.is_ascii_digit());
+        let takes_a_device = ["/devices/~1dev~1dri~1renderD", "/devices/~1dev~1nvidia"].contains(&device);
+        if !takes_a_device && !denies_a_node {
             return false;
         }
         let unreachable = |report: &Value| {
@@ -125,7 +133,7 @@ impl Damage {
             Some(gpu) => {
                 gpu["state"] == "usable" && gpu["kind"] == "discrete" && unreachable(spoilt) != unreachable(sound)
             }
-            None => self.place.starts_with("/devices/"),
+            None => takes_a_device,
         }
     }
 }

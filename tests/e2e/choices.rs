@@ -72,9 +72,13 @@ fn a_builds_file_may_have_other_languages_comments_and_requirements_as_names() {
         scratch.write("builds", lines);
         scratch.whichgpu(&["pick", "--gpu=sm_86", "--driver=580.65.06", "--builds=builds"]).run()
     };
-    for mark in [";", "//", "--", "REM", "::"] {
+    for mark in [";", "//", "--", "REM", "@rem\t", "::"] {
         pick(&format!("{mark} old = 8.0\nnew = 8.0\n")).prints("new\n");
     }
+    for line in ["//old = 8.0", "'old = 8.0", "<#old = 8.0", "a = 9.0 // was: b = 8.0", "a=9.0 b=8.0", "a == 8.0"] {
+        pick(&format!("{line}\nnew = 8.0\n")).fails(2, &["builds:1"]);
+    }
+    pick("--index-url https://example.org/cu128 = 8.0\n").prints("--index-url https://example.org/cu128\n");
     pick("/*\nold = 8.0\n*/\nnew = 8.0\n").fails(2, &["builds:1", "`#`"]);
     pick("torch==2.7.0+cu118 = 8.0 @ cuda-11.8\n").prints("torch==2.7.0+cu118\n");
     pick("a = 8.0 @ rocm-6.4\n").prints_and_warns("a\n", &["a: the toolkit rocm-6.4 is passed over"]);
@@ -126,9 +130,65 @@ fn rocm_5_may_want_code_for_later_gpus_too() {
 }
 
 #[test]
-fn a_bare_name_takes_its_value_from_the_environment() {
+fn variables_can_be_given_under_a_prefix() {
     let scratch = Scratch::new();
-    let arch = || scratch.whichgpu(&["arch", "--from", &machine("one-radeon"), "--env", "HSA_OVERRIDE_GFX_VERSION"]);
-    arch().env("HSA_OVERRIDE_GFX_VERSION", "11.0.2").run().prints("gfx1102\n");
-    arch().run().fails(2, &["KEY=VALUE", "a variable that is set"]);
+    let mut arch = scratch.whichgpu(&["arch", "--from", &machine("one-radeon"), "--env-prefix", "AS_"]);
+    arch.env("AS_HSA_OVERRIDE_GFX_VERSION", "11.0.2").run().prints("gfx1102\n");
+}
+
+/// The recording of this name, changed.
+fn changed(scratch: &Scratch, name: &str, change: impl Fn(&mut serde_json::Value)) -> String {
+    let mut recording = serde_json::from_str(&std::fs::read_to_string(machine(name)).unwrap()).unwrap();
+    change(&mut recording);
+    scratch.write("changed.json", recording.to_string())
+}
+
+#[test]
+fn a_denied_device_stops_a_gpu_that_only_a_tool_lists() {
+    let scratch = Scratch::new();
+    for (name, device) in
+        [("wsl2-arc-before-its-runtime", "/dev/dxg"), ("wsl2-nvidia-without-driver-version", "/dev/nvidia-uvm")]
+    {
+        let recording = changed(&scratch, name, |machine| machine["devices"][device] = "denied".into());
+        scratch.whichgpu(&["--from", &recording, "arch", "--usable"]).run().fails(1, &[device, "denied"]);
+    }
+}
+
+#[test]
+fn a_fleet_hears_of_a_card_that_a_mask_hid_beside_another() {
+    let scratch = Scratch::new();
+    let recording = changed(&scratch, "small-geforce-before-large", |machine| {
+        machine["env"]["CUDA_VISIBLE_DEVICES"] = "GPU-11111111".into();
+    });
+    on("b200", &["arch", "--all", "--from", &recording])
+        .prints_and_warns("sm_89\nsm_100\n", &["its sm_61 is left out"]);
+}
+
+#[test]
+fn env_lists_the_other_gpus_that_the_installed_release_wants_code_for() {
+    let scratch = Scratch::new();
+    let list = |release: &str, mask: &str| {
+        let recording = changed(&scratch, "igpu-first-under-rocm-7", |machine| {
+            machine["files"]["/opt/rocm/.info/version"] = release.into();
+            machine["env"]["HIP_VISIBLE_DEVICES"] = mask.into();
+        });
+        let printed = scratch.whichgpu(&["--from", &recording, "env", "--json"]).run().succeeds().stdout;
+        printed.contains("gfx1036")
+    };
+    let lists = [list("7.2.0", "0,1"), list("7.2.0", "1,0"), list("5.7.1", "1,0"), list("5.0.2", "0,1")];
+    assert_eq!(lists, [true, false, true, false]);
+}
+
+#[test]
+fn the_installed_release_is_no_obstacle_to_a_build_that_brings_its_own() {
+    let words = ["check", "--targets=gfx803,gfx1100", "--toolkit=rocm-6.4"];
+    assert_eq!(
+        on("polaris-before-radeon-under-rocm-7", &words).succeeds().stdout,
+        "gfx1100: yes. The build has gfx1100.\n"
+    );
+}
+
+#[test]
+fn the_default_is_printed_as_given() {
+    on("server-with-aspeed-bmc", &["pick", "a=8.0", "--default=a\u{200e}b"]).prints("a\u{200e}b\n");
 }

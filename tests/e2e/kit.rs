@@ -175,6 +175,21 @@ fn blessing_shows_what_it_replaces_and_refuses_the_wrong_probe() {
 }
 
 #[test]
+fn blessing_writes_nothing_if_any_case_would_lose_its_gpus() {
+    let scratch = Scratch::new();
+    let listed = "GPU 0: NVIDIA L4 (UUID: GPU-1a2b3c40-0000-4000-8000-000000000000)\n";
+    scratch.write("cases/read/input.txt", listed);
+    scratch.write("cases/read/expected.json", "{}");
+    scratch.write("cases/cut/input.txt", "index, compute_cap\n");
+    for old in [r#"{"gpus": [{"vendor": "amd"}]}"#, r#"{"gpus": [{"vendor": "amd"}]"#] {
+        scratch.write("cases/cut/expected.json", old);
+        let ran = scratch.whichgpu(&["probe", "test", "--bless", "parse-nvidia-smi", "cases"]).run();
+        assert_in_order(&ran.stdout, &["0 passed, 2 failed"]);
+        assert_eq!([scratch.read("cases/cut/expected.json"), scratch.read("cases/read/expected.json")], [old, "{}"]);
+    }
+}
+
+#[test]
 fn blessing_that_cannot_be_written_keeps_the_old_expectation() {
     let scratch = Scratch::new();
     scratch.write(

@@ -47,6 +47,16 @@ fn no_gpu_is_silence_and_success_but_not_knowing_is_a_failure() {
 }
 
 #[test]
+fn a_hygon_card_is_printed_as_its_fork_of_the_tools_would_with_bwrap() {
+    let scratch = Scratch::new();
+    scratch.unpack("hygon-card");
+    let call = |name| scratch.on_unpacked(&[], &[&scratch.link(&format!("links/{name}"), BINARY)]).run();
+    for name in ["offload-arch", "amdgpu-arch", "rocm_agent_enumerator"] {
+        call(name).prints("gfx928\n");
+    }
+}
+
+#[test]
 fn another_vendors_gpu_is_silence_with_bwrap() {
     let scratch = Scratch::new();
     scratch.unpack("intel-arc");

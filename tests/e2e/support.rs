@@ -138,7 +138,14 @@ impl Scratch {
                 .map(|(path, value)| (format!("root{path}"), value.as_str().unwrap()))
         };
         entries("files").for_each(|(path, text)| drop(self.write(&path, text)));
-        entries("links").for_each(|(path, target)| drop(self.link(&path, target)));
+        for (path, target) in entries("links") {
+            // An entry without a target is one of which a step asks only whether it exists.
+            if target.is_empty() {
+                self.write(&path, "");
+            } else {
+                self.link(&path, target);
+            }
+        }
         for (path, _) in entries("devices") {
             self.write(&path, "");
             self.chmod(&path, 0o666);

@@ -88,9 +88,19 @@ class Package(unittest.TestCase):
 
     def test_a_frozen_applications_libraries_are_kept_from_the_tools(self):
         seen = self.record_what_the_tool_sees('echo "$LD_LIBRARY_PATH"')
-        code = "import sys; sys.frozen, sys._MEIPASS = True, '/bundle'; whichgpu.detect(policy='policy.toml')"
+        code = """
+            import os, sys
+            sys.frozen, sys._MEIPASS = True, "/bundle"
+            whichgpu.detect(policy="policy.toml", env=os.environ)
+        """
         self.python(code, PATH=self.folder / "venv/bin", LD_LIBRARY_PATH="/bundle:/own", LD_LIBRARY_PATH_ORIG="/own")
         self.assertEqual(seen.read_text(), "/own\n")
+
+    def test_a_variable_is_the_machines_and_not_the_binarys(self):
+        (self.folder / "libgcc_s.so.1").write_text("no library")
+        recording = REPOSITORY / "tests/machines/one-radeon.json"
+        code = f"print(whichgpu.arch(from_='{recording}', env={{'LD_LIBRARY_PATH': '{self.folder}'}}))"
+        self.assertEqual(self.python(code), "gfx1100")
 
     def test_slices_are_typed(self):
         code = f"""

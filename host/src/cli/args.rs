@@ -31,7 +31,7 @@ pub struct Common {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// Consider only this vendor's GPUs: amd, nvidia, intel, apple, or one that a drop-in adds
+    /// Consider only this vendor's GPUs: amd, nvidia, intel, apple, hygon, or another that the catalog has
     #[arg(long, global = true, help_heading = WHICH_GPUS, value_parser = vendor)]
     vendor: Option<Vendor>,
     /// Never answer with a GPU that this process cannot reach
@@ -43,9 +43,12 @@ pub struct Common {
     /// Read files under this folder in place of /, and run no tool
     #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// Act as if this variable were set, to its present value if none is given; may be repeated
-    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "KEY[=VALUE]", value_parser = assignment)]
-    env: Vec<Option<(String, String)>>,
+    /// Act as if this variable were set; may be repeated
+    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "KEY=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// Like --env for each variable whose name has this prefix, without it; that keeps values off the command line
+    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "PREFIX")]
+    env_prefix: Option<String>,
     /// Start no process, and answer from files alone
     #[arg(long, global = true, help_heading = HOW_TO_DETECT)]
     no_exec: bool,
@@ -216,14 +219,14 @@ impl Common {
     /// `words` are the whole command line.
     pub fn options(&self, words: &[OsString]) -> Options {
         let recordings = Vec::from_iter(values_of("--from", words).into_iter().map(PathBuf::from));
-        let assignments = values_of("--env", words).into_iter().filter_map(|text| assignment(text.to_str()?).ok()?);
+        let assignments = values_of("--env", words).into_iter().filter_map(|text| assignment(text.to_str()?).ok());
         Options {
             vendor: self.vendor.clone(),
             usable: self.usable,
             only: self.only.clone(),
             policy: self.policy.clone(),
             fallback_env: self.fallback_env.clone(),
-            env: assignments.collect(),
+            env: self.env_prefix.iter().flat_map(|prefix| variables_with(prefix)).chain(assignments).collect(),
             no_exec: self.no_exec,
             from: recordings.first().or(self.from.first()).cloned(),
             fleet: recordings.into_iter().skip(1).collect(),
@@ -249,13 +252,17 @@ fn vendor(text: &str) -> Result<Vendor, <Vendor as std::str::FromStr>::Err> {
     text.to_ascii_lowercase().parse()
 }
 
-/// A bare name keeps its value off the command line, which every user can read. None for a value that is not text,
-/// which no mask or step could mean.
-fn assignment(text: &str) -> Result<Option<(String, String)>, &'static str> {
-    let expected = "expected KEY=VALUE, or the name of a variable that is set";
-    match text.split_once('=') {
-        Some(("", _)) => Err(expected),
-        Some((key, value)) => Ok(Some((key.into(), value.into()))),
-        None => Ok(std::env::var_os(text).ok_or(expected)?.into_string().ok().map(|value| (text.into(), value))),
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.into(), value.into()))
+}
+
+fn variables_with(prefix: &str) -> Vec<(String, String)> {
+    let mut variables = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        if let Some(name) = name.to_string_lossy().strip_prefix(prefix).filter(|name| !name.is_empty()) {
+            variables.push((name.into(), value.to_string_lossy().into()));
+        }
     }
+    variables
 }

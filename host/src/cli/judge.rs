@@ -72,12 +72,13 @@ impl Query {
             }
             pick.pick = default;
         }
-        match (file, self.form) {
+        let picked = file.map(PathBuf::as_path).or(pick.pick.as_ref().map(Path::new));
+        match (picked, self.form) {
             (Some(path), Form::Text) => print::path(path)?,
             (Some(path), Form::Json) if path.to_str().is_none() => {
                 bail!("cannot name {} in JSON: its name is not UTF-8", path.display())
             }
-            _ => self.form.print(&pick, &pick.pick.iter().map(|name| text::clean(name) + "\n").collect::<String>())?,
+            _ => self.form.print(&pick, "")?,
         };
         print::warnings(&pick.warnings);
         if pick.pick.is_some() {

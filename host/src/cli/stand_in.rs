@@ -7,12 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{ArgAction, Parser, ValueEnum};
 use whichgpu_core::model::question::Depth;
+use whichgpu_core::resolve::Resolution;
 use whichgpu_core::{FailureKind, Gpu, Kind, Vendor};
 
 use super::print;
 use super::status::Status;
 use crate::detect::Detector;
 use crate::options::Options;
+
+/// Hygon's toolkit is a fork of ROCm, with the same tools.
+const ROCM_VENDORS: [Vendor; 2] = [Vendor::AMD, Vendor::HYGON];
 
 /// Prints each GPU's architecture as whichgpu finds it: amdgpu-arch AMD's, nvptx-arch NVIDIA's, offload-arch everyone's
 #[derive(Parser)]
@@ -58,8 +62,8 @@ pub fn run() -> Option<Result<Status>> {
         _ => argument,
     });
     let vendors: &[Vendor] = match OffloadArch::parse_from(arguments).only.unwrap_or(implied) {
-        Only::All => &[Vendor::AMD, Vendor::NVIDIA, Vendor::INTEL],
-        Only::Amdgpu => &[Vendor::AMD],
+        Only::All => &[Vendor::AMD, Vendor::HYGON, Vendor::NVIDIA, Vendor::INTEL],
+        Only::Amdgpu => &ROCM_VENDORS,
         Only::Nvptx => &[Vendor::NVIDIA],
         Only::Intel => &[Vendor::INTEL],
     };
@@ -71,17 +75,32 @@ fn enumerate_agents(called_as: &Path) -> Result<Status> {
     let with_features = std::env::args_os().skip(1).eq(["-name"]);
     let listed = if with_features { Vec::new() } else { target_list::read(called_as)? };
     if listed.is_empty() {
-        return print_names(&[Vendor::AMD], with_features);
+        return print_names(&ROCM_VENDORS, with_features);
     }
     print::data(&(listed.join("\n") + "\n"))?;
     Ok(Status::Success)
 }
 
+/// One vendor is detected alone, so that no other's tool runs. Hygon is asked for only where AMD has no GPU.
+fn detect_among(vendors: &[Vendor]) -> Result<Resolution> {
+    let detect = |vendor: Option<&Vendor>| {
+        let options = Options { vendor: vendor.cloned(), ..Options::default() };
+        Detector::new(&options)?.detect(&*options.machine()?, Depth::Architecture)
+    };
+    if vendors != ROCM_VENDORS {
+        return detect(vendors.first().filter(|_| vendors.len() == 1));
+    }
+    let of_amd = detect(Some(&Vendor::AMD))?;
+    if !of_amd.report.has_no_gpu() {
+        return Ok(of_amd);
+    }
+    let of_hygon = detect(Some(&Vendor::HYGON))?;
+    Ok(if of_hygon.report.gpus.is_empty() { of_amd } else { of_hygon })
+}
+
 /// No GPU is no output and success, as the originals have it. Not knowing is still a failure.
 fn print_names(vendors: &[Vendor], with_features: bool) -> Result<Status> {
-    let options =
-        Options { vendor: <&[Vendor; 1]>::try_from(vendors).ok().map(|[vendor]| vendor.clone()), ..Options::default() };
-    let resolution = Detector::new(&options)?.detect(&*options.machine()?, Depth::Architecture)?;
+    let resolution = detect_among(vendors)?;
     let report = &resolution.report;
     let answering = report.answering_gpus();
     let mut gpus: Vec<&Gpu> =

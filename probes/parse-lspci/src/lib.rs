@@ -2,14 +2,14 @@
 
 mod layouts;
 
-use std::collections::BTreeMap;
-
 use layouts::{Function, id};
 use whichgpu_probe::{Evidence, Failure, Findings, Gpu, pci, repeats};
 
 whichgpu_probe::export!(parse);
 
 const UNLISTED_VENDOR: u16 = 0xffff;
+const INTEL: u16 = 0x8086;
+const OTHER_DISPLAY: u16 = 0x0380;
 
 /// For output without `-n`.
 const CLASS_NAMES: [(&str, u16); 5] = [
@@ -50,8 +50,11 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if functions.is_empty() {
         return Err(evidence.refusal("lspci", &["pcilib:", "lspci:"]));
     }
-    let mut findings = Findings::collect(functions.iter().filter_map(|function| gpu(function, evidence)))?;
-    findings.gpus = without_further_functions(without_repeats(findings.gpus));
+    let displays: Vec<&Function> = functions.iter().copied().filter(|function| is_a_display(function)).collect();
+    let own =
+        functions.iter().filter(|function| !is_a_display(function) || !is_a_further_function(function, &displays));
+    let mut findings = Findings::collect(own.filter_map(|function| gpu(function, evidence)))?;
+    findings.gpus = without_repeats(findings.gpus);
     let several = repeats(findings.gpus.iter().map(|gpu| &gpu.pci));
     let findings = findings.several_outputs_if(several).headless_if(listing.headless)?;
     let findings = findings.cut_short_if(functions.len() < listing.functions.len())?;
@@ -79,34 +82,33 @@ fn without_repeats(gpus: Vec<Gpu>) -> Vec<Gpu> {
     kept
 }
 
-/// An Intel GPU shows again at each further function of its slot: for a second display, or for SR-IOV.
-fn without_further_functions(mut gpus: Vec<Gpu>) -> Vec<Gpu> {
-    let mut lowest_by_slot: BTreeMap<String, String> = BTreeMap::new();
-    for (slot, function) in gpus.iter().filter_map(intel_slot_and_function) {
-        if lowest_by_slot.get(slot).is_none_or(|lowest| function < lowest.as_str()) {
-            lowest_by_slot.insert(slot.into(), function.into());
-        }
+/// An Intel GPU shows again in its slot, for a second display or for SR-IOV. But a virtual machine may put different
+/// cards in one slot.
+fn is_a_further_function(function: &Function, all: &[&Function]) -> bool {
+    let Some((slot, number)) = function.address.split_once('.') else { return false };
+    if vendor(function).1 != INTEL {
+        return false;
     }
-    gpus.retain(|gpu| match intel_slot_and_function(gpu) {
-        Some((slot, function)) => lowest_by_slot.get(slot).is_some_and(|lowest| lowest == function),
-        None => true,
-    });
-    gpus
+    all.iter().any(|first| {
+        let comes_first = first.address.split_once('.').is_some_and(|(own, lower)| own == slot && lower < number);
+        let is_its_display = class(first) == Some(pci::VGA_CLASS) && class(function) == Some(OTHER_DISPLAY);
+        comes_first && vendor(first).1 == INTEL && (is_its_display || first.device == function.device)
+    })
 }
 
-fn intel_slot_and_function(gpu: &Gpu) -> Option<(&str, &str)> {
-    if gpu.vendor != "intel" || !gpu.is_surely_a_gpu() {
-        return None;
-    }
-    gpu.pci.as_deref()?.split_once('.')
+fn vendor(function: &Function) -> (&'static str, u16) {
+    by_name(function.vendor, &VENDOR_NAMES).unwrap_or(("", id(function.vendor).unwrap_or(UNLISTED_VENDOR)))
 }
 
 /// A list from the top of the bus would, and so would one that was filtered for displays.
 fn would_show_a_gpu(functions: &[&Function]) -> bool {
     // In a virtual machine every device can be the first of its own domain.
     let is_top = |first: &&Function| ["00:00.0", "0000:00:00.0"].contains(&first.address.as_str());
-    let is_display = |function: &&Function| class(function).is_some_and(|class| class >> 8 == 3);
-    functions.first().is_some_and(is_top) || functions.iter().all(is_display)
+    functions.first().is_some_and(is_top) || functions.iter().all(|function| is_a_display(function))
+}
+
+fn is_a_display(function: &Function) -> bool {
+    class(function).is_some_and(|class| class >> 8 == 3)
 }
 
 fn class(function: &Function) -> Option<u16> {
@@ -118,8 +120,7 @@ fn by_name(part: &str, names: &[(&'static str, u16)]) -> Option<(&'static str, u
 }
 
 fn gpu(function: &Function, evidence: &Evidence) -> Option<Result<Gpu, Failure>> {
-    let (vendor_name, vendor_id) =
-        by_name(function.vendor, &VENDOR_NAMES).unwrap_or(("", id(function.vendor).unwrap_or(UNLISTED_VENDOR)));
+    let (vendor_name, vendor_id) = vendor(function);
     let product = function.device.strip_prefix(vendor_name).unwrap_or(function.device).trim();
     let device_id = id(product).or(by_name(product, &DEVICE_NAMES).map(|(_, id)| id));
     let gpu = pci::any_gpu(evidence, class(function)?, vendor_id.into(), device_id)?;

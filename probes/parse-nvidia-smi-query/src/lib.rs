@@ -102,6 +102,10 @@ fn gpu(card: &Card, driver: Option<&str>) -> Gpu {
     let mebibytes = card.memory.and_then(|total| total.strip_suffix("MiB").or(total.strip_suffix("MB")));
     // From driver 610 a remark follows the number.
     let driver = driver.and_then(|version| version.split(' ').next());
+    let mut extra = Vec::from_iter(card.mig_mode.and_then(nvidia::mig_mode));
+    if card.has_no_slice && !extra.is_empty() {
+        extra.push(nvidia::all_slices_listed());
+    }
     Gpu {
         name: card.name.filter(|name| !["", "N/A", ERROR].contains(name) && !is_lost(name)).map(String::from),
         // No GPU has the host bridge's address, so it stands for none.
@@ -112,7 +116,7 @@ fn gpu(card: &Card, driver: Option<&str>) -> Gpu {
         memory_bytes: mebibytes.and_then(number::<u32>).map(|mebibytes| u64::from(mebibytes) << 20),
         driver: driver.filter(|version| version.starts_with(|c: char| c.is_ascii_digit())).map(String::from),
         unreachable: obstacle(card),
-        extra: Vec::from_iter(card.mig_mode.and_then(nvidia::mig_mode)),
+        extra,
         ..Gpu::new("nvidia")
     }
 }
@@ -124,9 +128,6 @@ fn is_lost(value: &str) -> bool {
 fn obstacle(card: &Card) -> Option<Failure> {
     if let Some(fault) = card.fault() {
         return Some(nvidia::lost(format!("nvidia-smi says `{fault}` of it")));
-    }
-    if card.has_no_slice && card.mig_mode.and_then(nvidia::mig_mode).is_some() {
-        return Some(nvidia::no_mig_slice());
     }
     nvidia::fabric_trouble(card.fabric_state?)
 }

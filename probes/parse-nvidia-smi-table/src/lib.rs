@@ -68,7 +68,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         for (gpu, &number) in findings.gpus.iter_mut().zip(&numbers) {
             if slices.lack(gpu, number) {
                 // Below a cut, the GPU may or may not have a slice.
-                gpu.unreachable = slices.is_whole.then(nvidia::no_mig_slice);
+                gpu.extra.extend(slices.is_whole.then(nvidia::all_slices_listed));
                 has_tail &= slices.is_whole;
             }
         }

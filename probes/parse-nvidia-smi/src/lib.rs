@@ -31,6 +31,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if findings.gpus.is_empty() {
         return Err(complaint.unwrap_or(refusal));
     }
+    // A sandbox may show the tool and none of the driver's files.
+    if let Some(trouble) = evidence.nvidia_memory_trouble().filter(|trouble| trouble.kind == "denied") {
+        findings.gpus = findings.gpus.into_iter().map(|gpu| gpu.cannot_start(trouble.clone())).collect();
+    }
     findings
         .warnings
         .extend(complaint.map(|failure| failure.message).filter(|message| !findings.warnings.contains(message)));

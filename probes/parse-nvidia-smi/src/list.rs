@@ -33,7 +33,7 @@ fn read_gpus(text: &str) -> Option<Result<Findings, Failure>> {
     findings.warnings.extend(unread.map(|line| format!("cannot read the line `{line}`")));
     if !headless && !cut_short && !text.lines().any(may_hide_a_slice) {
         for gpu in &mut findings.gpus {
-            gpu.extra.push(Pair::new("host:mig-listed", "yes"));
+            gpu.extra.push(nvidia::all_slices_listed());
         }
     }
     // Half a line is never read, and without it the list would look whole on a second reading.

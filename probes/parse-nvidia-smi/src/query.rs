@@ -12,6 +12,7 @@ const ERRORS: [&str; 2] = ["ERR!", "[Unknown Error]"];
 const VITAL_COLUMNS: [&str; 4] = ["name", "uuid", "compute_cap", "memory.total"];
 /// What stands for a value that the device does not have. No GPU has the host bridge's address.
 const BLANKS: [&str; 5] = ["N/A", "[N/A]", "[Not Supported]", "00000000:00:00.0", "0x00000000"];
+const SPARK_IDS: std::ops::RangeInclusive<u16> = 0x2e00..=0x2e3f;
 
 /// None if `text` has no such header.
 pub fn read(text: &str) -> Option<Result<Findings, Failure>> {
@@ -25,13 +26,13 @@ pub fn read(text: &str) -> Option<Result<Findings, Failure>> {
     let mut cut_short = sheets.last().is_some_and(|sheet| may_end_inside_a_capability(text, sheet));
     for sheet in &sheets {
         let columns: Vec<&str> = sheet.header.iter().map(|name| without_unit(name)).collect();
-        let has_a_filled_row = sheet.lines.iter().any(|cells| is_identified(&gpu(&fields(&columns, cells))));
+        let has_a_spark = sheet.lines.iter().any(|cells| is_a_spark(&gpu(&fields(&columns, cells))));
         let mut row_above = "";
         let mut position = 0;
         for cells in &sheet.lines {
             let row = fields(&columns, cells);
             let has_every_cell = cells.len() == columns.len();
-            if has_every_cell && is_npu(&row, has_a_filled_row) && !is_remark(&row) {
+            if has_every_cell && is_npu(&row, has_a_spark) && !is_remark(&row) {
                 has_npu = true;
                 continue;
             }
@@ -72,12 +73,12 @@ fn fields<'a>(columns: &[&'a str], cells: &'a [String]) -> Fields<'a> {
     columns.iter().copied().zip(cells.iter().map(String::as_str)).collect()
 }
 
-fn is_identified(gpu: &Gpu) -> bool {
-    gpu.arch.is_some() || gpu.pci.is_some() || gpu.device_id.is_some() || gpu.uuid.is_some()
+fn is_a_spark(gpu: &Gpu) -> bool {
+    gpu.arch.as_deref() == Some("sm_121") || gpu.device_id.is_some_and(|id| SPARK_IDS.contains(&id))
 }
 
-/// Without a name, the NPU shows by what it lacks. A Jetson's GPU lacks an address too, but has no filled row beside it.
-fn is_npu(row: &Fields, beside_a_filled_row: bool) -> bool {
+/// Without a name, the NPU shows by what it lacks. Beside any other chip, such a row is a GPU that does not answer.
+fn is_npu(row: &Fields, beside_a_spark: bool) -> bool {
     if row.raw("uuid").is_some_and(nvidia::is_npu) {
         return true;
     }
@@ -88,7 +89,8 @@ fn is_npu(row: &Fields, beside_a_filled_row: bool) -> bool {
         return row.raw("compute_cap") == Some("0.0");
     }
     let is_blank = |column: &&str| row.raw(column).is_none_or(|cell| BLANKS.contains(&cell));
-    beside_a_filled_row && TELLING_COLUMNS.iter().all(is_blank) && is_blank(&"memory.total")
+    let has_no_measures = row.raw("compute_cap").is_some() || TELLING_COLUMNS.iter().all(is_blank);
+    beside_a_spark && has_no_measures && ["compute_cap", "memory.total"].iter().all(is_blank)
 }
 
 /// Only the times show a log whose columns do not tell GPUs apart. One query can straddle two seconds, but not three.
@@ -96,7 +98,7 @@ fn is_a_log(sheet: &csv::Sheet) -> bool {
     let Some(column) = sheet.header.iter().position(|name| name == "timestamp") else { return false };
     let mut seconds = Vec::new();
     for cells in &sheet.lines {
-        let Some((second, _)) = cells.get(column).and_then(|time| time.split_once('.')) else { continue };
+        let Some(second) = cells.get(column).and_then(|time| time.split('.').next()) else { continue };
         if starts_with_digit(second) && !seconds.contains(&second) {
             seconds.push(second);
         }

@@ -1,5 +1,7 @@
 //! `rocminfo`: a section for each agent, and `*** Done ***` at the end.
 
+use std::collections::BTreeSet;
+
 use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, amd, counts_from, number, repeats, sections};
 
 whichgpu_probe::export!(parse);
@@ -14,11 +16,16 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         sections(text, |line| agent_number(line).is_some()).map(|agent| Fields::from_lines(agent, ':')).collect();
     let numbers: Vec<u32> = text.lines().filter_map(|line| agent_number(line.trim_ascii())).collect();
     // `Name` also appears on CPUs, NPUs and ISA entries; only the device type marks a GPU.
-    let findings = Findings::collect(agents.iter().filter_map(|agent| match agent.get("Device Type")? {
+    let mut findings = Findings::collect(agents.iter().filter_map(|agent| match agent.get("Device Type")? {
         "CPU" | "DSP" | "AIE" => None,
         "GPU" | "DCU" => Some(gpu(agent, evidence)),
         other => Some(Err(Failure::new("unsupported", format!("an agent of the unknown device type `{other}`")))),
     }))?;
+    if repeats(&numbers) {
+        let mut seen = BTreeSet::new();
+        let key = |gpu: &Gpu| (gpu.node, gpu.pci.clone(), gpu.arch.clone(), gpu.uuid.clone());
+        findings.gpus.retain(|gpu| gpu.node.is_none() || seen.insert(key(gpu)));
+    }
     // The exit status can be 0 after a failure; only this line proves success.
     let done = text.contains("*** Done ***");
     if findings.gpus.is_empty() && (agents.is_empty() || !done) {

@@ -12,6 +12,8 @@ use crate::adapters::{Adapters, ID, NAMES, VERSION};
 
 whichgpu_probe::export!(parse);
 
+const WSL_DEVICE: &str = "/dev/dxg";
+
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let text = &evidence.stdout;
     let refusal = || evidence.refusal("Win32_VideoController", &["Get-CimInstance :", "Get-CimInstance:", "ERROR:"]);
@@ -83,12 +85,21 @@ fn gpu(adapter: &Fields, evidence: &Evidence) -> Option<Result<Gpu, Failure>> {
     let gpu = windows::gpu(evidence, adapter.get(ID)?, pci::VGA_CLASS)?;
     let has_driver = has_driver(adapter);
     let problem = adapter.get("ConfigManagerErrorCode").and_then(problem);
-    Some(gpu.map(|gpu| Gpu {
+    let gpu = gpu.map(|gpu| Gpu {
         name: adapter.text("Name").filter(|_| has_driver),
         driver: adapter.text(VERSION).filter(|_| has_driver),
         unreachable: problem.or_else(|| (!has_driver).then(windows::no_driver)),
         ..gpu
-    }))
+    });
+    Some(gpu.map(|gpu| if evidence.has_device(WSL_DEVICE) { from_wsl(gpu, evidence) } else { gpu }))
+}
+
+/// Windows's list gives the name, and does not show that Linux can use the GPU.
+fn from_wsl(gpu: Gpu, evidence: &Evidence) -> Gpu {
+    let unproven = Failure::new("no-driver", "Windows lists the GPU, and no runtime in Linux does")
+        .with_hint("install the vendor's runtime for WSL, with nvidia-smi, rocminfo or clinfo");
+    let unreachable = gpu.unreachable.clone().or(evidence.device_trouble(WSL_DEVICE));
+    Gpu { unreachable, ..gpu }.may_not_start_until_detected(unproven)
 }
 
 fn has_driver(adapter: &Fields) -> bool {

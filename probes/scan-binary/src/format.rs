@@ -8,7 +8,6 @@ use crate::{
     bitcode, bundle, code_object, coff, compressed_bundle, cubin, elf, fatbin, host_code, offload_binary, ptx,
 };
 
-const ELF_MACHINE: usize = 18;
 const KPACK_MAGIC: &[u8] = b"KPAK\x01\0\0\0";
 
 #[derive(Clone, Copy)]
@@ -44,7 +43,7 @@ impl Format {
     pub fn is_hip_module(self, head: &[u8]) -> bool {
         match self {
             Self::Bundles => true,
-            Self::Elf => head.get(ELF_MACHINE..ELF_MACHINE + 2) == Some(&object::elf::EM_AMDGPU.to_le_bytes()),
+            Self::Elf => code_object::recognizes(head),
             _ => false,
         }
     }

@@ -97,29 +97,6 @@ fn gpu_target(triple: &str, arch: &str, code: Option<File>) -> Result<Option<Str
     if code_object::recognizes(&header) {
         return code_object::target(&header).map(Some);
     }
-    Ok(amd_processor(triple))
-}
-
-/// `amdgpu9.0a` is gfx90a. With fewer than two characters after the dot it is a family: `amdgpu9.4` is gfx9-4-generic.
-fn amd_processor(triple: &str) -> Option<String> {
-    let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
-    let version = match version {
-        // These families have no generic target.
-        "6" | "7" | "8" => return None,
-        // LLVM has a second name for two families.
-        "9.5" => "9.4",
-        "10" => "10.1",
-        _ => version,
-    };
-    let (major, rest) = version.split_once('.').unwrap_or((version, ""));
-    if !matches!(major.as_bytes(), [b'1'..=b'9'] | [b'1'..=b'9', b'0'..=b'9']) {
-        return None;
-    }
-    match rest.as_bytes() {
-        [] if version == major => Some(format!("gfx{major}-generic")),
-        [b'0'..=b'9'] => Some(format!("gfx{major}-{rest}-generic")),
-        [b'0'..=b'9', b'0'..=b'9' | b'a'..=b'f'] => Some(format!("gfx{major}{rest}")),
-        [b'0'..=b'9', b'0'..=b'9' | b'a'..=b'f', b's'] => Some(format!("gfx{major}{}-strict", &rest[..2])),
-        _ => None,
-    }
+    // The host reads `amdgpu9.0a` as gfx90a.
+    Ok(triple.split('-').next().filter(|name| name.starts_with("amdgpu") && *name != "amdgpu").map(String::from))
 }

@@ -11,6 +11,7 @@ const IF_IN_CATALOG: &str = "host:if-in-catalog";
 const NAMED_BY_RELEASE: &str = "host:named-by-release";
 const CANNOT_START: &str = "host:cannot-start";
 const MAY_NOT_START: &str = "host:may-not-start";
+const UNTIL_DETECTED: &str = "host:may-not-start-until-detected";
 const UNJUDGED: &str = "host:unjudged";
 const VERSION: &str = "host:version";
 const FORWARD_VERSION: &str = "host:forward-version";
@@ -54,6 +55,12 @@ impl Gpu {
     /// Like [`Gpu::cannot_start`], where that is not sure. It gives a warning.
     pub fn may_not_start(mut self, why: Failure) -> Self {
         add_reason(&mut self.extra, MAY_NOT_START, why);
+        self
+    }
+
+    /// Like [`Gpu::may_not_start`], for an inventory's GPU, unless a vendor's own step lists it too.
+    pub fn may_not_start_until_detected(mut self, why: Failure) -> Self {
+        add_reason(&mut self.extra, UNTIL_DETECTED, why);
         self
     }
 

@@ -7,8 +7,6 @@ const RECOVER: &str = "reboot; if the GPU stays lost, look for `Xid` in the kern
 const LOAD_DRIVER: &str = "install the NVIDIA driver, and check that it is loaded";
 const ALLOW: &str = "get read and write access to /dev/nvidia*, or ask the job scheduler for a GPU";
 const START_FABRIC: &str = "install and start nvidia-fabricmanager, in the same version as the driver";
-const CREATE_SLICE: &str =
-    "create a slice with `nvidia-smi mig -cgi PROFILE -C`, or leave MIG mode with `nvidia-smi -mig 0`";
 
 /// The tool's words, the kind of failure and the cure; most telling first.
 const COMPLAINTS: [(&str, &str, &str); 9] = [
@@ -62,9 +60,9 @@ pub fn fabric_trouble(state: &str) -> Option<Failure> {
     Some(Failure::new("no-device", message).with_hint(START_FABRIC))
 }
 
-/// Why a GPU in MIG mode is `unreachable` until it has a slice.
-pub fn no_mig_slice() -> Failure {
-    Failure::new("no-device", "it is in MIG mode and has no slice").with_hint(CREATE_SLICE)
+/// The pair in a GPU's `extra` which says that it has no MIG slices but those that `mig` names.
+pub fn all_slices_listed() -> Pair {
+    Pair::new("host:mig-listed", "yes")
 }
 
 /// The pair in a GPU's `extra` for its current MIG mode, if that is `Enabled`.

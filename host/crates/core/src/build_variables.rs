@@ -1,5 +1,6 @@
 //! What a build system or a cluster is told: names with values.
 
+use crate::catalog::Catalog;
 use crate::model::report::{Gpu, Kind, Report, State};
 use crate::vendors::{COMMON_BUILD_VARIABLES, Vendors, rules_of};
 
@@ -19,11 +20,15 @@ pub fn targets(report: &Report, with_integrated: bool) -> Vec<&Gpu> {
 }
 
 /// `targets`, and the GPUs without whose code the runtime may refuse a build for those.
-pub fn with_earlier_gpus<'a>(report: &'a Report, targets: &[&Gpu]) -> Vec<&'a Gpu> {
+pub fn with_needed_gpus<'a>(report: &'a Report, targets: &[&Gpu], catalog: &Catalog) -> Vec<&'a Gpu> {
     let mut gpus = report.answering_gpus();
     gpus.retain(|gpu| {
-        let can_spoil_a_build = rules_of(&gpu.vendor).needs_code_for_earlier_gpus();
-        targets.iter().any(|target| std::ptr::eq(*target, *gpu) || (can_spoil_a_build && target.may_come_after(gpu)))
+        let is_needed_by = |target: &&Gpu| {
+            let is_earlier = target.may_come_after(gpu);
+            target.vendor == gpu.vendor
+                && rules_of(&gpu.vendor).needs_code_for(gpu, is_earlier, &report.software, catalog)
+        };
+        targets.iter().any(|target| std::ptr::eq(*target, *gpu)) || targets.iter().any(is_needed_by)
     });
     gpus
 }
@@ -35,18 +40,18 @@ pub fn variables(primary: &Gpu, targets: &[&Gpu], listed: &[&Gpu], vendors: &Ven
 
 /// Like `variables`, for several machines: each list is their union, and what is of one machine is given only where
 /// all agree.
-pub fn of_fleet(reports: &[&Report], with_integrated: bool, vendors: &Vendors) -> (Assignments, Vec<String>) {
+pub fn of_fleet(reports: &[&Report], with_integrated: bool, catalog: &Catalog) -> (Assignments, Vec<String>) {
     let (mut agreed, mut all_gpus) = (None::<Assignments>, Vec::new());
     for report in reports {
         let Some(primary) = report.primary_gpu() else { continue };
         let gpus = targets(report, with_integrated);
         let own = common(primary, &gpus);
         agreed.get_or_insert_with(|| own.clone()).retain(|assignment| own.contains(assignment));
-        all_gpus.extend(with_earlier_gpus(report, &gpus));
+        all_gpus.extend(with_needed_gpus(report, &gpus, catalog));
     }
     // So that renaming a machine changes no build's flags.
     all_gpus.sort_by(|one, other| natord::compare(name_of(one), name_of(other)));
-    with_lists(agreed.unwrap_or_default(), &all_gpus, vendors)
+    with_lists(agreed.unwrap_or_default(), &all_gpus, catalog.vendors())
 }
 
 fn name_of(gpu: &Gpu) -> &str {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 use serde_json::Value;
 use whichgpu_config::files::{check_may_write, read_named};
@@ -43,13 +43,19 @@ pub enum Verdict {
     Failed,
 }
 
-/// With its message.
-type Outcome = (Verdict, Option<String>);
+enum Outcome {
+    Met,
+    /// Blessing would write `new`. `old` is the file's JSON, or its text if it is no JSON.
+    Differs {
+        old: Option<Value>,
+        new: Value,
+    },
+}
 
 pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> {
-    let test_one = |case: &Path| {
+    let run = |case: &Path| {
         let started = Instant::now();
-        let verdict = match plugin {
+        let outcome = match plugin {
             Plugin::Probe(probe) => case::read_whole(case).and_then(|whole| match laws::recheck(probe, &whole) {
                 // Like a crash, a broken law can never be blessed.
                 Some((_, complaint)) => bail!(complaint),
@@ -59,17 +65,52 @@ pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> 
                         // A mended probe may refuse either text, and may crash on neither.
                         let _ = probe.parse(evidence)?;
                     }
-                    Ok((Verdict::Ok, None))
+                    Ok(Outcome::Met)
                 }
                 None => check(probe, &whole.evidence, case, bless),
             }),
             Plugin::Scanner(scanner) => case::read_scanned(case).and_then(|bytes| check(scanner, &bytes, case, bless)),
         };
+        (outcome, started.elapsed().as_secs_f64())
+    };
+    let cases = case::find(folder)?;
+    let outcomes = Vec::from_iter(cases.iter().map(|case| run(case)));
+    // The wrong probe happens to read some of the cases, and must not rewrite those either.
+    let is_suspect = outcomes.iter().any(|(outcome, _)| outcome.as_ref().is_ok_and(Outcome::loses_an_answer));
+    let mut tested = Vec::new();
+    for (case, (outcome, seconds)) in cases.iter().zip(outcomes) {
+        let verdict = outcome.and_then(|outcome| outcome.settle(case, is_suspect));
         let (result, message) = verdict.unwrap_or_else(|error| (Verdict::Failed, Some(format!("{error:#}"))));
         let message = message.map(|message| Vec::from_iter(message.lines().map(text::clean)).join("\n"));
-        Tested { name: case.to_string_lossy().into(), result, message, seconds: started.elapsed().as_secs_f64() }
-    };
-    Ok(case::find(folder)?.iter().map(|case| test_one(case)).collect())
+        tested.push(Tested { name: case.to_string_lossy().into(), result, message, seconds });
+    }
+    Ok(tested)
+}
+
+impl Outcome {
+    fn loses_an_answer(&self) -> bool {
+        let Self::Differs { old: Some(old), new } = self else { return false };
+        let is_unrecognized = |answer: &Value| answer["failure"]["kind"] == "unrecognized";
+        let lists_something = |answer: &Value| {
+            let has = |key: &&str| answer[*key].as_array().is_some_and(|list| !list.is_empty());
+            answer.is_string() || ["gpus", "bundles", "members"].iter().any(has)
+        };
+        (is_unrecognized(new) && !is_unrecognized(old)) || (lists_something(old) && !lists_something(new))
+    }
+
+    /// Writes what is to be blessed. The message is what that replaced.
+    fn settle(self, case: &Path, is_suspect: bool) -> Result<(Verdict, Option<String>)> {
+        let expected = case::EXPECTED;
+        ensure!(
+            !self.loses_an_answer(),
+            "the probe finds nothing in this input, so it is probably the wrong one; if not, delete {expected} and bless again"
+        );
+        let Self::Differs { old, new } = self else { return Ok((Verdict::Ok, None)) };
+        ensure!(!is_suspect, "it is not blessed, because another case shows that this is probably the wrong probe");
+        let path = case.join(expected);
+        write_whole(&path, &format!("{new:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok((Verdict::Blessed, old.map(|old| diff::unified([("replaced", &old), ("blessed", &new)]))))
+    }
 }
 
 fn check<S: Subject>(subject: &S, input: &S::Input, case: &Path, bless: bool) -> Result<Outcome> {
@@ -81,25 +122,14 @@ fn check<S: Subject>(subject: &S, input: &S::Input, case: &Path, bless: bool) ->
     // A case that mentions no fact for the host leaves the probe free to state more.
     let is_met = |expected: &Value| *expected == actual || (!bless && *expected == without_facts(actual.clone()));
     if expected.as_ref().is_ok_and(is_met) {
-        return Ok((Verdict::Ok, None));
+        return Ok(Outcome::Met);
     }
     if bless {
-        return replace_expected(&path, expected.ok().as_ref(), &actual);
+        let as_text = || fs::read_to_string(&path).ok().filter(|text| !text.trim().is_empty()).map(Value::from);
+        return Ok(Outcome::Differs { old: expected.ok().or_else(as_text), new: actual });
     }
     let expected = expected.context("no expectation to compare with (--bless writes one)")?;
     bail!(diff::unified([("expected", &expected), ("actual", &actual)]))
-}
-
-fn replace_expected(path: &Path, old: Option<&Value>, new: &Value) -> Result<Outcome> {
-    let is_unrecognized = |answer: &Value| answer["failure"]["kind"] == "unrecognized";
-    if is_unrecognized(new) && old.is_some_and(|old| !is_unrecognized(old)) {
-        bail!(
-            "the probe does not recognize this input, so it is probably the wrong one; if not, delete {} and bless again",
-            case::EXPECTED
-        );
-    }
-    write_whole(path, &format!("{new:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok((Verdict::Blessed, old.map(|old| diff::unified([("replaced", old), ("blessed", new)]))))
 }
 
 /// People correct these files by hand, so a full disk must leave the old one as it was.

@@ -21,6 +21,6 @@ pub mod tools;
 
 pub use self::interface::Machine;
 pub use self::live::Live;
-pub use self::process::stop_tools_with_this_process;
+pub use self::process::act_as_the_command_line;
 pub use self::recorded::Recorded;
 pub use self::rooted::Rooted;

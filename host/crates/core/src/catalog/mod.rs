@@ -336,6 +336,13 @@ mod tests {
     }
 
     #[test]
+    fn a_release_that_is_replaced_keeps_its_hip_and_its_generic_targets() {
+        let catalog = Catalog::with_drop_in("[[rocm_release]]\nversion = '10.2'\ntargets = ['gfx1310']").unwrap();
+        let row = catalog.releases().rocm.iter().find(|row| row.version.release() == (10, 2)).unwrap();
+        assert_eq!((row.hip.as_ref().unwrap().as_str(), row.generic_adds.len(), row.targets.len()), ("7.17", 1, 1));
+    }
+
+    #[test]
     fn a_drop_in_may_give_a_smaller_vendor_another_name() {
         let catalog = Catalog::with_drop_in("[[vendor]]\nname = 'dcu'\npci_ids = [0x1d94]").unwrap();
         assert_eq!(catalog.vendors().for_probe(&Default::default())["pci-vendor:1d94"], "dcu");

@@ -8,9 +8,11 @@ use crate::model::version::Version;
 impl Releases {
     /// A later row replaces an earlier one of the same version.
     pub(super) fn built_in_and(cuda: &[CudaRelease], rocm: &[RocmRelease]) -> Self {
+        let built_in: Vec<RocmRelease> = ROCM_RELEASES.rows().filter_map(RocmRelease::parse).collect();
+        let added: Vec<RocmRelease> = rocm.iter().map(|row| row.clone().filled_from(&built_in)).collect();
         Self {
             cuda: merged(CUDA_RELEASES.rows().filter_map(CudaRelease::parse), cuda, |row| &row.version),
-            rocm: merged(ROCM_RELEASES.rows().filter_map(RocmRelease::parse), rocm, |row| &row.version),
+            rocm: merged(built_in.into_iter(), &added, |row| &row.version),
         }
     }
 }
@@ -37,6 +39,17 @@ impl CudaRelease {
 }
 
 impl RocmRelease {
+    /// Other releases depend on these two keys, so a row that leaves them out keeps those of the row that it replaces.
+    fn filled_from(mut self, built_in: &[Self]) -> Self {
+        if let Some(replaced) = built_in.iter().find(|row| row.version == self.version) {
+            self.hip = self.hip.or(replaced.hip.clone());
+            if self.generic_adds.is_empty() {
+                self.generic_adds.clone_from(&replaced.generic_adds);
+            }
+        }
+        self
+    }
+
     fn parse([version, hip, generic, generic_adds, adds, targets]: [Cell; 6]) -> Option<Self> {
         Some(Self {
             version: version?.parse().ok()?,

@@ -88,7 +88,11 @@ impl Judge<'_> {
         } else {
             let others = most_common(verdicts.iter().filter(|verdict| verdict.runs != Some(true)))?;
             if loading == 0 {
-                Verdict::unsure(most_common(with(None))?.reason)
+                let doubt = Verdict::unsure(most_common(with(None))?.reason);
+                match most_common(with(Some(false))) {
+                    Some(no) => doubt.and("Other source files do not load:").and(no.reason),
+                    None => doubt,
+                }
             } else {
                 Verdict::unsure(count).and("For the others:").and(others.reason)
             }

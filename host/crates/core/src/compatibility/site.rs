@@ -43,7 +43,8 @@ impl Site {
         let gpu = |gpu: &Gpu| SiteGpu {
             model: GpuModel::of(gpu),
             neighbours: neighbours_of(gpu, report),
-            obstacle: gpu.reason.clone(),
+            // The build may bring its own runtime, and is judged under whichever would load it.
+            obstacle: gpu.reason.clone().filter(|_| !gpu.standing.is_stopped_by_release),
             is_required: required.iter().any(|other| std::ptr::eq(*other, gpu)),
             is_primary: report.primary_gpu().is_some_and(|primary| std::ptr::eq(primary, gpu)),
         };
@@ -102,7 +103,7 @@ impl Site {
 
 fn neighbours_of(gpu: &Gpu, report: &Report) -> Neighbours {
     let mut neighbours = Neighbours { order_is_known: gpu.standing.place.is_some(), ..Neighbours::default() };
-    if !rules_of(&gpu.vendor).needs_code_for_earlier_gpus() {
+    if !rules_of(&gpu.vendor).heeds_other_gpus() {
         return neighbours;
     }
     for other in report.gpus.iter().filter(|other| other.vendor == gpu.vendor) {

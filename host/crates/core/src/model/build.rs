@@ -119,9 +119,6 @@ fn targets_of(word: &str) -> Option<Vec<Target>> {
     if let Ok(target) = word.parse() {
         return Some(vec![target]);
     }
-    if let Some(suffix) = word.strip_prefix("amdgpu") {
-        return Some(vec![processor_of_triple(suffix)?.parse().ok()?]);
-    }
     let (number, has_cubin, has_ptx) = if word.contains('.') {
         let dotted = word.strip_suffix("+ptx").unwrap_or(word);
         let (major, minor) =
@@ -137,21 +134,6 @@ fn targets_of(word: &str) -> Option<Vec<Target>> {
     let capability = Capability::parse(&number)?;
     let codes = [has_cubin.then_some(Code::Cubin(capability)), has_ptx.then_some(Code::Ptx(capability))];
     Some(codes.into_iter().flatten().map(Target).collect())
-}
-
-/// What follows `amdgpu` in LLVM's triples: `9.50` is gfx950, and `9.4` or `11` a generic target.
-fn processor_of_triple(suffix: &str) -> Option<String> {
-    let (major, rest) = suffix.split_once('.').unwrap_or((suffix, ""));
-    let major: u8 = major.parse().ok()?;
-    Some(match (major, rest, rest.len()) {
-        (9, "5", _) => "gfx9-4-generic".into(),
-        (10, "", _) => "gfx10-1-generic".into(),
-        (9.., _, 0) => format!("gfx{major}-generic"),
-        (9.., _, 1) => format!("gfx{major}-{rest}-generic"),
-        (_, _, 2) => format!("gfx{major}{rest}"),
-        (_, _, 3) => format!("gfx{major}{}-strict", rest.strip_suffix('s')?),
-        _ => return None,
-    })
 }
 
 fn misspelt(word: &str) -> Error {

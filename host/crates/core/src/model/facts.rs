@@ -50,6 +50,10 @@ impl Sighting {
         trouble_in(&self.extra, MAY_NOT_START)
     }
 
+    pub fn may_not_start_until_detected(&self) -> Option<Trouble> {
+        trouble_in(&self.extra, "host:may-not-start-until-detected")
+    }
+
     pub fn is_in_mig_mode(&self) -> bool {
         self.extra.get("mig_mode").is_some_and(|mode| mode == "enabled")
     }

@@ -75,6 +75,8 @@ impl Vendor {
     pub const INTEL: Self = Self(Cow::Borrowed("intel"));
     /// `apple`
     pub const APPLE: Self = Self(Cow::Borrowed("apple"));
+    /// `hygon`
+    pub const HYGON: Self = Self(Cow::Borrowed("hygon"));
 
     /// The probe contract names these, so every probe knows them without being told.
     pub(crate) fn is_known_to_every_probe(&self) -> bool {

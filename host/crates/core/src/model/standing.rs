@@ -6,6 +6,10 @@ pub struct Standing {
     pub place: Option<usize>,
     /// This process can reach it, but the installed runtime refuses its chip.
     pub is_refused: bool,
+    /// The installed runtime would not start on it, though another release might.
+    pub is_stopped_by_release: bool,
+    /// Its fault does not take it off the driver's list, so a mask counts it.
+    pub keeps_its_number: bool,
     /// No source saw it. Only the fallback variable names it.
     pub is_stand_in: bool,
     pub naming: Naming,

@@ -130,9 +130,13 @@ fn processor_version(name: &str) -> Option<(u32, u32, u32)> {
 impl FromStr for Target {
     type Err = Error;
 
-    /// Takes the names that it displays as. [`Build::from_list`](crate::Build::from_list) takes the others too.
+    /// Takes the names that it displays as, and LLVM's `amdgpu9.50`.
+    /// [`Build::from_list`](crate::Build::from_list) takes the others too.
     fn from_str(text: &str) -> Result<Self, Error> {
         let code = || {
+            if let Some(suffix) = text.strip_prefix("amdgpu") {
+                return processor_of_triple(suffix)?.parse().ok().map(|Self(code)| code);
+            }
             if let Some((kind, number)) = text.split_once('_') {
                 let capability = Capability::parse(number)?;
                 return match kind {
@@ -150,6 +154,21 @@ impl FromStr for Target {
         let code = if text == SPIRV { Some(Code::SpirV) } else { code() };
         code.map(Self).ok_or_else(|| Error::misspelt(text, "a target such as sm_90, compute_90 or gfx90a:xnack+"))
     }
+}
+
+/// What follows `amdgpu` in LLVM's triples: `9.50` is gfx950, and `9.4` or `11` a generic target.
+fn processor_of_triple(suffix: &str) -> Option<String> {
+    let (major, rest) = suffix.split_once('.').unwrap_or((suffix, ""));
+    let major: u8 = major.parse().ok()?;
+    Some(match (major, rest, rest.len()) {
+        (9, "5", _) => "gfx9-4-generic".into(),
+        (10, "", _) => "gfx10-1-generic".into(),
+        (9.., _, 0) => format!("gfx{major}-generic"),
+        (9.., _, 1) => format!("gfx{major}-{rest}-generic"),
+        (_, _, 2) => format!("gfx{major}{rest}"),
+        (_, _, 3) => format!("gfx{major}{}-strict", rest.strip_suffix('s')?),
+        _ => return None,
+    })
 }
 
 impl Ord for Target {

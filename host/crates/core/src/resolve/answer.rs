@@ -2,22 +2,31 @@
 
 use std::collections::BTreeSet;
 
+use super::rank::{Class, class};
+use crate::catalog::Catalog;
 use crate::model::candidate::Candidate;
 use crate::model::names::Vendor;
 use crate::model::report::State;
 
 /// Usable GPUs answer. So do a vendor's GPUs of which none is reachable, as in an image build.
-/// A chip that its runtime refuses, or a display of an unlisted maker, answers only for want of any other.
-pub fn answer(mut gpus: Vec<Candidate>, usable_only: bool) -> Vec<Candidate> {
+/// A chip that its runtime refuses, or a display of an unlisted maker, answers only for want of any other. A
+/// smaller vendor's card that nothing names does not answer beside a usable card that has a name.
+pub fn answer(mut gpus: Vec<Candidate>, catalog: &Catalog, usable_only: bool) -> Vec<Candidate> {
     let within_reach = gpus.iter().filter(|gpu| gpu.state() != State::Unreachable);
     let reached_vendors: BTreeSet<Vendor> = within_reach.map(|gpu| gpu.seen.vendor.clone()).collect();
     let accepted = gpus.iter().filter(|gpu| !gpu.standing.is_refused && !gpu.seen.is_passed_through());
     let accepted_vendors: BTreeSet<Vendor> = accepted.map(|gpu| gpu.seen.vendor.clone()).collect();
     let any_is_for_compute = gpus.iter().any(Candidate::is_for_compute);
+    let is_named_card = |gpu: &Candidate| gpu.seen.arch.is_some() && class(gpu) == Class::Card;
+    let usable_cards = gpus.iter().filter(|gpu| is_named_card(gpu) && gpu.state() == State::Usable);
+    let named_vendors: BTreeSet<Vendor> = usable_cards.map(|gpu| gpu.seen.vendor.clone()).collect();
     for gpu in &mut gpus {
         let vendor = &gpu.seen.vendor;
+        let is_only_listed =
+            gpu.seen.arch.is_none() && !named_vendors.contains(vendor) && catalog.vendors().is_provisional(vendor);
         let yields_to_others = (gpu.standing.is_refused && accepted_vendors.contains(vendor))
-            || (!gpu.is_for_compute() && any_is_for_compute);
+            || (!gpu.is_for_compute() && any_is_for_compute)
+            || (is_only_listed && !named_vendors.is_empty());
         let stands_in = !usable_only && !reached_vendors.contains(vendor) && !gpu.seen.is_passed_through();
         gpu.answers = !yields_to_others && (gpu.state() == State::Usable || stands_in);
     }
@@ -30,7 +39,7 @@ mod tests {
     use crate::resolve::fixtures::candidates;
 
     fn answering(gpus: Vec<Candidate>, usable_only: bool) -> Vec<bool> {
-        answer(gpus, usable_only).iter().map(|gpu| gpu.answers).collect()
+        answer(gpus, &Catalog::built_in(), usable_only).iter().map(|gpu| gpu.answers).collect()
     }
 
     #[test]
@@ -44,6 +53,12 @@ mod tests {
     fn an_unlisted_makers_display_answers_only_alone() {
         assert_eq!(answering(candidates(&["pci-1ec8", "nvidia denied"]), false), [false, true]);
         assert_eq!(answering(candidates(&["pci-1ec8", "nvidia passthrough"]), false), [true, false]);
+    }
+
+    #[test]
+    fn a_smaller_vendors_unnamed_card_yields_to_a_named_card_and_not_to_an_integrated_gpu() {
+        assert_eq!(answering(candidates(&["metax", "nvidia sm_89"]), false), [false, true]);
+        assert_eq!(answering(candidates(&["metax", "amd gfx1036 integrated"]), false), [true, true]);
     }
 
     #[test]

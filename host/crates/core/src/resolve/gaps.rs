@@ -9,7 +9,8 @@ use crate::model::trace::Attempt;
 pub fn proves_no_gpu(trace: &[Attempt], only: Option<&Vendor>) -> bool {
     let asked: Vec<&Attempt> = trace
         .iter()
-        .filter(|attempt| attempt.step.role != Role::Fallback && attempt.coverage().extent != Extent::NotAsked)
+        .filter(|attempt| !matches!(attempt.step.role, Role::Fallback | Role::Refine))
+        .filter(|attempt| attempt.coverage().extent != Extent::NotAsked)
         .collect();
     let might_hide_one = |attempt: &&Attempt| {
         // What an inventory cannot judge is of no vendor that it knows.
@@ -112,6 +113,7 @@ mod tests {
         assert!(!proves_no_gpu(&[found_part(&bus, &[])], None));
         assert!(proves_no_gpu(&[fails(&bus), found(&bus, &[])], None));
         assert!(!proves_no_gpu(&[], None));
+        assert!(!proves_no_gpu(&[found(&step("more", Role::Refine, &["amd"]), &[])], None));
     }
 
     #[test]

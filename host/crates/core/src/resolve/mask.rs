@@ -55,8 +55,13 @@ fn count_may_be_off(gpus: &[&mut Candidate], masks: &[Mask], catalog: &Catalog) 
     gpus.iter().find(|gpu| gpu.obstacle().is_none())?;
     // Runtimes leave out integrated and old GPUs as a matter of course.
     let is_supported_card = |gpu: &Candidate| class(gpu) == Class::Card && !is_dropped(gpu, catalog);
-    let left_out = gpus.iter().find(|gpu| gpu.is_left_out && (gpu.fault.is_some() || is_supported_card(gpu)))?;
     let mask = masks.iter().find(|mask| !mask.hides_everything() && mask.counts_by_index())?;
+    if let Some(faulty) = gpus.iter().find(|gpu| gpu.standing.keeps_its_number) {
+        let message =
+            format!("{} is applied with the {}, which the runtime may not count", mask.label(), faulty.label());
+        return Some(Doubt::new(DoubtCode::OrderGuessed, message).cured_by(Some("name the GPUs by their UUIDs")));
+    }
+    let left_out = gpus.iter().find(|gpu| gpu.is_left_out && (gpu.fault.is_some() || is_supported_card(gpu)))?;
     let counted = if left_out.seen.unreachable.is_none() { "with" } else { "without" };
     let message = format!(
         "{} is applied {counted} the {}, which its vendor's step does not list",

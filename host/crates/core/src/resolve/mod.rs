@@ -32,14 +32,15 @@ pub fn resolve(seen: &Observations, question: Question) -> Resolution {
     let named = seen.identify_and_name().to_vec();
     let checked = cross_check::cross_check(named, seen.catalog(), question, &mut remarks);
     let present = order::vendors(&checked, seen.trace());
-    let reached = reach::reach(checked, &present, seen.trace());
-    let started = start::start(reach::without_absent(reached, seen), &present, seen, question, &mut remarks);
+    let reached = reach::mark_absent(reach::reach(checked, &present, seen.trace()), seen);
+    let started = start::start(reached, &present, seen, question, &mut remarks);
     let ordered = if question.is_saved_output { started } else { order::by_vendor(started, &present) };
     let retargeted = retarget::retarget(ordered, &present, seen.catalog(), question, &mut remarks);
-    let counted = if question.usable_only { reach::without_faulty(retargeted) } else { retargeted };
+    let counted = if question.usable_only { reach::without_lost(retargeted) } else { retargeted };
     let masked = mask::mask(counted, &present, seen.catalog(), question, &mut remarks);
-    let answering = answer::answer(masked, question.usable_only);
-    start::doubt(&answering, &present, seen, &mut remarks);
+    let working = if question.usable_only { reach::without_faulty(masked) } else { masked };
+    let answering = answer::answer(working, seen.catalog(), question.usable_only);
+    start::doubt(&answering, &present, seen, question, &mut remarks);
     let ranking = rank::rank(&answering, &present, seen.catalog());
     if let Some(winner) = ranking.winner.map(|position| &answering[position]).filter(|_| !question.is_saved_output) {
         remarks.doubts.extend(rivals::doubts(winner, &answering, &present, seen, question.os));

@@ -21,12 +21,20 @@ pub struct Observations<'a> {
     gpus: OnceCell<Vec<Candidate>>,
     /// Empty unless `depend_on_software`.
     software: Vec<Software>,
+    software_is_partly_unread: bool,
 }
 
 impl<'a> Observations<'a> {
     /// With `only`, other vendors' GPUs are left out.
     pub fn new(catalog: &'a Catalog, only: Option<&'a Vendor>) -> Self {
-        Self { catalog, only, trace: Vec::new(), gpus: OnceCell::new(), software: Vec::new() }
+        Self {
+            catalog,
+            only,
+            trace: Vec::new(),
+            gpus: OnceCell::new(),
+            software: Vec::new(),
+            software_is_partly_unread: false,
+        }
     }
 
     pub fn add(&mut self, mut attempt: Attempt<'a>) {
@@ -44,6 +52,13 @@ impl<'a> Observations<'a> {
 
     pub fn add_software(&mut self, attempts: &[Attempt]) {
         self.software = installed::settle(installed::stated_by(attempts), &[], self.catalog);
+        self.software_is_partly_unread = attempts.iter().any(|attempt| {
+            attempt.trouble().is_some() || attempt.findings().is_some_and(|findings| !findings.warnings.is_empty())
+        });
+    }
+
+    pub(super) fn software_is_partly_unread(&self) -> bool {
+        self.software_is_partly_unread
     }
 
     pub(super) fn software(&self) -> &[Software] {

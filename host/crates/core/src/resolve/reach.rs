@@ -27,7 +27,7 @@ pub fn reach(mut gpus: Vec<Candidate>, present: &[Vendor], trace: &[Attempt]) ->
 }
 
 /// On a machine that surely has no GPU, the one that the fallback names can be built for and never used.
-pub fn without_absent(mut gpus: Vec<Candidate>, seen: &Observations) -> Vec<Candidate> {
+pub fn mark_absent(mut gpus: Vec<Candidate>, seen: &Observations) -> Vec<Candidate> {
     let none_was_seen = gpus.iter().all(|gpu| gpu.standing.is_stand_in || gpu.seen.is_passed_through());
     if none_was_seen && gaps::proves_no_gpu(seen.trace(), seen.only()) {
         for gpu in gpus.iter_mut().filter(|gpu| gpu.standing.is_stand_in) {
@@ -38,10 +38,18 @@ pub fn without_absent(mut gpus: Vec<Candidate>, seen: &Observations) -> Vec<Cand
     gpus
 }
 
-/// Puts each GPU with a fault out of reach, so that masks count without it and it cannot answer.
-pub fn without_faulty(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
-    for gpu in &mut gpus {
+/// Puts out of reach each GPU that has left the driver's list, so that masks count without it.
+pub fn without_lost(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
+    for gpu in gpus.iter_mut().filter(|gpu| !gpu.standing.keeps_its_number) {
         gpu.seen.unreachable = gpu.obstacle().cloned();
+    }
+    gpus
+}
+
+/// Puts out of reach each GPU with a fault, so that it cannot answer.
+pub fn without_faulty(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
+    for gpu in gpus.iter_mut().filter(|gpu| gpu.fault.is_some()) {
+        (gpu.seen.unreachable, gpu.index) = (gpu.obstacle().cloned(), None);
     }
     gpus
 }

@@ -5,7 +5,9 @@ use crate::model::candidate::{self, Candidate};
 use crate::model::doubt::{Doubt, DoubtCode};
 use crate::model::names::Vendor;
 use crate::model::question::{Question, Remarks};
-use crate::model::trouble::Trouble;
+use crate::model::step::Role;
+use crate::model::trace::Attempt;
+use crate::model::trouble::{Trouble, TroubleKind};
 use crate::vendors::{Installation, rules_of};
 
 pub fn start(
@@ -17,8 +19,14 @@ pub fn start(
 ) -> Vec<Candidate> {
     for gpu in gpus.iter_mut().filter(|gpu| gpu.obstacle().is_none()) {
         gpu.fault = gpu.seen.cannot_start();
+        gpu.standing.keeps_its_number = gpu.fault.is_some();
     }
-    let installation = Installation { software: seen.software(), question, catalog: seen.catalog() };
+    let installation = Installation {
+        software: seen.software(),
+        is_partly_unread: seen.software_is_partly_unread(),
+        question,
+        catalog: seen.catalog(),
+    };
     for vendor in present {
         let mut own = candidate::of_vendor(&mut gpus, vendor);
         own.retain(|gpu| !gpu.seen.declared);
@@ -28,7 +36,7 @@ pub fn start(
 }
 
 /// Warns of whatever may still stop a program on the GPUs that the masks have left.
-pub fn doubt(gpus: &[Candidate], present: &[Vendor], seen: &Observations, remarks: &mut Remarks) {
+pub fn doubt(gpus: &[Candidate], present: &[Vendor], seen: &Observations, question: Question, remarks: &mut Remarks) {
     for vendor in present {
         let is_offered = |gpu: &&Candidate| gpu.seen.vendor == *vendor && gpu.answers && gpu.obstacle().is_none();
         let offered: Vec<&Candidate> = gpus.iter().filter(is_offered).collect();
@@ -36,15 +44,37 @@ pub fn doubt(gpus: &[Candidate], present: &[Vendor], seen: &Observations, remark
             continue;
         }
         let mut troubles: Vec<Trouble> = offered.iter().filter_map(|gpu| gpu.seen.may_not_start()).collect();
+        let undetected = offered.iter().filter(|gpu| gpu.only_in_inventory);
+        troubles.extend(undetected.filter_map(|gpu| gpu.seen.may_not_start_until_detected()));
         for attempt in seen.trace().iter().filter(|attempt| attempt.step.covers(vendor)) {
             troubles.extend(attempt.findings().and_then(|findings| findings.may_not_start()));
+            if question.usable_only && offered.iter().all(|gpu| !gpu.only_in_inventory) {
+                troubles.extend(untested_devices(attempt));
+            }
         }
         troubles.extend(rules_of(vendor).may_not_start(&offered));
+        troubles.extend(gpus.iter().filter(|gpu| gpu.seen.vendor == *vendor).find_map(still_in_sight));
         for trouble in troubles {
             let message = format!("a program may not start on the {vendor} GPUs: {}", trouble.message);
             remarks.doubt(Doubt::new(DoubtCode::MayNotStart, message).cured_by(trouble.hint));
         }
     }
+}
+
+/// A tool's list makes up for a failed inventory of the vendor's, but not for its test of the devices.
+fn untested_devices(attempt: &Attempt) -> Option<Trouble> {
+    let step = attempt.step;
+    let tests_them = step.role == Role::Inventory && step.vendors.len() == 1 && !step.devices.is_empty();
+    let trouble = attempt.trouble().filter(|_| tests_them)?;
+    Some(Trouble::new(trouble.kind.clone(), format!("{} could not test the devices: {}", step.name, trouble.message)))
+}
+
+/// `--usable` leaves out a GPU that does not work, and a program does not.
+fn still_in_sight(gpu: &Candidate) -> Option<Trouble> {
+    let fault =
+        gpu.fault.as_ref().filter(|_| gpu.standing.keeps_its_number && !gpu.answers && gpu.masked_by.is_none())?;
+    let message = format!("it also sees the {}, which cannot be used: {}", gpu.label(), fault.message);
+    Some(Trouble::new(TroubleKind::NoDevice, message).with_hint("hide that one with `whichgpu env --select`"))
 }
 
 #[cfg(test)]

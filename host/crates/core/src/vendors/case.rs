@@ -28,6 +28,8 @@ pub(crate) struct Case<'a> {
 pub(crate) struct Installation<'a> {
     /// Only read where some GPU's rules depend on a release.
     pub software: &'a [Software],
+    /// Whether the version in force may be one that could not be read.
+    pub is_partly_unread: bool,
     pub question: Question<'a>,
     pub catalog: &'a dyn Tables,
 }

@@ -36,8 +36,13 @@ pub(crate) trait Rules: Sync {
         None
     }
 
-    /// Whether the runtime may refuse a GPU its code because one that it counts earlier has none.
-    fn needs_code_for_earlier_gpus(&self) -> bool {
+    /// Whether the runtime may refuse a GPU its code because of another GPU.
+    fn heeds_other_gpus(&self) -> bool {
+        false
+    }
+
+    /// Whether a build for some GPU should have code for `other` too, which the runtime may count before that GPU.
+    fn needs_code_for(&self, _other: &Gpu, _is_earlier: bool, _software: &[Software], _catalog: &dyn Tables) -> bool {
         false
     }
 

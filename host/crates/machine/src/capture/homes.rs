@@ -77,7 +77,7 @@ impl Home {
 }
 
 fn is_common(part: &str) -> bool {
-    is_drive(part) || part == ".." || COMMON_FOLDERS.split(' ').any(|common| common.eq_ignore_ascii_case(part))
+    is_drive(part) || part.starts_with('.') || COMMON_FOLDERS.split(' ').any(|common| common.eq_ignore_ascii_case(part))
 }
 
 fn is_drive(part: &str) -> bool {

@@ -41,6 +41,7 @@ fn a_home_goes_wherever_it_lies_and_so_does_the_name_at_its_end() {
         ("/home/AD/mkowalski", "MKowalski"),
         ("/scratch/4412873", "4412873"),
         ("/lustre/physics/mkowalski/home", "mkowalski"),
+        ("/lustre/mkowalski/.home", "mkowalski"),
         ("/u/Maria Nowak", "nowak"),
         ("/u/żaneta (lab)", "Żaneta"),
     ] {
@@ -89,6 +90,8 @@ fn another_users_name_goes_below_a_domain_or_an_initial() {
         ("/home/m/mkowalski/bin", "/home/m/user1/bin"),
         ("/gpfs/home3/mkowalski/bin", "/gpfs/home3/user1/bin"),
         ("/home/maria.nowak/bin", "/home/user1/bin"),
+        ("/nethome/mkowalski/bin", "/nethome/user1/bin"),
+        ("/scratch/mkowalski/job1", "/scratch/user1/job1"),
         ("/mnt/c/Users/Maria Nowak/bin", "/mnt/c/Users/user1/bin"),
         (r"\\wsl.localhost\Ubuntu\home\mkowalski\bin", r"\\wsl.localhost\Ubuntu\home\user1\bin"),
     ] {

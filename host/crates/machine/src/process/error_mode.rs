@@ -4,7 +4,7 @@ use windows_sys::Win32::System::Diagnostics::Debug::{GetErrorMode, SEM_FAILCRITI
 
 /// For the command line only: the mode is the whole process's. The job object already ties each tool to this process.
 #[expect(unsafe_code)]
-pub fn stop_tools_with_this_process() {
+pub fn act_as_the_command_line() {
     // SAFETY: both calls take and give plain numbers.
     unsafe { SetErrorMode(GetErrorMode() | SEM_FAILCRITICALERRORS) };
 }

@@ -24,9 +24,9 @@ use crate::invocation::Run;
 use crate::stopwatch::Stopwatch;
 
 #[cfg(windows)]
-pub use self::error_mode::stop_tools_with_this_process;
+pub use self::error_mode::act_as_the_command_line;
 #[cfg(unix)]
-pub use self::signals::stop_tools_with_this_process;
+pub use self::signals::act_as_the_command_line;
 
 pub fn run(mut command: Command, watch: &mut Stopwatch) -> Run {
     if watch.limit.is_zero() {

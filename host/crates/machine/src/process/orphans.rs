@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process::{WaitId, WaitIdOptions, WaitOptions, getpid, set_child_subreaper, wait, waitid};
 
-use super::signals::is_our_process;
+use super::signals::is_the_command_line;
 
 /// A process that is stuck in a driver outlives SIGKILL.
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
@@ -19,7 +19,7 @@ impl Orphans {
     /// None where a stranger's orphan could come to us too: as a container's init, or beside a child that a shell
     /// left us by `exec`.
     pub fn adopt() -> Option<Self> {
-        if !is_our_process() || getpid().is_init() || has_children() {
+        if !is_the_command_line() || getpid().is_init() || has_children() {
             return None;
         }
         set_child_subreaper(Some(getpid())).ok()?;

@@ -40,12 +40,12 @@ fn is_ignored(signal: libc::c_int) -> bool {
 }
 
 /// For the command line only: a library must leave its program's signals and children alone.
-pub fn stop_tools_with_this_process() {
+pub fn act_as_the_command_line() {
     WANTED.store(true, SeqCst);
 }
 
 /// Whether this process is the command line, which runs one tool at a time and starts nothing else meanwhile.
-pub fn is_our_process() -> bool {
+pub fn is_the_command_line() -> bool {
     WANTED.load(SeqCst)
 }
 
@@ -54,7 +54,7 @@ pub struct Deferred(Option<&'static Handlers>);
 
 impl Deferred {
     pub fn begin() -> Self {
-        Self(is_our_process().then(|| &*HANDLERS).inspect(|handlers| handlers.no_tool_runs.store(false, SeqCst)))
+        Self(is_the_command_line().then(|| &*HANDLERS).inspect(|handlers| handlers.no_tool_runs.store(false, SeqCst)))
     }
 
     pub fn arrived(&self) -> bool {

@@ -93,7 +93,7 @@ pub fn conclude(gpus: Vec<Candidate>, ranking: Ranking, seen: &Observations, mut
     let may_have_drivers = gpus.iter().filter(|gpu| !lacks_driver(gpu)).map(|gpu| gpu.seen.vendor.clone()).collect();
     let has_failed_step = trace.iter().any(|attempt| attempt.trouble().is_some());
     let selectors = gpus.iter().map(|gpu| Some(gpu.selector.as_ref()?.1)).collect();
-    let gpus = renumber_without_faulty(gpus).into_iter().map(|gpu| describe(gpu, catalog)).collect();
+    let gpus = renumber_without_lost(gpus).into_iter().map(|gpu| describe(gpu, catalog)).collect();
     let (warnings, doubts, software) = Default::default();
     let mut report =
         Report { schema: SCHEMA, primary, warnings, doubts, notes: remarks.notes, failure, gpus, software };
@@ -106,9 +106,9 @@ fn lacks_driver(gpu: &Candidate) -> bool {
     matches!(kind, Some(TroubleKind::NoDriver | TroubleKind::Passthrough))
 }
 
-/// A GPU with a fault had its place while the answer was chosen, but the runtime gives it none.
-fn renumber_without_faulty(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
-    let faulty = gpus.iter().filter(|gpu| gpu.fault.is_some());
+/// A GPU that is lost had its place while the answer was chosen, but the runtime gives it none.
+fn renumber_without_lost(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
+    let faulty = gpus.iter().filter(|gpu| gpu.fault.is_some() && !gpu.standing.keeps_its_number);
     let places: Vec<(Vendor, usize)> = faulty.filter_map(|gpu| Some((gpu.seen.vendor.clone(), gpu.index?))).collect();
     for gpu in &mut gpus {
         if let Some(index) = &mut gpu.index {

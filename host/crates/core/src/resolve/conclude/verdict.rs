@@ -35,9 +35,11 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observatio
         gpus.iter().filter(|gpu| gpu.seen.vendor == *vendor).filter_map(|gpu| gpu.masked_by.as_deref()).collect();
     masks.sort_unstable();
     masks.dedup();
-    Some(if masks.is_empty() {
-        // The one that has its device is this job's, so its trouble is the one to mend.
-        let nearest = gpus.iter().find(|gpu| gpu.seen.vendor == *vendor && gpu.fault.is_some()).unwrap_or(winner);
+    // The one that has its device and is not hidden is this job's, so its trouble is the one to mend.
+    let is_ours = |gpu: &&Candidate| gpu.seen.vendor == *vendor && gpu.fault.is_some() && gpu.masked_by.is_none();
+    let nearest = gpus.iter().find(is_ours).filter(|gpu| masks.is_empty() || gpu.standing.keeps_its_number);
+    Some(if masks.is_empty() || nearest.is_some() {
+        let nearest = nearest.unwrap_or(winner);
         refused(cannot_be_used(nearest), nearest.obstacle().and_then(|trouble| trouble.hint.clone()))
     } else {
         refused(

@@ -2,6 +2,7 @@
 
 mod code;
 mod gfx_override;
+mod known_chips;
 pub mod masks;
 mod old_chips;
 mod other_gpus;
@@ -16,6 +17,7 @@ use super::rules::{KnownChips, Rules};
 use crate::model::candidate::Candidate;
 use crate::model::names::Arch;
 use crate::model::question::{Question, Remarks};
+use crate::model::report::Gpu;
 use crate::model::software::{self, Software};
 use crate::model::standing::Naming;
 use crate::model::step::Os;
@@ -38,8 +40,13 @@ impl Rules for Rocm {
         runtime::judge(case)
     }
 
-    fn needs_code_for_earlier_gpus(&self) -> bool {
+    fn heeds_other_gpus(&self) -> bool {
         true
+    }
+
+    fn needs_code_for(&self, other: &Gpu, is_earlier: bool, software: &[Software], catalog: &dyn Tables) -> bool {
+        let runtime = Release::of(software::in_force(software, Software::ROCM), catalog.releases());
+        other_gpus::needs_code(other, is_earlier, &runtime, catalog.releases())
     }
 
     fn depends_on_release(&self, gpu: &Candidate) -> bool {
@@ -55,6 +62,9 @@ impl Rules for Rocm {
         let version = software::in_force(installation.software, Software::ROCM);
         let installed = Release::of(version, installation.catalog.releases());
         strict::name_by_release(gpus, &installed, remarks);
+        if installation.is_partly_unread && installed.is_in(old_chips::REFUSING) != Some(true) {
+            remarks.doubts.extend(old_chips::doubt_under_unread_release(gpus));
+        }
         old_chips::refuse(gpus, &installed, remarks);
     }
 

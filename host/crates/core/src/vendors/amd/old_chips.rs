@@ -14,7 +14,7 @@ use crate::model::verdict::Verdict;
 use crate::vendors::case::Case;
 
 const VEGA: u8 = 9;
-const REFUSING: RangeInclusive<Number> = (7, 0)..=LATEST;
+pub const REFUSING: RangeInclusive<Number> = (7, 0)..=LATEST;
 /// Which later release first skips the card is not known.
 const GIVING_UP: RangeInclusive<Number> = (7, 0)..=(7, u32::MAX);
 /// ROCr also opens the GPUs that a mask hides, so a mask is no cure.
@@ -34,7 +34,7 @@ pub fn refuse(gpus: &mut [&mut Candidate], installed: &Release, remarks: &mut Re
         let Some(chip) = gpu.chip.as_ref().filter(|chip| is_old(chip)) else { continue };
         let refusal = Trouble::new(TroubleKind::Unsupported, format!("{installed} refuses {chip}"));
         gpu.seen.unreachable = Some(refusal.with_hint("use ROCm 6.4 or older"));
-        gpu.standing.is_refused = true;
+        (gpu.standing.is_refused, gpu.standing.is_stopped_by_release) = (true, true);
         refused = Some(gpu.label());
     }
     let Some(card) = refused else { return };
@@ -42,11 +42,18 @@ pub fn refuse(gpus: &mut [&mut Candidate], installed: &Release, remarks: &mut Re
         if installed.is_in(GIVING_UP) == Some(true) {
             let message = format!("{installed} finds no GPU while it can reach the {card}");
             gpu.seen.unreachable = Some(Trouble::new(TroubleKind::Unsupported, message).with_hint(CURE));
+            gpu.standing.is_stopped_by_release = true;
         } else {
             let message = format!("{installed} refuses the {card}, and may then find no GPU at all");
             remarks.doubt(Doubt::new(DoubtCode::MayNotStart, message).cured_by(Some(CURE)));
         }
     }
+}
+
+pub fn doubt_under_unread_release(gpus: &[&mut Candidate]) -> Option<Doubt> {
+    let card = gpus.iter().find(|gpu| gpu.seen.unreachable.is_none() && gpu.chip.as_ref().is_some_and(is_old))?;
+    let message = format!("the installed release could not be read, and ROCm 7 refuses the {}", card.label());
+    Some(Doubt::new(DoubtCode::MayNotStart, message).cured_by(Some("see `whichgpu versions`")))
 }
 
 /// What such a chip, this GPU's or a neighbour's, does to a build that has the code.

@@ -2,8 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::known_chips;
 use super::release::{Number, Release};
 use crate::model::platform::GpuModel;
+use crate::model::releases::Releases;
+use crate::model::report::Gpu;
 use crate::model::verdict::Verdict;
 use crate::vendors::case::Case;
 
@@ -13,6 +16,14 @@ const GIVING_UP: RangeInclusive<Number> = (6, 3)..=(7, u32::MAX);
 const UNPACKING_APART: Number = (6, 3);
 /// Some of these end the program unless every visible GPU has code, and which is the last is not known.
 const WANTING_ALL: RangeInclusive<Number> = (0, 0)..=(5, u32::MAX);
+
+/// Whether a build needs the code of `other` so as to meet no `objection`. A release neither counts nor builds for a
+/// chip that it does not know.
+pub fn needs_code(other: &Gpu, is_earlier: bool, runtime: &Release, releases: &Releases) -> bool {
+    let is_unseen =
+        other.arch.as_ref().is_some_and(|arch| known_chips::is_surely_unknown(&arch.chip(), runtime, releases));
+    !is_unseen && (is_earlier || runtime.is_in(WANTING_ALL) == Some(true))
+}
 
 /// What another GPU does to a bundle that has this GPU's code. `has_code` is None where that is not settled.
 pub fn objection(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> Option<bool>) -> Option<Verdict> {

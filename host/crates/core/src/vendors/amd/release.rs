@@ -32,7 +32,10 @@ impl Release {
         let (oldest, newest) = match (version.minor(), last_with_its_hip) {
             (None, None) => ((major, 0), (major, u32::MAX)),
             (None, Some(_)) => ((major, 0), LATEST),
-            (Some(_), Some(last)) if Some(version) > last.hip.as_ref() => (last.version.release(), LATEST),
+            (Some(_), Some(last)) if Some(version) > last.hip.as_ref() => {
+                let (major, minor) = last.version.release();
+                ((major, minor.saturating_add(1)), LATEST)
+            }
             (Some(_), _) => (version.release(), version.release()),
         };
         Self { version: Some(version.clone()), oldest, newest }

@@ -2,10 +2,9 @@
 
 use super::gfx_override::{OVERRIDE, is_malformed, is_override};
 use super::release::{Number, Release};
-use super::{code, old_chips, other_gpus, strict};
+use super::{code, known_chips, old_chips, other_gpus, strict};
 use crate::model::build::Entry;
 use crate::model::platform::{GpuModel, Platform};
-use crate::model::releases::RocmRelease;
 use crate::model::software::Software;
 use crate::model::step::Os;
 use crate::model::verdict::{Verdict, list};
@@ -22,7 +21,8 @@ pub fn judge(case: Case) -> Verdict {
     }
     let installed = case.platform.in_force(Software::ROCM);
     let version = if case.brings_runtime { case.toolkit } else { installed.or(case.toolkit) };
-    let runtime = Release::of(version, case.catalog.releases());
+    let releases = case.catalog.releases();
+    let runtime = Release::of(version, releases);
     let verdict = under_each_name(case, &runtime);
     if verdict.runs == Some(false) {
         return verdict;
@@ -30,7 +30,7 @@ pub fn judge(case: Case) -> Verdict {
     let has_code = |other: &GpuModel| {
         let case = Case { gpu: other, ..case };
         // HIP does not count a GPU that its release cannot know.
-        match chip_objection(case, &runtime).map(|objection| objection.runs) {
+        match known_chips::objection(&other.arch.chip(), &runtime, releases).map(|objection| objection.runs) {
             Some(Some(_)) => Some(true),
             Some(None) => under_each_name(case, &runtime).runs.filter(|&runs| runs),
             None => under_each_name(case, &runtime).runs,
@@ -38,7 +38,7 @@ pub fn judge(case: Case) -> Verdict {
     };
     let mut objections = Vec::new();
     objections.extend(old_chips::objection(case, &runtime));
-    objections.extend(chip_objection(case, &runtime));
+    objections.extend(known_chips::objection(&case.gpu.arch.chip(), &runtime, releases));
     objections.extend(compression_objection(case, &runtime));
     objections.extend(other_gpus::objection(case, &runtime, has_code));
     if let Some(no) = objections.iter().find(|objection| objection.runs == Some(false)) {
@@ -47,7 +47,13 @@ pub fn judge(case: Case) -> Verdict {
     if verdict.runs.is_none() {
         return verdict;
     }
-    objections.into_iter().next().unwrap_or_else(|| code::under_override(verdict, case))
+    if let Some(doubt) = objections.into_iter().next() {
+        return doubt;
+    }
+    match known_chips::untested(&case.gpu.arch.chip(), &runtime, releases) {
+        Some(sentence) => code::under_override(verdict.but_untested(sentence), case),
+        None => code::under_override(verdict, case),
+    }
 }
 
 /// Where ROCm would not start, whatever the build holds.
@@ -82,30 +88,6 @@ fn under_each_name(case: Case, runtime: &Release) -> Verdict {
             strict::CURE
         ))
     })
-}
-
-/// A runtime that is older than the GPU does not see it at all.
-fn chip_objection(case: Case, runtime: &Release) -> Option<Verdict> {
-    let (chip, releases) = (case.gpu.arch.chip(), &case.catalog.releases().rocm);
-    let knows =
-        |release: &RocmRelease| release.runtime_adds.iter().flatten().chain(&release.targets).any(|name| *name == chip);
-    let may_not_know = || Verdict::unsure(format!("The build has code for it, but {runtime} may not know {chip}."));
-    let Some(position) = releases.iter().position(knows) else {
-        let is_in_the_table = runtime.newest <= releases.last()?.version.release();
-        return is_in_the_table.then(|| may_not_know().and("No release in the catalog lists that chip."));
-    };
-    let first = &releases[position].version;
-    if runtime.newest >= first.release() {
-        return None;
-    }
-    // Only a release that states what it added shows what it lacks.
-    let last_without = releases[..position].iter().rfind(|release| release.runtime_adds.is_some())?;
-    let objection = if runtime.newest <= last_without.version.release() {
-        Verdict::no(format!("{runtime} does not know {chip}, and will not see this GPU."))
-    } else {
-        may_not_know()
-    };
-    Some(objection.and(format!("Use ROCm {first} or later.")))
 }
 
 fn compression_objection(case: Case, runtime: &Release) -> Option<Verdict> {
@@ -176,7 +158,12 @@ mod tests {
             ("gfx1250 gfx12-5-generic rocm-7.14", "?"),
             ("gfx1250 gfx12-5-generic rocm-10.2", "compatible"),
             ("gfx1201 gfx1201 rocm-5", "no"),
+            ("gfx1170 gfx1170 rocm-7", "?"),
+            ("gfx1170 gfx1170 rocm-10", "?"),
+            ("gfx1170 gfx1170 rocm-7.40", "native"),
         ]);
+        let is_tested = |words| verdict(words).untested.is_none();
+        assert_eq!(["gfx1201 gfx1201 rocm-6", "gfx1201 gfx1201 rocm-7"].map(is_tested), [false, true]);
     }
 
     #[test]

@@ -52,6 +52,11 @@ pub fn judge(case: Case) -> Verdict {
         }
     }
 
+    // The driver passes over PTX for a GPU that it has never heard of.
+    if loading.iter().any(|(_, entry)| !driver::has_never_heard_of(entry, case)) {
+        loading.retain(|(_, entry)| !driver::has_never_heard_of(entry, case));
+    }
+
     let Some(&(how, entry)) = loading.iter().min_by_key(|(how, entry)| (*how, Reverse(preference(entry)))) else {
         return match (doubt, ignored) {
             (Some(doubt), _) => match driver::for_cubins(gpu, case) {
@@ -134,6 +139,9 @@ fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
     }
     if THOR.contains(&from) && THOR.contains(&to) {
         return Fit::Might("it is not confirmed that Thor loads code under its other name");
+    }
+    if (from, to) == (UNDOCUMENTED, ADA) && is_of_the_new_branch(case) == Some(true) {
+        return loads(How::Compatible);
     }
     if (from, to) == (ORIN, ADA) {
         return match is_of_the_new_branch(case) {
@@ -272,6 +280,8 @@ mod tests {
             ("sm_89 sm_87 575.57.08", "no"),
             ("sm_89 sm_87 580.65.06", "?"),
             ("sm_89 sm_87 595.45.04", "compatible"),
+            ("sm_89 sm_88 595.45.04", "compatible"),
+            ("sm_89 sm_88 580.65.06", "?"),
         ]);
         assert_eq!(verdict("sm_100 sm_100a,sm_100f,sm_100").target.unwrap().to_string(), "sm_100a");
     }

@@ -8,7 +8,7 @@ use crate::model::platform::Platform;
 use crate::model::releases::CudaRelease;
 use crate::model::report::Gpu;
 use crate::model::software::Software;
-use crate::model::target::Capability;
+use crate::model::target::{Capability, Code};
 use crate::model::version::Version;
 use crate::vendors::case::{Case, Tables};
 
@@ -99,14 +99,26 @@ fn gpu_itself(gpu: Capability, driver: &Version, case: Case) -> Limit {
     if let Some(last) = last_branch(gpu).filter(|&last| driver.major() > last) {
         return Limit::Unmet(format!("The driver {driver} no longer drives {arch}. Its last branch is {last}."));
     }
-    let releases = &case.catalog.releases().cuda;
-    match releases.iter().position(|release| release.targets.contains(arch)) {
-        Some(first) if first > 0 && driver.major() < releases[first].branch => Limit::Unmet(format!(
-            "The driver {driver} is too old for {arch}. Update it to {} or later.",
-            releases[first].branch
-        )),
-        _ => Limit::Met,
+    match first_branch(gpu, case).filter(|&first| driver.major() < first) {
+        Some(first) => {
+            Limit::Unmet(format!("The driver {driver} is too old for {arch}. Update it to {first} or later."))
+        }
+        None => Limit::Met,
     }
+}
+
+pub fn has_never_heard_of(entry: &Entry, case: Case) -> bool {
+    let (Code::Ptx(built), Some(driver)) = (&entry.target.0, case.platform.in_force(Software::NVIDIA_DRIVER)) else {
+        return false;
+    };
+    first_branch(*built, case).is_some_and(|first| driver.major() < first)
+}
+
+/// None for a GPU that is older than the catalog's releases, or in none of them.
+fn first_branch(gpu: Capability, case: Case) -> Option<u32> {
+    let (name, releases) = (gpu.gpu_name()?, &case.catalog.releases().cuda);
+    let first = releases.iter().position(|release| release.targets.contains(&name))?;
+    (first > 0).then_some(releases[first].branch)
 }
 
 fn last_branch(gpu: Capability) -> Option<u32> {

@@ -46,6 +46,7 @@ impl Rules for Cuda {
         let refusal = installation.question.variables.get(ORDER).and_then(|order| refusal_of_order(&order));
         for gpu in gpus.iter_mut().filter(|gpu| gpu.obstacle().is_none()) {
             gpu.fault = refusal.clone().or_else(|| mig::lacks_a_slice(&gpu.seen));
+            gpu.standing.keeps_its_number = gpu.fault.is_some();
         }
     }
 

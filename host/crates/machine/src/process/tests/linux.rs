@@ -3,8 +3,8 @@ use std::process::Command;
 
 use super::{eventually, in_own_process, run};
 use crate::invocation::Run;
+use crate::process::act_as_the_command_line;
 use crate::process::orphans::has_children;
-use crate::process::stop_tools_with_this_process;
 
 /// Passing the limit on output gets a tool killed as the limit on time does, and at a moment that the tool chooses.
 const GET_KILLED: &str = "yes";
@@ -39,7 +39,7 @@ fn a_child_that_left_the_group_is_killed_with_the_tool() {
 #[test]
 fn the_command_line_also_ends_a_child_whose_parent_is_gone() {
     in_own_process(|| {
-        stop_tools_with_this_process();
+        act_as_the_command_line();
         for start in
             ["(setsid sh sleeper &)", "(env -i setsid sh sleeper >/dev/null 2>&1 &)", "timeout 100 sh sleeper &"]
         {
@@ -58,7 +58,7 @@ fn the_command_line_also_ends_a_child_whose_parent_is_gone() {
 #[test]
 fn a_child_that_is_not_the_tools_is_left_alone() {
     in_own_process(|| {
-        stop_tools_with_this_process();
+        act_as_the_command_line();
         let mut other = Command::new("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
         let sleeper = sleeper_of("setsid sh sleeper &", GET_KILLED);
         eventually(|| has_ended(&sleeper));

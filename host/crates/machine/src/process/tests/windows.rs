@@ -10,7 +10,7 @@ use windows_sys::Win32::System::Diagnostics::Debug::{
 
 use super::{PATIENCE, copy_of_this_test, eventually, in_own_process, role, run};
 use crate::invocation::Run;
-use crate::process::stop_tools_with_this_process;
+use crate::process::act_as_the_command_line;
 use crate::stopwatch::Stopwatch;
 
 fn stdout_of(ran: Run) -> String {
@@ -31,7 +31,7 @@ fn only_the_command_line_turns_dialogs_off() {
         // SAFETY: it takes nothing.
         let mode = || unsafe { GetErrorMode() };
         assert_eq!(mode(), SEM_NOOPENFILEERRORBOX);
-        stop_tools_with_this_process();
+        act_as_the_command_line();
         assert_eq!(mode(), SEM_NOOPENFILEERRORBOX | SEM_FAILCRITICALERRORS);
     });
 }
