@@ -105,6 +105,8 @@ fn a_compressed_bundle_needs_a_runtime_that_reads_its_version() {
     };
     let under = |version, toolkit| status(version, &["--gpu=gfx1100", "--toolkit", toolkit]);
     assert_eq!([under(2, "rocm-6.3"), under(3, "rocm-6.3"), under(3, "rocm-6.4"), under(3, "rocm-7.0")], [0, 1, 3, 0]);
+    assert_eq!(status(3, &["--gpu=gfx1100"]), 0);
+    assert_in_order(&scratch.whichgpu(&["check", "code", "--gpu=gfx1100"]).run().stdout, &["compression needs ROCm 7"]);
     let behind_an_igpu = |toolkit| status(2, &["--from", &machine("igpu-first-under-rocm-7"), "--toolkit", toolkit]);
     assert_eq!(["rocm-6.3", "rocm-6.4", "rocm-7.2"].map(behind_an_igpu), [0, 3, 1]);
 }

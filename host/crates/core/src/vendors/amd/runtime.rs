@@ -3,11 +3,11 @@
 use super::gfx_override::{OVERRIDE, is_malformed, is_override};
 use super::release::{Number, Release};
 use super::{code, known_chips, old_chips, other_gpus, strict};
-use crate::model::build::Entry;
 use crate::model::platform::{GpuModel, Platform};
 use crate::model::software::Software;
 use crate::model::step::Os;
 use crate::model::verdict::{Verdict, list};
+use crate::model::version::Version;
 use crate::text;
 use crate::vendors::case::Case;
 
@@ -50,7 +50,9 @@ pub fn judge(case: Case) -> Verdict {
     if let Some(doubt) = objections.into_iter().next() {
         return doubt;
     }
-    match known_chips::untested(&case.gpu.arch.chip(), &runtime, releases) {
+    let untested_compression = (!runtime.is_known() && new_compression(case).is_some())
+        .then(|| "Its compression needs ROCm 7, and ROCm's release is not known.".to_owned());
+    match known_chips::untested(&case.gpu.arch.chip(), &runtime, releases).or(untested_compression) {
         Some(sentence) => code::under_override(verdict.but_untested(sentence), case),
         None => code::under_override(verdict, case),
     }
@@ -90,10 +92,13 @@ fn under_each_name(case: Case, runtime: &Release) -> Verdict {
     })
 }
 
+fn new_compression<'a>(case: Case<'a>) -> Option<&'a Version> {
+    let compressed = case.entries.iter().filter(|entry| entry.is_compressed);
+    compressed.filter_map(|entry| entry.version.as_ref()).find(|version| version.major() >= 3)
+}
+
 fn compression_objection(case: Case, runtime: &Release) -> Option<Verdict> {
-    let is_new =
-        |entry: &&Entry| entry.is_compressed && entry.version.as_ref().is_some_and(|version| version.major() >= 3);
-    let version = case.entries.iter().copied().find(is_new)?.version.as_ref()?;
+    let version = new_compression(case)?;
     let reason = format!("The build is compressed in version {version}, which {runtime}");
     let objection = if runtime.newest <= LAST_WITH_OLD_COMPRESSION {
         Verdict::no(format!("{reason} cannot read."))

@@ -143,6 +143,9 @@ fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
     if (from, to) == (UNDOCUMENTED, ADA) && is_of_the_new_branch(case) == Some(true) {
         return loads(How::Compatible);
     }
+    if (from, to) == (ORIN, UNDOCUMENTED) {
+        return Fit::Might("only NVIDIA's linker is known to take Orin's code for this GPU");
+    }
     if (from, to) == (ORIN, ADA) {
         return match is_of_the_new_branch(case) {
             Some(true) => loads(How::Compatible),
@@ -281,6 +284,7 @@ mod tests {
             ("sm_89 sm_87 580.65.06", "?"),
             ("sm_89 sm_87 595.45.04", "compatible"),
             ("sm_89 sm_88 595.45.04", "compatible"),
+            ("sm_88 sm_87 595.45.04", "?"),
             ("sm_89 sm_88 580.65.06", "?"),
         ]);
         assert_eq!(verdict("sm_100 sm_100a,sm_100f,sm_100").target.unwrap().to_string(), "sm_100a");
