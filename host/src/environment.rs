@@ -32,8 +32,7 @@ pub fn environment(detector: &Detector) -> Result<(Environment, Option<Report>)>
     let seen = detector.observe(&*machine, Depth::Details, &[]);
     let mut resolution = detector.resolve(&seen, &*machine)?;
     let report = &mut resolution.report;
-    // The installed runtime decides which of the GPUs that are no targets need code all the same.
-    if build_variables::targets(report, options.all).len() < report.answering_gpus().len() {
+    if build_variables::may_need_other_gpus(report, &build_variables::targets(report, options.all)) {
         detector.add_software(report, &detector.observe_software(&*machine));
     }
     let masks = options.select.then(|| select::select(&seen, detector.question(&*machine), options.all));

@@ -1,6 +1,8 @@
 //! `hipInfo`: a section for each `device#`.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, counts_from, hex, number, pci, repeats, sections};
+use whichgpu_probe::{
+    Evidence, Failure, Fields, Findings, Gpu, counts_from, hex, number, pci, repeats, sections, without_repeats,
+};
 
 whichgpu_probe::export!(parse);
 
@@ -24,13 +26,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         last.split("device#").filter_map(|peer| number(peer.lines().next()?)).any(|peer| Some(peer) > last_number);
     let cut_short = !last.contains("memInfo.") || names_a_later_peer;
     // Each has its number as its rank, so only a further run repeats one.
-    let mut gpus = Vec::new();
-    for gpu in devices.into_iter().map(gpu) {
-        if !gpus.contains(&gpu) {
-            gpus.push(gpu);
-        }
-    }
-    Findings::new(gpus)
+    Findings::new(without_repeats(devices.into_iter().map(gpu)))
         .several_outputs_if(repeats(&numbers))
         .headless_if(!counts_from(0, numbers))?
         .cut_short_if(cut_short)

@@ -1,6 +1,6 @@
 //! The text form: `GPU 00000000:01:00.0`, then `Label : value` lines under headings.
 
-use whichgpu_probe::{number, nvidia, pci, sections};
+use whichgpu_probe::{has_ellipsis, number, nvidia, pci, sections};
 
 use crate::{Card, Log, is_lost};
 
@@ -108,9 +108,7 @@ fn has_no_slice(block: &str) -> bool {
     let Some((between, _)) = after(block, "MIG Mode").and_then(|rest| rest.split_once("GPU UUID")) else {
         return false;
     };
-    let may_be_a_slice = |line: &str| {
-        (line.starts_with("MIG Device") && !line.ends_with("None")) || line.contains("...") || line.contains('…')
-    };
+    let may_be_a_slice = |line: &str| (line.starts_with("MIG Device") && !line.ends_with("None")) || has_ellipsis(line);
     !between.lines().map(str::trim_ascii).any(may_be_a_slice)
 }
 

@@ -1,7 +1,7 @@
 //! MIG: the mode on each GPU's third line, and the table of slices below the GPUs.
 
 use whichgpu_probe::table::cells;
-use whichgpu_probe::{Gpu, Pair, nvidia};
+use whichgpu_probe::{Gpu, Pair, has_ellipsis, nvidia};
 
 /// `|   |   |   Enabled |`. A star marks a change that waits for a reset, so `Enabled*` does not count.
 pub fn mode(third_line: &str) -> Option<Pair> {
@@ -21,7 +21,7 @@ impl Slices {
         let (_, table) = text.split_once("MIG devices:")?;
         let mut owners = Vec::new();
         for line in table.lines() {
-            if line.contains("...") || line.contains('…') {
+            if has_ellipsis(line) {
                 break;
             }
             let first_cell = cells(line).next().unwrap_or_default();

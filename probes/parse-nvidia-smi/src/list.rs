@@ -1,6 +1,6 @@
 //! `-L`: `GPU 0: NAME (UUID: …)`, each followed by its MIG slices, which no query reports.
 
-use whichgpu_probe::{Failure, Findings, Gpu, Pair, nvidia, preamble, sections};
+use whichgpu_probe::{Failure, Findings, Gpu, Pair, has_ellipsis, nvidia, preamble, sections};
 
 use crate::distinct::DistinctGpus;
 
@@ -52,7 +52,7 @@ fn is_npu(line: &str) -> bool {
 }
 
 fn may_hide_a_slice(line: &str) -> bool {
-    entry(line).is_none() && (is_in_list(line.trim()) || line.contains("...") || line.contains('…'))
+    entry(line).is_none() && (is_in_list(line.trim()) || has_ellipsis(line))
 }
 
 fn is_numbered(line: &str) -> bool {

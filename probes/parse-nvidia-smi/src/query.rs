@@ -1,5 +1,7 @@
 //! `--query-gpu`: a header and a row for each GPU, as printed or as a spreadsheet saves them again.
 
+use std::cell::LazyCell;
+
 use whichgpu_probe::{Failure, Fields, Findings, Gpu, Temperature, csv, hex, nvidia, pci};
 
 use crate::distinct::DistinctGpus;
@@ -26,13 +28,14 @@ pub fn read(text: &str) -> Option<Result<Findings, Failure>> {
     let mut cut_short = sheets.last().is_some_and(|sheet| may_end_inside_a_capability(text, sheet));
     for sheet in &sheets {
         let columns: Vec<&str> = sheet.header.iter().map(|name| without_unit(name)).collect();
-        let has_a_spark = sheet.lines.iter().any(|cells| is_a_spark(&gpu(&fields(&columns, cells))));
+        // Few sheets have a blank row, and a long log should not be read twice for nothing.
+        let has_a_spark = LazyCell::new(|| sheet.lines.iter().any(|cells| is_a_spark(&gpu(&fields(&columns, cells)))));
         let mut row_above = "";
         let mut position = 0;
         for cells in &sheet.lines {
             let row = fields(&columns, cells);
             let has_every_cell = cells.len() == columns.len();
-            if has_every_cell && is_npu(&row, has_a_spark) && !is_remark(&row) {
+            if has_every_cell && is_npu(&row, || *has_a_spark) && !is_remark(&row) {
                 has_npu = true;
                 continue;
             }
@@ -78,7 +81,7 @@ fn is_a_spark(gpu: &Gpu) -> bool {
 }
 
 /// Without a name, the NPU shows by what it lacks. Beside any other chip, such a row is a GPU that does not answer.
-fn is_npu(row: &Fields, beside_a_spark: bool) -> bool {
+fn is_npu(row: &Fields, is_beside_a_spark: impl Fn() -> bool) -> bool {
     if row.raw("uuid").is_some_and(nvidia::is_npu) {
         return true;
     }
@@ -90,7 +93,7 @@ fn is_npu(row: &Fields, beside_a_spark: bool) -> bool {
     }
     let is_blank = |column: &&str| row.raw(column).is_none_or(|cell| BLANKS.contains(&cell));
     let has_no_measures = row.raw("compute_cap").is_some() || TELLING_COLUMNS.iter().all(is_blank);
-    beside_a_spark && has_no_measures && ["compute_cap", "memory.total"].iter().all(is_blank)
+    has_no_measures && ["compute_cap", "memory.total"].iter().all(is_blank) && is_beside_a_spark()
 }
 
 /// Only the times show a log whose columns do not tell GPUs apart. One query can straddle two seconds, but not three.

@@ -1,6 +1,6 @@
 //! `system_profiler SPDisplaysDataType`: an item for each GPU, with its monitors inside it.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, apple, json, repeats, sections};
+use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, apple, json, repeats, sections, without_repeats};
 
 whichgpu_probe::export!(parse);
 
@@ -77,16 +77,6 @@ fn from_text(text: &str) -> Result<Findings, Failure> {
         .several_outputs_if(several)
         .headless_if(!is_apple_silicon && !has_banner && (lacks_partner || lacks_heading(text)))?
         .cut_short_if(lacks_end || (has_banner && lacks_partner))
-}
-
-fn without_repeats(gpus: Vec<Gpu>) -> Vec<Gpu> {
-    let mut kept = Vec::new();
-    for gpu in gpus {
-        if !kept.contains(&gpu) {
-            kept.push(gpu);
-        }
-    }
-    kept
 }
 
 /// Without its banner, a list is still whole from a GPU's heading with no other GPU's lines above it.

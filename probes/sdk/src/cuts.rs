@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::facts::CUT;
-use crate::{Failure, Findings, Pair};
+use crate::{Failure, Findings, Gpu, Pair};
 
 const NO_END: &str = "the output was cut short, so GPUs or their details may be missing";
 const NO_HEAD: &str = "the output was cut short at its start, so GPUs may be missing";
@@ -110,6 +110,22 @@ pub fn counts_from(first: u32, numbers: impl IntoIterator<Item = u32>) -> bool {
 pub fn repeats<T: Ord>(keys: impl IntoIterator<Item = T>) -> bool {
     let mut seen = BTreeSet::new();
     !keys.into_iter().all(|key| seen.insert(key))
+}
+
+/// The first of each set of GPUs that are alike in every field.
+pub fn without_repeats(gpus: impl IntoIterator<Item = Gpu>) -> Vec<Gpu> {
+    let mut kept = Vec::new();
+    for gpu in gpus {
+        if !kept.contains(&gpu) {
+            kept.push(gpu);
+        }
+    }
+    kept
+}
+
+/// Whether someone may have left text out at this line.
+pub fn has_ellipsis(line: &str) -> bool {
+    line.contains("...") || line.contains('…')
 }
 
 #[cfg(test)]

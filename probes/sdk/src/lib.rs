@@ -43,7 +43,7 @@ pub mod windows;
 pub use bindings::exports::whichgpu::probe::parser::{
     Access, Device, Evidence, Failure, Feature, File, Findings, Gpu, Pair, Temperature,
 };
-pub use cuts::{counts_from, preamble, repeats, starts_mid_record};
+pub use cuts::{counts_from, has_ellipsis, preamble, repeats, starts_mid_record, without_repeats};
 pub use fields::{Fields, hex, number, sections};
 pub use numbered::Numbered;
 pub use reading::read;

@@ -19,6 +19,15 @@ pub fn targets(report: &Report, with_integrated: bool) -> Vec<&Gpu> {
     gpus
 }
 
+/// Whether `with_needed_gpus` must know the installed software.
+pub fn may_need_other_gpus(report: &Report, targets: &[&Gpu]) -> bool {
+    report.answering_gpus().into_iter().any(|gpu| {
+        let is_a_target = targets.iter().any(|target| std::ptr::eq(*target, gpu));
+        let is_beside_one = targets.iter().any(|target| target.vendor == gpu.vendor);
+        !is_a_target && is_beside_one && rules_of(&gpu.vendor).heeds_other_gpus()
+    })
+}
+
 /// `targets`, and the GPUs without whose code the runtime may refuse a build for those.
 pub fn with_needed_gpus<'a>(report: &'a Report, targets: &[&Gpu], catalog: &Catalog) -> Vec<&'a Gpu> {
     let mut gpus = report.answering_gpus();

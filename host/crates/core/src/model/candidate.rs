@@ -88,10 +88,21 @@ impl Candidate {
         }
     }
 
-    /// Whether it could be built for: it is neither a virtual machine's nor a display of an unlisted maker.
+    /// Whether it is a display of an unlisted maker, and nothing names it.
+    pub fn is_unidentified(&self) -> bool {
+        self.seen.vendor.is_unlisted() && self.seen.arch.is_none()
+    }
+
+    /// Whether it could be built for.
     pub fn is_for_compute(&self) -> bool {
-        let is_unidentified = self.seen.vendor.is_unlisted() && self.seen.arch.is_none();
-        !self.seen.is_passed_through() && !is_unidentified
+        !self.seen.is_passed_through() && !self.is_unidentified()
+    }
+
+    /// Records why no program would start on it, although its driver still counts it. An earlier fault stays.
+    pub fn fails_to_start(&mut self, why: Option<Trouble>) {
+        if self.fault.is_none() && why.is_some() {
+            (self.fault, self.standing.keeps_its_number) = (why, true);
+        }
     }
 
     /// Takes from another sighting of the same GPU whatever this one lacks.

@@ -57,7 +57,7 @@ fn place_among_nominees(gpu: &Candidate, catalog: &Catalog) -> impl Ord + use<> 
 
 pub fn class(gpu: &Candidate) -> Class {
     match gpu.seen.kind {
-        _ if gpu.seen.vendor.is_unlisted() && gpu.seen.arch.is_none() => Class::Unidentified,
+        _ if gpu.is_unidentified() => Class::Unidentified,
         Some(Kind::Integrated) => Class::Integrated,
         None if gpu.chip.is_some() && rules_of(&gpu.seen.vendor).new_chip_may_be_integrated() => Class::MaybeIntegrated,
         _ => Class::Card,

@@ -18,8 +18,7 @@ pub fn start(
     remarks: &mut Remarks,
 ) -> Vec<Candidate> {
     for gpu in gpus.iter_mut().filter(|gpu| gpu.obstacle().is_none()) {
-        gpu.fault = gpu.seen.cannot_start();
-        gpu.standing.keeps_its_number = gpu.fault.is_some();
+        gpu.fails_to_start(gpu.seen.cannot_start());
     }
     let installation = Installation {
         software: seen.software(),

@@ -38,10 +38,7 @@ fn refine(gpus: &mut [Candidate], refined: &[Candidate], catalog: &Catalog) {
     for (gpu, twin) in gpus.iter_mut().zip(twins) {
         let Some(twin) = twin.map(|position| &refined[position]) else { continue };
         gpu.fill_from(twin);
-        if gpu.fault.is_none() && twin.seen.unreachable.is_some() {
-            gpu.fault.clone_from(&twin.seen.unreachable);
-            gpu.standing.keeps_its_number = true;
-        }
+        gpu.fails_to_start(twin.seen.unreachable.clone());
         if gpu.standing.naming == Naming::Unknown && twin.chip == gpu.chip && twin.seen.arch.is_some() {
             gpu.seen.arch.clone_from(&twin.seen.arch);
             gpu.standing.naming = Naming::Installed;

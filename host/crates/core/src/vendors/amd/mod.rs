@@ -50,8 +50,7 @@ impl Rules for Rocm {
     }
 
     fn depends_on_release(&self, gpu: &Candidate) -> bool {
-        let is_old = gpu.seen.unreachable.is_none() && gpu.chip.as_ref().is_some_and(old_chips::is_old);
-        is_old || gpu.standing.naming == Naming::Unknown
+        old_chips::within_reach(gpu).is_some() || gpu.standing.naming == Naming::Unknown
     }
 
     fn start(&self, gpus: &mut [&mut Candidate], installation: Installation, remarks: &mut Remarks) {

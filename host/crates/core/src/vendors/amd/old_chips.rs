@@ -20,7 +20,12 @@ const GIVING_UP: RangeInclusive<Number> = (7, 0)..=(7, u32::MAX);
 /// ROCr also opens the GPUs that a mask hides, so a mask is no cure.
 const CURE: &str = "keep that card's render node from this process, or use ROCm 6.4 or older";
 
-pub fn is_old(chip: &Arch) -> bool {
+/// The GPU's chip, if it is such a one and this process can reach it.
+pub fn within_reach(gpu: &Candidate) -> Option<&Arch> {
+    gpu.chip.as_ref().filter(|chip| is_old(chip) && gpu.seen.unreachable.is_none())
+}
+
+fn is_old(chip: &Arch) -> bool {
     major(chip.as_str()).is_some_and(|major| major < VEGA)
 }
 
@@ -30,8 +35,8 @@ pub fn refuse(gpus: &mut [&mut Candidate], installed: &Release, remarks: &mut Re
         return;
     }
     let mut refused = None;
-    for gpu in gpus.iter_mut().filter(|gpu| gpu.seen.unreachable.is_none()) {
-        let Some(chip) = gpu.chip.as_ref().filter(|chip| is_old(chip)) else { continue };
+    for gpu in gpus.iter_mut() {
+        let Some(chip) = within_reach(gpu) else { continue };
         let refusal = Trouble::new(TroubleKind::Unsupported, format!("{installed} refuses {chip}"));
         gpu.seen.unreachable = Some(refusal.with_hint("use ROCm 6.4 or older"));
         (gpu.standing.is_refused, gpu.standing.is_stopped_by_release) = (true, true);
@@ -51,7 +56,7 @@ pub fn refuse(gpus: &mut [&mut Candidate], installed: &Release, remarks: &mut Re
 }
 
 pub fn doubt_under_unread_release(gpus: &[&mut Candidate]) -> Option<Doubt> {
-    let card = gpus.iter().find(|gpu| gpu.seen.unreachable.is_none() && gpu.chip.as_ref().is_some_and(is_old))?;
+    let card = gpus.iter().find(|gpu| within_reach(gpu).is_some())?;
     let message = format!("the installed release could not be read, and ROCm 7 refuses the {}", card.label());
     Some(Doubt::new(DoubtCode::MayNotStart, message).cured_by(Some("see `whichgpu versions`")))
 }

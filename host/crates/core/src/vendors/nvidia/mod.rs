@@ -45,8 +45,8 @@ impl Rules for Cuda {
     fn start(&self, gpus: &mut [&mut Candidate], installation: Installation, _: &mut Remarks) {
         let refusal = installation.question.variables.get(ORDER).and_then(|order| refusal_of_order(&order));
         for gpu in gpus.iter_mut().filter(|gpu| gpu.obstacle().is_none()) {
-            gpu.fault = refusal.clone().or_else(|| mig::lacks_a_slice(&gpu.seen));
-            gpu.standing.keeps_its_number = gpu.fault.is_some();
+            let why = refusal.clone().or_else(|| mig::lacks_a_slice(&gpu.seen));
+            gpu.fails_to_start(why);
         }
     }
 
