@@ -1,7 +1,7 @@
 //! The machines that builds are judged on: detected, replayed or stated by the caller.
 
 use anyhow::{Result, ensure};
-use whichgpu_core::compatibility::{self, Site};
+use whichgpu_core::compatibility::{self, CheckedMachine};
 use whichgpu_core::model::question::Depth;
 use whichgpu_core::variables::Variables;
 use whichgpu_core::{Build, Check, Doubt, DoubtCode, GpuModel, Pick, Report, vendors};
@@ -12,7 +12,7 @@ use crate::fleet::Fleet;
 
 pub struct Jury<'a> {
     detector: &'a Detector,
-    sites: Vec<Site>,
+    sites: Vec<CheckedMachine>,
     warnings: Vec<String>,
 }
 
@@ -21,7 +21,7 @@ impl<'a> Jury<'a> {
         let options = &detector.options;
         let driver = options.driver.as_ref().map(vendors::stated_driver).transpose()?;
         let site = |report: &Report, os, variables: &Variables| {
-            Site::of_report(report, os, variables, options.all).with_driver(driver.as_ref())
+            CheckedMachine::of_report(report, os, variables, options.all).with_driver(driver.as_ref())
         };
         let (sites, warnings) = if !options.gpus.is_empty() {
             let names_a_machine = options.from.is_some() || options.root.is_some() || options.is_for_a_fleet();
@@ -31,7 +31,7 @@ impl<'a> Jury<'a> {
             let is_wanted = |gpu: &&GpuModel| options.vendor.as_ref().is_none_or(|vendor| vendor == gpu.vendor());
             let gpus: Vec<GpuModel> = options.gpus.iter().filter(is_wanted).cloned().collect();
             ensure!(!gpus.is_empty(), "`--vendor` leaves none of the GPUs that `--gpu` names");
-            (vec![Site::of_models(&gpus, driver.as_ref(), &variables)], detector.config.take_warnings())
+            (vec![CheckedMachine::of_models(&gpus, driver.as_ref(), &variables)], detector.config.take_warnings())
         } else if options.is_for_a_fleet() {
             let Fleet { members, warnings } = Fleet::inspect(options, |machine| inspect(detector, machine))?;
             (members.iter().map(|one| site(&one.report, one.os, &one.variables).named(&one.name)).collect(), warnings)

@@ -35,7 +35,7 @@ pub fn topics() -> Result<Topics> {
 pub fn answer(words: &[OsString], plain: clap::Error) -> Result<Status> {
     let mut command = Cli::command();
     command.build();
-    dress(&mut command, "", &topics()?);
+    add_examples(&mut command, "", &topics()?);
     let answer = command.try_get_matches_from(words).err().unwrap_or(plain);
     if answer.use_stderr() {
         // It quotes the arguments.
@@ -53,9 +53,9 @@ impl Topic {
     }
 }
 
-fn dress(command: &mut Command, path: &str, topics: &Topics) {
+fn add_examples(command: &mut Command, path: &str, topics: &Topics) {
     for inner in command.get_subcommands_mut() {
-        dress(inner, format!("{path} {}", inner.get_name()).trim_start(), topics);
+        add_examples(inner, format!("{path} {}", inner.get_name()).trim_start(), topics);
     }
     let Some(topic) = topics.get(path) else { return };
     let mut sections = Vec::new();

@@ -103,8 +103,8 @@ impl Query {
         let mut take_readings = self.detector.thermometer(&*machine, &report.gpus);
         loop {
             let started = Instant::now();
-            let (readings, troubles) = take_readings();
-            warnings.extend(self.detector.config.take_warnings().into_iter().chain(troubles));
+            let (readings, causes) = take_readings();
+            warnings.extend(self.detector.config.take_warnings().into_iter().chain(causes));
             print::warnings(warnings.drain(..).filter(|warning| told.insert(warning.clone())));
             let sample = Sample::new(&report.gpus, readings);
             let is_read = self.form.print_line(&sample, &sample.render())?;

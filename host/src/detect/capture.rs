@@ -34,9 +34,9 @@ impl Detector {
 
 /// A sentence may well quote a user's name.
 fn without_sentences(attempt: &Attempt) -> Value {
-    let Some(findings) = attempt.findings() else { return json!(attempt.trouble().map(|trouble| &trouble.kind)) };
+    let Some(findings) = attempt.findings() else { return json!(attempt.cause().map(|cause| &cause.kind)) };
     let mut gpus = findings.gpus.clone();
-    gpus.iter_mut().flat_map(|gpu| &mut gpu.unreachable).for_each(|trouble| trouble.message.clear());
+    gpus.iter_mut().flat_map(|gpu| &mut gpu.unreachable).for_each(|cause| cause.message.clear());
     let versions = installed::stated(findings, "").into_iter().map(|found| (found.name, found.version));
     json!([gpus, findings.warnings.len(), Vec::from_iter(versions)])
 }

@@ -79,7 +79,7 @@ impl Detector {
         for step in self.policy.steps.iter().filter(|step| step.role.finds_gpus()) {
             let reason = self
                 .why_inapplicable(step, machine)
-                .or_else(|| self.why_needless(step, &seen, self.question(machine), depth))
+                .or_else(|| self.skip_reason(step, &seen, self.question(machine), depth))
                 .or_else(|| self.why_it_would_wake(step, sleeping));
             seen.add(match reason {
                 Some(reason) => Attempt::new(step, Outcome::Skipped(reason)),
@@ -169,7 +169,7 @@ impl Detector {
         Some(format!("{name} does not match {pattern}"))
     }
 
-    fn why_needless<'a>(
+    fn skip_reason<'a>(
         &self,
         step: &'a Step,
         seen: &Observations<'a>,
@@ -179,7 +179,7 @@ impl Detector {
         if self.is_forced(step) {
             return None;
         }
-        let reasons = resolve::why_needless(step, seen, question, depth)?;
+        let reasons = resolve::skip_reason(step, seen, question, depth)?;
         Some(reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
     }
 

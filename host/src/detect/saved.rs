@@ -7,11 +7,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use whichgpu_config::files::read_named;
+use whichgpu_core::model::cause::{Cause, CauseKind};
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::question::Question;
 use whichgpu_core::model::step::{Os, ProbeRef, Role, Step};
 use whichgpu_core::model::trace::{Attempt, Outcome};
-use whichgpu_core::model::trouble::{Trouble, TroubleKind};
 use whichgpu_core::resolve::Observations;
 use whichgpu_core::variables::Variables;
 use whichgpu_core::{Report, limits, text};
@@ -57,8 +57,8 @@ impl Detector {
         };
         let (mut stating, outcome) = match outcome {
             Outcome::Found(_) if step.role == Role::Software => {
-                let trouble = Trouble::new(TroubleKind::Inconclusive, "this probe reads versions, and no GPUs");
-                (vec![Attempt::new(&step, outcome)], Outcome::Failed(trouble))
+                let cause = Cause::new(CauseKind::Inconclusive, "this probe reads versions, and no GPUs");
+                (vec![Attempt::new(&step, outcome)], Outcome::Failed(cause))
             }
             Outcome::Found(ref findings) => (vec![Attempt::new(&step, Outcome::Found(findings.versions()))], outcome),
             _ => (Vec::new(), outcome),
@@ -73,14 +73,14 @@ impl Detector {
         let mut seen = Observations::new(&self.catalog, self.options.vendor.as_ref());
         seen.add(Attempt::new(&step, outcome));
         let mut report = self.answer(&seen, question)?.report;
-        if let (Some(failure), Some(trouble)) = (&mut report.failure, seen.trace()[0].trouble()) {
-            failure.message.clone_from(&trouble.message);
+        if let (Some(failure), Some(cause)) = (&mut report.failure, seen.trace()[0].cause()) {
+            failure.message.clone_from(&cause.message);
             failure.tried.clear();
             if matches!(input, Saved::Output(text) if Recording::resembles(text)) {
                 failure.message = "this is a recording from `whichgpu capture`, and not a tool's output".into();
                 failure.hints = vec!["replay it with `whichgpu --from FILE`".into()];
             }
-            let others = report.doubts.iter().filter(|doubt| !doubt.message.contains(&trouble.message));
+            let others = report.doubts.iter().filter(|doubt| !doubt.message.contains(&cause.message));
             report.set_doubts(others.cloned().collect());
         }
         self.add_software(&mut report, &stating);
@@ -124,10 +124,10 @@ impl Detector {
             Saved::Root(root) => Gatherer::new(root).read(&step.without_skipping()),
         };
         let outcome = match gathered {
-            Err(message) => Outcome::Failed(Trouble::new(TroubleKind::Unreadable, message)),
+            Err(message) => Outcome::Failed(Cause::new(CauseKind::Unreadable, message)),
             Ok(evidence) if matches!(input, Saved::Root(_)) && shows_nothing(&step, &evidence) => {
-                Outcome::Failed(Trouble::new(
-                    TroubleKind::Unrecognized,
+                Outcome::Failed(Cause::new(
+                    CauseKind::Unrecognized,
                     format!("nothing in the folder matches {}", step.files.first().map_or("*", String::as_str)),
                 ))
             }
@@ -165,15 +165,15 @@ impl Detector {
 }
 
 /// A probe that went past a limit may well be the one for this format.
-fn unrecognized(readings: &[(Step, Outcome)]) -> Trouble {
+fn unrecognized(readings: &[(Step, Outcome)]) -> Cause {
     let mut message = String::from("no probe recognises this input");
     for (step, outcome) in readings {
-        if let Outcome::Failed(Trouble { kind: TroubleKind::CrashedProbe, message: crash, .. }) = outcome {
+        if let Outcome::Failed(Cause { kind: CauseKind::CrashedProbe, message: crash, .. }) = outcome {
             message += &format!("; {}: {crash}", step.probe);
         }
     }
     let hint = "`--probe NAME` gives one probe's reason; `whichgpu probe list` shows them";
-    Trouble::new(TroubleKind::Unrecognized, message).with_hint(hint)
+    Cause::new(CauseKind::Unrecognized, message).with_hint(hint)
 }
 
 /// Only a version can be read from a file's name alone.

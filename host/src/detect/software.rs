@@ -53,7 +53,7 @@ impl Detector {
         let mut gaps = Vec::new();
         for attempt in attempts {
             let name = &attempt.step.name;
-            gaps.extend(attempt.trouble().map(|trouble| format!("{name}: {}", trouble.message)));
+            gaps.extend(attempt.cause().map(|cause| format!("{name}: {}", cause.message)));
             if let Some(findings) = attempt.findings() {
                 gaps.extend(findings.warnings.iter().map(|warning| format!("{name}: {warning}")));
             }

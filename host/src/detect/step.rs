@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
+use whichgpu_core::model::cause::{Cause, CauseKind};
 use whichgpu_core::model::evidence::{self, Evidence};
 use whichgpu_core::model::step::{Role, Step};
 use whichgpu_core::model::trace::{Attempt, Outcome};
-use whichgpu_core::model::trouble::{Trouble, TroubleKind};
 use whichgpu_core::text;
 use whichgpu_core::variables::Variables;
 use whichgpu_core::vendors::Vendors;
@@ -26,7 +26,7 @@ pub struct Runner<'a> {
 pub struct Gathered {
     pub evidence: Evidence,
     /// How the tool ended, if it did not exit.
-    mishap: Option<Trouble>,
+    abnormal_end: Option<Cause>,
 }
 
 impl<'a> Runner<'a> {
@@ -55,12 +55,11 @@ impl<'a> Runner<'a> {
     /// The evidence, or how the step ends without its probe.
     pub fn gather(&mut self, step: &Step, gatherer: &mut Gatherer) -> Result<Gathered, Outcome> {
         let variables = self.machine.variables();
-        let read =
-            gatherer.read(step).map_err(|message| Outcome::Failed(Trouble::new(TroubleKind::Unreadable, message)));
+        let read = gatherer.read(step).map_err(|message| Outcome::Failed(Cause::new(CauseKind::Unreadable, message)));
         let mut evidence = complete(read?, step, variables, self.vendors);
-        let mut mishap = None;
+        let mut abnormal_end = None;
         if let Some(invocation) = Invocation::of(step, variables, self.vendors) {
-            mishap = add_output(&mut evidence, self.tools.run(&invocation, step), &invocation)?;
+            abnormal_end = add_output(&mut evidence, self.tools.run(&invocation, step), &invocation)?;
         } else if let Some(pattern) = step.patterns().next() {
             // A skipped folder says that it holds no GPU. To an inventory of the machine, so does an empty one.
             let lists_the_machine = step.role == Role::Inventory && step.vendors.is_empty();
@@ -73,16 +72,16 @@ impl<'a> Runner<'a> {
         }
         evidence.devices = gatherer.devices(step);
         evidence.extra.extend(gatherer.renamed_devices(&evidence.devices));
-        Ok(Gathered { evidence, mishap })
+        Ok(Gathered { evidence, abnormal_end })
     }
 
-    fn show(&self, step: &Step, Gathered { evidence, mishap }: Gathered) -> Outcome {
+    fn show(&self, step: &Step, Gathered { evidence, abnormal_end }: Gathered) -> Outcome {
         let outcome = match self.sandbox.load(&step.probe) {
             Ok(probe) => judge(&probe, &evidence),
-            Err(error) => Outcome::Failed(Trouble::new(TroubleKind::BrokenProbe, format!("{error:#}"))),
+            Err(error) => Outcome::Failed(Cause::new(CauseKind::BrokenProbe, format!("{error:#}"))),
         };
-        match mishap {
-            Some(mishap) => after_mishap(outcome, mishap),
+        match abnormal_end {
+            Some(abnormal_end) => after_abnormal_end(outcome, abnormal_end),
             None => outcome,
         }
     }
@@ -101,23 +100,23 @@ pub fn complete(gathered: Evidence, step: &Step, variables: &Variables, vendors:
 pub fn judge(probe: &Probe, evidence: &Evidence) -> Outcome {
     match probe.parse(evidence) {
         Ok(Ok(findings)) => Outcome::Found(findings),
-        Ok(Err(trouble)) => Outcome::Failed(trouble),
-        Err(crash) => Outcome::Failed(Trouble::new(TroubleKind::CrashedProbe, crash.to_string())),
+        Ok(Err(cause)) => Outcome::Failed(cause),
+        Err(crash) => Outcome::Failed(Cause::new(CauseKind::CrashedProbe, crash.to_string())),
     }
 }
 
 /// Returns how the tool ended if it did not exit. An error is how its step ends without any output.
-fn add_output(evidence: &mut Evidence, run: Run, invocation: &Invocation) -> Result<Option<Trouble>, Outcome> {
+fn add_output(evidence: &mut Evidence, run: Run, invocation: &Invocation) -> Result<Option<Cause>, Outcome> {
     let program = text::clean(invocation.program());
-    let trouble = |kind, what: &str| Trouble::new(kind, format!("{program} {what}"));
-    let hung = |seconds| Trouble {
+    let cause = |kind, what: &str| Cause::new(kind, format!("{program} {what}"));
+    let hung = |seconds| Cause {
         hint: Some("look for the driver's errors in the kernel's log; a reboot usually ends a hang".into()),
-        ..trouble(TroubleKind::Hung, &format!("timed out at the limit of {seconds} s and was killed"))
+        ..cause(CauseKind::Hung, &format!("timed out at the limit of {seconds} s and was killed"))
     };
     match run {
         Run::Finished { stdout, stderr, status } => {
             (evidence.stdout, evidence.stderr, evidence.status) = (stdout, stderr, status);
-            Ok(status.is_none().then(|| trouble(TroubleKind::ToolError, "crashed (a signal ended it)")))
+            Ok(status.is_none().then(|| cause(CauseKind::ToolError, "crashed (a signal ended it)")))
         }
         Run::Hung { stdout, stderr, seconds } => {
             (evidence.stdout, evidence.stderr) = (stdout, stderr);
@@ -126,22 +125,22 @@ fn add_output(evidence: &mut Evidence, run: Run, invocation: &Invocation) -> Res
         Run::NotFound => Err(Outcome::Absent(format!("{program} was not found"))),
         Run::Forbidden => Err(Outcome::Absent(format!("{program} was not run: no process may be started"))),
         Run::TimedOut(seconds) => Err(Outcome::Failed(hung(seconds))),
-        Run::Failed(what) => Err(Outcome::Failed(trouble(TroubleKind::ToolError, &what))),
+        Run::Failed(what) => Err(Outcome::Failed(cause(CauseKind::ToolError, &what))),
     }
 }
 
 /// What a tool printed before it crashed or hung still counts, but it cannot prove that there is no GPU.
-fn after_mishap(outcome: Outcome, mishap: Trouble) -> Outcome {
+fn after_abnormal_end(outcome: Outcome, abnormal_end: Cause) -> Outcome {
     match outcome {
         Outcome::Found(mut findings) if !findings.gpus.is_empty() => {
-            findings.warnings.push(mishap.message);
+            findings.warnings.push(abnormal_end.message);
             Outcome::Found(findings)
         }
         // A hang says more about the driver than the half of a banner before it.
-        Outcome::Failed(trouble) if mishap.kind != TroubleKind::Hung => {
-            Outcome::Failed(Trouble { message: format!("{}: {}", mishap.message, trouble.message), ..trouble })
+        Outcome::Failed(cause) if abnormal_end.kind != CauseKind::Hung => {
+            Outcome::Failed(Cause { message: format!("{}: {}", abnormal_end.message, cause.message), ..cause })
         }
-        _ => Outcome::Failed(mishap),
+        _ => Outcome::Failed(abnormal_end),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use whichgpu_core::model::findings::Sighting;
+use whichgpu_core::model::findings::ProbedGpu;
 use whichgpu_core::model::question::Depth;
 use whichgpu_core::model::step::{Role, Step};
 use whichgpu_core::model::trace::Attempt;
@@ -52,29 +52,29 @@ impl Detector {
         let mut readings: Vec<Readings> =
             gpus.iter().map(|gpu| Readings { is_asleep: is_asleep(gpu), ..Readings::default() }).collect();
 
-        let mut troubles: Vec<(&Step, String)> = Vec::new();
+        let mut causes: Vec<(&Step, String)> = Vec::new();
         for step in self.applicable(Role::Temperature, machine) {
             let unread = lacking(step, gpus, &readings);
             if unread.is_empty() {
                 continue;
             }
             if let Some(reason) = self.why_it_would_wake(step, &vendors_of(&sleepers)) {
-                troubles.push((step, format!("skipped: {reason}")));
+                causes.push((step, format!("skipped: {reason}")));
                 continue;
             }
             let attempt = runner.attempt(step);
             for gpu in unread {
-                let seen: Vec<&Sighting> = attempt.gpus_of(&gpus[gpu].vendor).collect();
+                let seen: Vec<&ProbedGpu> = attempt.gpus_of(&gpus[gpu].vendor).collect();
                 readings[gpu].celsius =
                     sighting_of(gpu, gpus, &seen).map(|seen| seen.temperatures.clone()).unwrap_or_default();
             }
-            troubles.extend(attempt.trouble().map(|trouble| (step, trouble.message.clone())));
+            causes.extend(attempt.cause().map(|cause| (step, cause.message.clone())));
         }
-        troubles.retain(|(step, _)| !lacking(step, gpus, &readings).is_empty());
-        (readings, troubles.iter().map(|(step, message)| format!("{}: {message}", step.name)).collect())
+        causes.retain(|(step, _)| !lacking(step, gpus, &readings).is_empty());
+        (readings, causes.iter().map(|(step, message)| format!("{}: {message}", step.name)).collect())
     }
 
-    fn sleepers(&self, machine: &dyn Machine, runner: &mut Runner) -> Vec<Sighting> {
+    fn sleepers(&self, machine: &dyn Machine, runner: &mut Runner) -> Vec<ProbedGpu> {
         let attempts: Vec<Attempt> = self.applicable(Role::Power, machine).map(|step| runner.attempt(step)).collect();
         let gpus = attempts.iter().filter_map(Attempt::findings).flat_map(|findings| &findings.gpus);
         gpus.filter(|gpu| gpu.is_asleep()).cloned().collect()
@@ -85,7 +85,7 @@ impl Detector {
     }
 }
 
-fn vendors_of(gpus: &[Sighting]) -> Vec<Vendor> {
+fn vendors_of(gpus: &[ProbedGpu]) -> Vec<Vendor> {
     gpus.iter().map(|gpu| gpu.vendor.clone()).collect()
 }
 
@@ -94,7 +94,7 @@ fn lacking(step: &Step, gpus: &[Gpu], readings: &[Readings]) -> Vec<usize> {
     (0..gpus.len()).filter(|&gpu| readings[gpu].is_lacking() && step.covers(&gpus[gpu].vendor)).collect()
 }
 
-fn sighting_of<'a>(position: usize, gpus: &[Gpu], seen: &[&'a Sighting]) -> Option<&'a Sighting> {
+fn sighting_of<'a>(position: usize, gpus: &[Gpu], seen: &[&'a ProbedGpu]) -> Option<&'a ProbedGpu> {
     let gpu = &gpus[position];
     if let (Some(address), true) = (gpu.pci, seen.iter().any(|seen| seen.pci.is_some())) {
         // Partitions share their package's sensors; an address without its domain may fit several.

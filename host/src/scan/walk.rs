@@ -173,7 +173,7 @@ fn refused(message: String) -> Error {
 }
 
 fn crashed(scanner: &Scanner, crash: &Crash) -> Error {
-    refused(format!("the scanner {} {}", scanner.name, crash.deed()))
+    refused(format!("the scanner {} {}", scanner.name, crash.describe()))
 }
 
 fn within(member: &Member) -> impl Fn(Error) -> Error {

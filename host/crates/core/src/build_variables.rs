@@ -134,11 +134,11 @@ fn architectures<'a>(gpus: &[&'a Gpu], wanted: impl Fn(&Gpu) -> bool) -> Vec<&'a
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::resolve::fixtures::candidates;
+    use crate::resolve::fixtures::merged_gpus;
 
     /// The vendors' own variables, then the warnings.
     fn lines(drop_in: &str, gpus: &[&str]) -> Vec<String> {
-        let gpus: Vec<Gpu> = candidates(gpus).into_iter().map(|gpu| gpu.into_report(None, None)).collect();
+        let gpus: Vec<Gpu> = merged_gpus(gpus).into_iter().map(|gpu| gpu.into_report(None, None)).collect();
         let catalog = Catalog::with_drop_in(drop_in).unwrap();
         let gpus: Vec<&Gpu> = gpus.iter().collect();
         let (all, warnings) = variables(gpus[0], &gpus, &gpus, catalog.vendors());
@@ -169,7 +169,7 @@ mod tests {
 
     #[test]
     fn a_long_label_is_cut_alike_with_and_without_its_prefix() {
-        let gpu = candidates(&[&format!("acme {}-1", "a".repeat(48))]).remove(0).into_report(None, None);
+        let gpu = merged_gpus(&[&format!("acme {}-1", "a".repeat(48))]).remove(0).into_report(None, None);
         let names: Vec<String> = labels(Some(&gpu), &[&gpu]).into_iter().map(|(name, _)| name).collect();
         let name = format!("whichgpu.arch.{}", "a".repeat(48));
         assert_eq!([&names[4], &names[9]], [&name, &format!("feature.node.kubernetes.io/{name}")]);

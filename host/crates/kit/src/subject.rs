@@ -8,9 +8,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use whichgpu_config::files::read_named;
 use whichgpu_core::model::build::{Bundle, Entry};
+use whichgpu_core::model::cause::Cause;
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::findings::Findings;
-use whichgpu_core::model::trouble::Trouble;
 use whichgpu_core::{Toolkit, limits};
 use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Refusal, Scanner, ScannerInstance, Window};
 use whichgpu_sandbox::{About, Crash, Plugin, Probe, ProbeInstance};
@@ -52,7 +52,7 @@ pub trait Subject: Sized + Sync {
 impl Subject for Probe {
     const CASE_FILES: &str = "input.txt or root/";
     type Input = Evidence;
-    type Answer = Result<Findings, Trouble>;
+    type Answer = Result<Findings, Cause>;
     type Instance = ProbeInstance;
 
     fn of(plugin: Plugin) -> Option<Self> {
@@ -106,7 +106,7 @@ impl Subject for Probe {
     fn golden_form(answer: &Self::Answer) -> Result<Value> {
         Ok(without_blanks(match answer {
             Ok(findings) => serde_json::to_value(findings)?,
-            Err(trouble) => json!({ "failure": trouble }),
+            Err(cause) => json!({ "failure": cause }),
         }))
     }
 }
@@ -165,7 +165,7 @@ impl Subject for Scanner {
     }
 
     fn blame(crash: &Crash) -> String {
-        format!("the scanner {}", crash.deed())
+        format!("the scanner {}", crash.describe())
     }
 
     fn golden_form(answer: &Self::Answer) -> Result<Value> {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use whichgpu_core::model::cause::{Cause, CauseKind};
 use whichgpu_core::model::evidence::{Access, Evidence};
-use whichgpu_core::model::findings::{Findings, Sighting};
+use whichgpu_core::model::findings::{Findings, ProbedGpu};
 use whichgpu_core::model::names;
-use whichgpu_core::model::trouble::{Trouble, TroubleKind};
 use whichgpu_core::text::clean;
 use whichgpu_core::{DeviceId, Kind, PciAddress, limits};
 
@@ -68,22 +68,22 @@ impl From<&Evidence> for wit::Evidence {
     }
 }
 
-impl From<wit::Failure> for Trouble {
+impl From<wit::Failure> for Cause {
     fn from(failure: wit::Failure) -> Self {
         let kind = match failure.kind.as_str() {
-            "unrecognized" => TroubleKind::Unrecognized,
-            "tool-error" => TroubleKind::ToolError,
-            "truncated" => TroubleKind::Truncated,
-            "unsupported" => TroubleKind::Unsupported,
-            "unreadable" => TroubleKind::Unreadable,
-            "inconclusive" => TroubleKind::Inconclusive,
-            "several-hidden" => TroubleKind::SeveralHidden,
-            "bad-setting" => TroubleKind::BadSetting,
-            "no-driver" => TroubleKind::NoDriver,
-            "no-device" => TroubleKind::NoDevice,
-            "denied" => TroubleKind::Denied,
-            "passthrough" => TroubleKind::Passthrough,
-            other => TroubleKind::Other(clean(other)),
+            "unrecognized" => CauseKind::Unrecognized,
+            "tool-error" => CauseKind::ToolError,
+            "truncated" => CauseKind::Truncated,
+            "unsupported" => CauseKind::Unsupported,
+            "unreadable" => CauseKind::Unreadable,
+            "inconclusive" => CauseKind::Inconclusive,
+            "several-hidden" => CauseKind::SeveralHidden,
+            "bad-setting" => CauseKind::BadSetting,
+            "no-driver" => CauseKind::NoDriver,
+            "no-device" => CauseKind::NoDevice,
+            "denied" => CauseKind::Denied,
+            "passthrough" => CauseKind::Passthrough,
+            other => CauseKind::Other(clean(other)),
         };
         Self { kind, message: clean(&failure.message), hint: text(failure.hint) }
     }
@@ -111,13 +111,13 @@ impl TryFrom<wit::Findings> for Findings {
     }
 }
 
-fn sighting(gpu: wit::Gpu) -> anyhow::Result<Sighting> {
+fn sighting(gpu: wit::Gpu) -> anyhow::Result<ProbedGpu> {
     use anyhow::Context;
 
     let feature =
         |feature: wit::Feature| names::check(&feature.name, "a feature").map(|()| (feature.name, feature.enabled));
     let temperatures = gpu.temperatures.iter().filter(|reading| reading.celsius.is_finite());
-    Ok(Sighting {
+    Ok(ProbedGpu {
         vendor: gpu.vendor.try_into()?,
         arch: gpu.arch.map(TryInto::try_into).transpose()?,
         features: gpu.features.into_iter().take(LONGEST_LIST).map(feature).collect::<Result<_, _>>()?,
@@ -137,7 +137,7 @@ fn sighting(gpu: wit::Gpu) -> anyhow::Result<Sighting> {
         driver: text(gpu.driver),
         rank: gpu.rank,
         node: gpu.node,
-        unreachable: gpu.unreachable.map(Trouble::from),
+        unreachable: gpu.unreachable.map(Cause::from),
         declared: gpu.declared,
         temperatures: temperatures
             .take(LONGEST_LIST)

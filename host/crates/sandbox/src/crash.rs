@@ -51,7 +51,7 @@ impl Crash {
     }
 
     /// What it did, as the rest of a sentence.
-    pub fn deed(&self) -> String {
+    pub fn describe(&self) -> String {
         match self {
             Self::OutOfFuel(fuel) => format!("ran out of fuel (the limit for this input is {fuel} instructions)"),
             Self::Panicked { place, message } => format!("panicked at {place}: {message}"),
@@ -74,7 +74,7 @@ fn last_words(error: &wasmtime::Error, store: impl AsContext) -> Option<Crash> {
 
 impl fmt::Display for Crash {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "the probe {}", self.deed())
+        write!(formatter, "the probe {}", self.describe())
     }
 }
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 use anyhow::{Context, Result};
 use wasmtime::component::{Component, Linker};
 use whichgpu_core::limits;
+use whichgpu_core::model::cause::Cause;
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::model::findings::Findings;
-use whichgpu_core::model::trouble::Trouble;
 
 use crate::contract::{self, About};
 use crate::crash::Crash;
@@ -49,7 +49,7 @@ impl Probe {
         self.start()?.describe()
     }
 
-    pub fn parse(&self, evidence: &Evidence) -> Result<Result<Findings, Trouble>, Crash> {
+    pub fn parse(&self, evidence: &Evidence) -> Result<Result<Findings, Cause>, Crash> {
         self.start()?.parse(evidence)
     }
 
@@ -69,7 +69,7 @@ impl ProbeInstance {
         self.instance.call(limits::BASE_FUEL, |store| parser.call_describe(store)).map(About::from)
     }
 
-    pub fn parse(&mut self, evidence: &Evidence) -> Result<Result<Findings, Trouble>, Crash> {
+    pub fn parse(&mut self, evidence: &Evidence) -> Result<Result<Findings, Cause>, Crash> {
         let saved = if evidence.status.is_none() { evidence.stdout.len() } else { 0 };
         let fuel = limits::BASE_FUEL
             + limits::FUEL_PER_BYTE * (evidence.size() - saved) as u64

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 
 use whichgpu_core::Vendor;
 use whichgpu_core::catalog::Catalog;
-use whichgpu_core::model::findings::{Findings, Sighting};
+use whichgpu_core::model::cause::CauseKind;
+use whichgpu_core::model::findings::{Findings, ProbedGpu};
 use whichgpu_core::model::step::Step;
 use whichgpu_core::model::trace::Outcome;
-use whichgpu_core::model::trouble::TroubleKind;
 
 /// Worst first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -58,16 +58,16 @@ fn merit(outcome: &Outcome, catalog: &Catalog) -> Option<Merit> {
                 .map(|gpu| 2 * usize::from(gpu.device_id.is_some()) + usize::from(gpu.pci.is_some()))
                 .sum(),
         }),
-        Outcome::Failed(trouble) => match trouble.kind {
-            TroubleKind::Unrecognized | TroubleKind::CrashedProbe | TroubleKind::BadSetting => None,
-            TroubleKind::ToolError | TroubleKind::Unreadable => Some(Merit::Complaint),
+        Outcome::Failed(cause) => match cause.kind {
+            CauseKind::Unrecognized | CauseKind::CrashedProbe | CauseKind::BadSetting => None,
+            CauseKind::ToolError | CauseKind::Unreadable => Some(Merit::Complaint),
             _ => Some(Merit::Reason),
         },
         _ => Some(Merit::Complaint),
     }
 }
 
-fn is_identified(gpu: &Sighting) -> bool {
+fn is_identified(gpu: &ProbedGpu) -> bool {
     gpu.arch.is_some() || gpu.device_id.is_some() || gpu.name.is_some()
 }
 
@@ -82,25 +82,25 @@ fn lack(chosen: &Findings, other: &Outcome, catalog: &Catalog) -> Option<String>
                 None => (found.is_cut() && !chosen.is_cut()).then(|| CUT.into()),
             }
         }
-        Outcome::Failed(trouble) if trouble.kind == TroubleKind::Truncated => (!chosen.is_cut()).then(|| CUT.into()),
-        Outcome::Failed(trouble) if trouble.kind.stops_programs() => {
-            let is_told = chosen.warnings.iter().any(|warning| warning.contains(&trouble.message));
-            (!is_told).then(|| format!("finds the complaint `{}`", trouble.message))
+        Outcome::Failed(cause) if cause.kind == CauseKind::Truncated => (!chosen.is_cut()).then(|| CUT.into()),
+        Outcome::Failed(cause) if cause.kind.stops_programs() => {
+            let is_told = chosen.warnings.iter().any(|warning| warning.contains(&cause.message));
+            (!is_told).then(|| format!("finds the complaint `{}`", cause.message))
         }
         _ => None,
     }
 }
 
-fn of<'a>(findings: &'a Findings, vendor: &Vendor) -> Vec<&'a Sighting> {
+fn of<'a>(findings: &'a Findings, vendor: &Vendor) -> Vec<&'a ProbedGpu> {
     findings.gpus.iter().filter(|gpu| gpu.vendor == *vendor).collect()
 }
 
 /// Whether `others` are more GPUs than `chosen`, or one of them is surely none of those.
-fn has_others(chosen: Vec<&Sighting>, others: Vec<&Sighting>, catalog: &Catalog) -> bool {
+fn has_others(chosen: Vec<&ProbedGpu>, others: Vec<&ProbedGpu>, catalog: &Catalog) -> bool {
     // Under an override, a GPU has two.
-    let names = |gpu: &Sighting| Vec::from_iter(gpu.arch.clone().into_iter().chain(catalog.chip_of(gpu)));
+    let names = |gpu: &ProbedGpu| Vec::from_iter(gpu.arch.clone().into_iter().chain(catalog.chip_of(gpu)));
     let chosen_names: Vec<_> = chosen.iter().map(|gpu| names(gpu)).collect();
-    let is_another = |gpu: &&Sighting| {
+    let is_another = |gpu: &&ProbedGpu| {
         let own = names(gpu);
         let differs = |theirs: &Vec<_>| !theirs.is_empty() && !theirs.iter().any(|name| own.contains(name));
         !own.is_empty() && chosen_names.iter().all(differs)

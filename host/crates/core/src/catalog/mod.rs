@@ -15,7 +15,7 @@ use serde::Deserialize;
 use self::product_names::ProductNames;
 pub use self::rows::{Chip, Device};
 use self::table::{DEVICES, PRODUCT_NAMES};
-use crate::model::findings::Sighting;
+use crate::model::findings::ProbedGpu;
 use crate::model::names::{Arch, Vendor};
 use crate::model::pci::DeviceId;
 use crate::model::releases::{CudaRelease, Releases, RocmRelease};
@@ -107,13 +107,13 @@ impl Catalog {
     /// Drops the devices that a probe calls GPUs only if their id is listed, and whose id is not.
     pub fn keep_confirmed(&self, outcome: &mut Outcome) {
         if let Outcome::Found(findings) = outcome {
-            let is_listed = |gpu: &Sighting| gpu.device_id.is_some_and(|id| self.device(&gpu.vendor, id).is_some());
+            let is_listed = |gpu: &ProbedGpu| gpu.device_id.is_some_and(|id| self.device(&gpu.vendor, id).is_some());
             findings.gpus.retain(|gpu| !gpu.counts_only_if_in_catalog() || is_listed(gpu));
         }
     }
 
     /// By its id, or else by its product's name. Vendors reuse names, so an id in no table is a sign of another chip.
-    pub fn chip_of(&self, gpu: &Sighting) -> Option<Arch> {
+    pub fn chip_of(&self, gpu: &ProbedGpu) -> Option<Arch> {
         match gpu.device_id {
             Some(id) => self.device(&gpu.vendor, id)?.chip,
             None => self.chip_of_product(&gpu.vendor, gpu.name.as_ref()?),

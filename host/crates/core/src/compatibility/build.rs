@@ -5,7 +5,7 @@ use crate::model::build::{Build, Entry, Library, Toolkit};
 use crate::model::platform::{GpuModel, Neighbours, Platform};
 use crate::model::target::Target;
 use crate::model::verdict::{Part, Verdict, all_run, list};
-use crate::vendors::{Case, rules_of};
+use crate::vendors::{BundleQuery, rules_of};
 
 pub struct Judge<'a> {
     pub gpu: &'a GpuModel,
@@ -73,8 +73,8 @@ impl Judge<'_> {
             let entries: Vec<&Entry> =
                 bundle.entries.iter().filter(|entry| entry.target.vendor() == self.gpu.vendor).collect();
             let brings_runtime = named.is_some();
-            let case = Case { gpu, neighbours, entries: &entries, toolkit, brings_runtime, platform, catalog };
-            verdicts.extend((!entries.is_empty()).then(|| rules_of(&gpu.vendor).judge(case)));
+            let query = BundleQuery { gpu, neighbours, entries: &entries, toolkit, brings_runtime, platform, catalog };
+            verdicts.extend((!entries.is_empty()).then(|| rules_of(&gpu.vendor).judge(query)));
         }
         let with = |runs| verdicts.iter().filter(move |verdict| verdict.runs == runs);
         let (loading, total) = (with(Some(true)).count(), verdicts.len());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::build::Judge;
-use super::site::Site;
+use super::checked_machine::CheckedMachine;
 use crate::catalog::Catalog;
 use crate::model::build::Build;
 use crate::model::names::Arch;
@@ -52,26 +52,26 @@ pub struct GpuCheck {
 }
 
 /// `builds` must all run. A machine of several that surely has no GPU is passed over.
-pub fn check(builds: &[(&str, &Build)], sites: &[Site], catalog: &Catalog) -> Check {
+pub fn check(builds: &[(&str, &Build)], machines: &[CheckedMachine], catalog: &Catalog) -> Check {
     let mut judged: Vec<(Judge, (Verdict, Vec<Part>))> = Vec::new();
     let (mut gpus, mut warnings) = (Vec::new(), BTreeSet::new());
-    for site in sites {
+    for machine in machines {
         let entry = |arch, (verdict, parts), required, primary| GpuCheck {
             arch,
             verdict,
             required,
             primary,
-            machine: site.name.clone(),
+            machine: machine.name.clone(),
             parts,
         };
         let unsettled = |reason: &str| (Verdict::unsure(reason), Vec::new());
-        for gpu in &site.gpus {
+        for gpu in &machine.gpus {
             let Some(model) = &gpu.model else {
                 gpus.push(entry(None, unsettled("Its architecture is unknown."), gpu.is_required, gpu.is_primary));
                 continue;
             };
             // A cluster has thousands of GPUs of a few kinds, and a library hundreds of bundles.
-            let judge = Judge { gpu: model, neighbours: &gpu.neighbours, platform: &site.platform, catalog };
+            let judge = Judge { gpu: model, neighbours: &gpu.neighbours, platform: &machine.platform, catalog };
             let position = judged.iter().position(|(other, _)| other.is_like(&judge)).unwrap_or(judged.len());
             if position == judged.len() {
                 let verdicts = judge.all(builds);
@@ -80,14 +80,14 @@ pub fn check(builds: &[(&str, &Build)], sites: &[Site], catalog: &Catalog) -> Ch
             let (mut verdict, parts) = judged[position].1.clone();
             if let (Some(obstacle), Some(true)) = (&gpu.obstacle, verdict.runs) {
                 verdict = verdict.and(format!("But this GPU cannot be used now: {obstacle}."));
-            } else if verdict.untested.is_some() && gpu.is_required && site.platform.os.is_some() {
-                warnings.extend(rules_of(&model.vendor).unstated_version(model, &site.platform));
+            } else if verdict.untested.is_some() && gpu.is_required && machine.platform.os.is_some() {
+                warnings.extend(rules_of(&model.vendor).unstated_version(model, &machine.platform));
             }
             gpus.push(entry(Some(model.arch.clone()), (verdict, parts), gpu.is_required, gpu.is_primary));
         }
-        if site.name.is_some() && site.gpus.is_empty() && !site.has_no_gpu {
-            let reason = match &site.failure {
-                Some(failure) if !could_not_tell(site) => format!("It has a GPU, but {}.", failure.message),
+        if machine.name.is_some() && machine.gpus.is_empty() && !machine.has_no_gpu {
+            let reason = match &machine.failure {
+                Some(failure) if !could_not_tell(machine) => format!("It has a GPU, but {}.", failure.message),
                 _ => "Its GPUs are unknown.".into(),
             };
             gpus.push(entry(None, unsettled(&reason), true, true));
@@ -97,15 +97,15 @@ pub fn check(builds: &[(&str, &Build)], sites: &[Site], catalog: &Catalog) -> Ch
     let required = || gpus.iter().filter(|gpu| gpu.required);
     let runs = match required().next() {
         Some(_) => all_run(required().map(|gpu| gpu.verdict.runs)),
-        None => (!sites.iter().any(could_not_tell)).then_some(false),
+        None => (!machines.iter().any(could_not_tell)).then_some(false),
     };
     let failing = required().filter(|gpu| gpu.verdict.runs != Some(true));
     let mut failing_machines: Vec<String> = failing.filter_map(|gpu| gpu.machine.clone()).collect();
     failing_machines.dedup();
-    let failure = sites.first().filter(|_| gpus.is_empty()).and_then(|site| site.failure.clone());
+    let failure = machines.first().filter(|_| gpus.is_empty()).and_then(|machine| machine.failure.clone());
     Check { schema: SCHEMA, runs, gpus, failing_machines, failure, warnings: warnings.into_iter().collect() }
 }
 
-fn could_not_tell(site: &Site) -> bool {
-    site.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::CouldNotTell)
+fn could_not_tell(machine: &CheckedMachine) -> bool {
+    machine.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::CouldNotTell)
 }

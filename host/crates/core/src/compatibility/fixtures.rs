@@ -1,7 +1,7 @@
 //! Verdicts from a few words, for tests.
 
 use super::check::check;
-use super::site::Site;
+use super::checked_machine::CheckedMachine;
 use crate::catalog::Catalog;
 use crate::model::build::Build;
 use crate::model::verdict::Verdict;
@@ -19,8 +19,8 @@ pub fn verdict(words: &str) -> Verdict {
             None => driver = Some(word.parse().unwrap()),
         }
     }
-    let site = Site::of_models(&[gpu], driver.as_ref(), &variables(&set));
-    check(&[("", &build)], &[site], &Catalog::built_in()).gpus.remove(0).verdict
+    let machine = CheckedMachine::of_models(&[gpu], driver.as_ref(), &variables(&set));
+    check(&[("", &build)], &[machine], &Catalog::built_in()).gpus.remove(0).verdict
 }
 
 /// Each case is the words for `verdict`, and `native`, `compatible`, `jit`, `no` or `?`.

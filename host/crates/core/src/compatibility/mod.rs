@@ -3,11 +3,11 @@
 
 mod build;
 mod check;
+mod checked_machine;
 #[cfg(test)]
 pub(crate) mod fixtures;
 mod pick;
-mod site;
 
 pub use self::check::{Check, GpuCheck, check};
+pub use self::checked_machine::CheckedMachine;
 pub use self::pick::{Judged, Pick, pick};
-pub use self::site::Site;

@@ -115,16 +115,16 @@ fn shortfall(Judged { name, check }: &Judged) -> Option<String> {
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::compatibility::{Site, check};
+    use crate::compatibility::{CheckedMachine, check};
     use crate::model::build::Build;
     use crate::variables::Variables;
 
     fn among(gpus: &[&str], lists: &[&str]) -> Pick {
         let models: Vec<_> = gpus.iter().map(|gpu| gpu.parse().unwrap()).collect();
-        let sites = [Site::of_models(&models, None, &Variables::default())];
+        let machines = [CheckedMachine::of_models(&models, None, &Variables::default())];
         let judge = |list: &&str| {
             Build::from_list(list)
-                .map(|build| ((*list).to_owned(), check(&[("", &build)], &sites, &Catalog::built_in())))
+                .map(|build| ((*list).to_owned(), check(&[("", &build)], &machines, &Catalog::built_in())))
         };
         pick(lists.iter().map(judge), true).unwrap()
     }

@@ -15,7 +15,7 @@ pub enum Scope<'a> {
     Machine,
     Vendors(&'a [Vendor]),
     /// Those that happen to offer themselves, as to clinfo.
-    Volunteers,
+    BestEffort,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

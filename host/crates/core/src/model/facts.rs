@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::findings::{Findings, Sighting};
+use crate::model::cause::{Cause, CauseKind};
+use crate::model::findings::{Findings, ProbedGpu};
 use crate::model::names::Vendor;
-use crate::model::trouble::{Trouble, TroubleKind};
 
 /// Such a key is for the host, and stays out of the report.
 pub const PREFIX: &str = "host:";
 const MAY_NOT_START: &str = "host:may-not-start";
 
-impl Sighting {
+impl ProbedGpu {
     pub fn pci_revision(&self) -> Option<u8> {
         u8::from_str_radix(self.extra.get("host:pci-revision")?, 16).ok()
     }
@@ -42,16 +42,16 @@ impl Sighting {
     }
 
     /// Why no program would start on it, although its own device is within reach.
-    pub fn cannot_start(&self) -> Option<Trouble> {
-        trouble_in(&self.extra, "host:cannot-start")
+    pub fn cannot_start(&self) -> Option<Cause> {
+        cause_in(&self.extra, "host:cannot-start")
     }
 
-    pub fn may_not_start(&self) -> Option<Trouble> {
-        trouble_in(&self.extra, MAY_NOT_START)
+    pub fn may_not_start(&self) -> Option<Cause> {
+        cause_in(&self.extra, MAY_NOT_START)
     }
 
-    pub fn may_not_start_until_detected(&self) -> Option<Trouble> {
-        trouble_in(&self.extra, "host:may-not-start-until-detected")
+    pub fn may_not_start_until_detected(&self) -> Option<Cause> {
+        cause_in(&self.extra, "host:may-not-start-until-detected")
     }
 
     pub fn is_in_mig_mode(&self) -> bool {
@@ -103,13 +103,13 @@ impl Findings {
     }
 
     /// Why programs may not start on any GPU of the step's vendors.
-    pub fn may_not_start(&self) -> Option<Trouble> {
-        trouble_in(&self.extra, MAY_NOT_START)
+    pub fn may_not_start(&self) -> Option<Cause> {
+        cause_in(&self.extra, MAY_NOT_START)
     }
 }
 
-fn trouble_in(extra: &BTreeMap<String, String>, key: &str) -> Option<Trouble> {
+fn cause_in(extra: &BTreeMap<String, String>, key: &str) -> Option<Cause> {
     let message = extra.get(key)?;
     let hint = extra.get(&format!("{key}:hint")).cloned();
-    Some(Trouble { hint, ..Trouble::new(TroubleKind::NoDevice, message) })
+    Some(Cause { hint, ..Cause::new(CauseKind::NoDevice, message) })
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::model::cause::{Cause, CauseKind};
 use crate::model::names::{Arch, Vendor};
 use crate::model::pci::{DeviceId, PciAddress};
 use crate::model::report::Kind;
-use crate::model::trouble::{Trouble, TroubleKind};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Findings {
-    pub gpus: Vec<Sighting>,
+    pub gpus: Vec<ProbedGpu>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
     pub extra: BTreeMap<String, String>,
@@ -19,7 +19,7 @@ pub struct Findings {
 
 /// One GPU as one source saw it.
 #[derive(Debug, Clone, Serialize)]
-pub struct Sighting {
+pub struct ProbedGpu {
     pub vendor: Vendor,
     pub arch: Option<Arch>,
     pub features: BTreeMap<String, bool>,
@@ -35,14 +35,14 @@ pub struct Sighting {
     pub driver: Option<String>,
     pub rank: Option<u32>,
     pub node: Option<u32>,
-    pub unreachable: Option<Trouble>,
+    pub unreachable: Option<Cause>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub declared: bool,
     pub temperatures: BTreeMap<String, f64>,
     pub extra: BTreeMap<String, String>,
 }
 
-impl Sighting {
+impl ProbedGpu {
     /// A GPU of which only the vendor is known.
     #[cfg(test)]
     pub fn new(vendor: Vendor) -> Self {
@@ -70,6 +70,6 @@ impl Sighting {
     }
 
     pub fn is_passed_through(&self) -> bool {
-        self.unreachable.as_ref().is_some_and(|trouble| trouble.kind == TroubleKind::Passthrough)
+        self.unreachable.as_ref().is_some_and(|cause| cause.kind == CauseKind::Passthrough)
     }
 }

@@ -1,12 +1,13 @@
 //! The data that flows between the stages.
 
 pub mod build;
-pub(crate) mod candidate;
+pub mod cause;
 pub mod coverage;
 pub mod doubt;
 pub mod evidence;
 pub mod facts;
 pub mod findings;
+pub(crate) mod merged_gpu;
 pub mod names;
 pub mod pci;
 pub mod platform;
@@ -19,6 +20,5 @@ pub(crate) mod standing;
 pub mod step;
 pub mod target;
 pub mod trace;
-pub mod trouble;
 pub mod verdict;
 pub mod version;

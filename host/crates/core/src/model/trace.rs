@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use crate::model::candidate::Candidate;
+use crate::model::cause::Cause;
 use crate::model::coverage::{Coverage, Extent, Scope};
-use crate::model::findings::{Findings, Sighting};
+use crate::model::findings::{Findings, ProbedGpu};
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::step::{Role, Step};
-use crate::model::trouble::Trouble;
 
 pub struct Attempt<'a> {
     pub step: &'a Step,
@@ -23,7 +23,7 @@ pub enum Outcome {
     Skipped(String),
     /// Its input is not there, so no probe was loaded.
     Absent(String),
-    Failed(Trouble),
+    Failed(Cause),
     Found(Findings),
 }
 
@@ -39,9 +39,9 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    pub fn trouble(&self) -> Option<&Trouble> {
+    pub fn cause(&self) -> Option<&Cause> {
         match &self.outcome {
-            Outcome::Failed(trouble) => Some(trouble),
+            Outcome::Failed(cause) => Some(cause),
             _ => None,
         }
     }
@@ -50,7 +50,7 @@ impl<'a> Attempt<'a> {
         let is_inventory = self.step.role == Role::Inventory || self.findings().is_some_and(Findings::sought_everyone);
         let scope = match self.step.vendors.as_slice() {
             [] if is_inventory => Scope::Machine,
-            [] => Scope::Volunteers,
+            [] => Scope::BestEffort,
             vendors => Scope::Vendors(vendors),
         };
         let extent = match &self.outcome {
@@ -64,7 +64,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// The GPUs of `vendor` that the step found.
-    pub fn gpus_of(&self, vendor: &Vendor) -> impl Iterator<Item = &Sighting> {
+    pub fn gpus_of(&self, vendor: &Vendor) -> impl Iterator<Item = &ProbedGpu> {
         self.findings().into_iter().flat_map(|findings| &findings.gpus).filter(move |gpu| gpu.vendor == *vendor)
     }
 
@@ -73,10 +73,10 @@ impl<'a> Attempt<'a> {
     }
 
     /// What the step found; with `only`, that vendor's GPUs alone.
-    pub(crate) fn candidates(&self, only: Option<&Vendor>) -> Vec<Candidate> {
+    pub(crate) fn merged_gpus(&self, only: Option<&Vendor>) -> Vec<MergedGpu> {
         let gpus = self.findings().into_iter().flat_map(|findings| &findings.gpus);
         let wanted = gpus.filter(|gpu| only.is_none_or(|vendor| gpu.vendor == *vendor));
-        wanted.map(|gpu| Candidate::new(gpu, self.step)).collect()
+        wanted.map(|gpu| MergedGpu::new(gpu, self.step)).collect()
     }
 
     /// Whether this is a `detect` step that is meant for the vendor or that saw one of its GPUs.
@@ -101,7 +101,7 @@ impl std::fmt::Display for Outcome {
         match self {
             Self::Skipped(reason) => write!(formatter, "skipped: {reason}"),
             Self::Absent(reason) => formatter.write_str(reason),
-            Self::Failed(trouble) => write!(formatter, "failed: {}", trouble.message),
+            Self::Failed(cause) => write!(formatter, "failed: {}", cause.message),
             Self::Found(findings) if findings.gpus.is_empty() => formatter.write_str("found no GPU"),
             Self::Found(findings) => write!(formatter, "found {}", crate::text::count(findings.gpus.len(), "GPU")),
         }

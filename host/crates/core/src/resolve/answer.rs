@@ -4,30 +4,30 @@ use std::collections::BTreeSet;
 
 use super::rank::{Class, class};
 use crate::catalog::Catalog;
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::report::State;
 
 /// Usable GPUs answer. So do a vendor's GPUs of which none is reachable, as in an image build.
 /// A chip that its runtime refuses, or a display of an unlisted maker, answers only for want of any other. A
 /// smaller vendor's card that nothing names does not answer beside a usable card that has a name.
-pub fn answer(mut gpus: Vec<Candidate>, catalog: &Catalog, usable_only: bool) -> Vec<Candidate> {
+pub fn answer(mut gpus: Vec<MergedGpu>, catalog: &Catalog, usable_only: bool) -> Vec<MergedGpu> {
     let within_reach = gpus.iter().filter(|gpu| gpu.state() != State::Unreachable);
-    let reached_vendors: BTreeSet<Vendor> = within_reach.map(|gpu| gpu.seen.vendor.clone()).collect();
-    let accepted = gpus.iter().filter(|gpu| !gpu.standing.is_refused && !gpu.seen.is_passed_through());
-    let accepted_vendors: BTreeSet<Vendor> = accepted.map(|gpu| gpu.seen.vendor.clone()).collect();
-    let any_is_for_compute = gpus.iter().any(Candidate::is_for_compute);
-    let is_named_card = |gpu: &Candidate| gpu.seen.arch.is_some() && class(gpu) == Class::Card;
+    let reached_vendors: BTreeSet<Vendor> = within_reach.map(|gpu| gpu.probed.vendor.clone()).collect();
+    let accepted = gpus.iter().filter(|gpu| !gpu.standing.is_refused && !gpu.probed.is_passed_through());
+    let accepted_vendors: BTreeSet<Vendor> = accepted.map(|gpu| gpu.probed.vendor.clone()).collect();
+    let any_is_for_compute = gpus.iter().any(MergedGpu::is_for_compute);
+    let is_named_card = |gpu: &MergedGpu| gpu.probed.arch.is_some() && class(gpu) == Class::Card;
     let usable_cards = gpus.iter().filter(|gpu| is_named_card(gpu) && gpu.state() == State::Usable);
-    let named_vendors: BTreeSet<Vendor> = usable_cards.map(|gpu| gpu.seen.vendor.clone()).collect();
+    let named_vendors: BTreeSet<Vendor> = usable_cards.map(|gpu| gpu.probed.vendor.clone()).collect();
     for gpu in &mut gpus {
-        let vendor = &gpu.seen.vendor;
+        let vendor = &gpu.probed.vendor;
         let is_only_listed =
-            gpu.seen.arch.is_none() && !named_vendors.contains(vendor) && catalog.vendors().is_provisional(vendor);
+            gpu.probed.arch.is_none() && !named_vendors.contains(vendor) && catalog.vendors().is_provisional(vendor);
         let yields_to_others = (gpu.standing.is_refused && accepted_vendors.contains(vendor))
             || (!gpu.is_for_compute() && any_is_for_compute)
             || (is_only_listed && !named_vendors.is_empty());
-        let stands_in = !usable_only && !reached_vendors.contains(vendor) && !gpu.seen.is_passed_through();
+        let stands_in = !usable_only && !reached_vendors.contains(vendor) && !gpu.probed.is_passed_through();
         gpu.answers = !yields_to_others && (gpu.state() == State::Usable || stands_in);
     }
     gpus
@@ -36,34 +36,34 @@ pub fn answer(mut gpus: Vec<Candidate>, catalog: &Catalog, usable_only: bool) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resolve::fixtures::candidates;
+    use crate::resolve::fixtures::merged_gpus;
 
-    fn answering(gpus: Vec<Candidate>, usable_only: bool) -> Vec<bool> {
+    fn answering(gpus: Vec<MergedGpu>, usable_only: bool) -> Vec<bool> {
         answer(gpus, &Catalog::built_in(), usable_only).iter().map(|gpu| gpu.answers).collect()
     }
 
     #[test]
     fn unreachable_gpus_answer_only_where_their_vendor_has_no_other() {
-        let gpus = candidates(&["amd", "amd denied", "nvidia denied", "nvidia passthrough"]);
+        let gpus = merged_gpus(&["amd", "amd denied", "nvidia denied", "nvidia passthrough"]);
         assert_eq!(answering(gpus.clone(), false), [true, false, true, false]);
         assert_eq!(answering(gpus, true), [true, false, false, false]);
     }
 
     #[test]
     fn an_unlisted_makers_display_answers_only_alone() {
-        assert_eq!(answering(candidates(&["pci-1ec8", "nvidia denied"]), false), [false, true]);
-        assert_eq!(answering(candidates(&["pci-1ec8", "nvidia passthrough"]), false), [true, false]);
+        assert_eq!(answering(merged_gpus(&["pci-1ec8", "nvidia denied"]), false), [false, true]);
+        assert_eq!(answering(merged_gpus(&["pci-1ec8", "nvidia passthrough"]), false), [true, false]);
     }
 
     #[test]
     fn a_smaller_vendors_unnamed_card_yields_to_a_named_card_and_not_to_an_integrated_gpu() {
-        assert_eq!(answering(candidates(&["metax", "nvidia sm_89"]), false), [false, true]);
-        assert_eq!(answering(candidates(&["metax", "amd gfx1036 integrated"]), false), [true, true]);
+        assert_eq!(answering(merged_gpus(&["metax", "nvidia sm_89"]), false), [false, true]);
+        assert_eq!(answering(merged_gpus(&["metax", "amd gfx1036 integrated"]), false), [true, true]);
     }
 
     #[test]
     fn masking_the_reachable_gpu_does_not_bring_in_the_others() {
-        let mut gpus = candidates(&["amd", "amd denied"]);
+        let mut gpus = merged_gpus(&["amd", "amd denied"]);
         gpus[0].masked_by = Some("a mask".into());
         assert_eq!(answering(gpus, false), [false, false]);
     }

@@ -2,32 +2,32 @@
 
 use super::observations::Observations;
 use crate::catalog::Catalog;
-use crate::model::candidate::Candidate;
-use crate::model::findings::{Findings, Sighting};
+use crate::model::cause::{Cause, CauseKind};
+use crate::model::findings::{Findings, ProbedGpu};
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::pci::{DeviceId, PciAddress};
 use crate::model::question::Question;
 use crate::model::report::Kind;
 use crate::model::step::{Os, Role, Step};
 use crate::model::trace::{Attempt, Outcome};
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::variables::Variables;
 
 /// A vendor, then any of: an address, a device id, a UUID, a kind, `rank=N`, `node=N`, `declared`,
 /// `denied`, `driverless`, `passthrough`, a fact such as `host:device`, and an architecture.
 /// For example `amd gfx942 0000:05:00.0 0x74a1`.
-pub fn sighting(description: &str) -> Sighting {
+pub fn probed_gpu(description: &str) -> ProbedGpu {
     let mut words = description.split(' ');
-    let mut gpu = Sighting::new(words.next().unwrap().parse().unwrap());
+    let mut gpu = ProbedGpu::new(words.next().unwrap().parse().unwrap());
     for word in words {
         match (word, word.split_once('=')) {
             (_, Some(("rank", number))) => gpu.rank = number.parse().ok(),
             (_, Some(("node", number))) => gpu.node = number.parse().ok(),
             (_, Some((key, value))) => drop(gpu.extra.insert(key.into(), value.into())),
             ("declared", _) => gpu.declared = true,
-            ("denied", _) => gpu.unreachable = Some(Trouble::new(TroubleKind::Denied, word)),
-            ("driverless", _) => gpu.unreachable = Some(Trouble::new(TroubleKind::NoDriver, word)),
-            ("passthrough", _) => gpu.unreachable = Some(Trouble::new(TroubleKind::Passthrough, word)),
+            ("denied", _) => gpu.unreachable = Some(Cause::new(CauseKind::Denied, word)),
+            ("driverless", _) => gpu.unreachable = Some(Cause::new(CauseKind::NoDriver, word)),
+            ("passthrough", _) => gpu.unreachable = Some(Cause::new(CauseKind::Passthrough, word)),
             ("discrete" | "integrated", _) => gpu.kind = Kind::parse(word),
             _ if word.starts_with("host:") => drop(gpu.extra.insert(word.into(), String::new())),
             _ if word.contains(':') => gpu.pci = Some(PciAddress::parse(word).unwrap()),
@@ -39,16 +39,16 @@ pub fn sighting(description: &str) -> Sighting {
     gpu
 }
 
-pub fn candidate(description: &str) -> Candidate {
-    Candidate::new(&sighting(description), &step("test", Role::Detect, &[]))
+pub fn merged_gpu(description: &str) -> MergedGpu {
+    MergedGpu::new(&probed_gpu(description), &step("test", Role::Detect, &[]))
 }
 
-pub fn candidates(descriptions: &[&str]) -> Vec<Candidate> {
-    descriptions.iter().copied().map(candidate).collect()
+pub fn merged_gpus(descriptions: &[&str]) -> Vec<MergedGpu> {
+    descriptions.iter().copied().map(merged_gpu).collect()
 }
 
-pub fn labels(gpus: &[Candidate]) -> Vec<String> {
-    gpus.iter().map(Candidate::label).collect()
+pub fn labels(gpus: &[MergedGpu]) -> Vec<String> {
+    gpus.iter().map(MergedGpu::label).collect()
 }
 
 pub fn vendors(names: &[&str]) -> Vec<Vendor> {
@@ -64,13 +64,13 @@ pub fn tool(name: &str, meant_for: &[&str]) -> Step {
 }
 
 pub fn found<'a>(step: &'a Step, gpus: &[&str]) -> Attempt<'a> {
-    let gpus = gpus.iter().copied().map(sighting).collect();
+    let gpus = gpus.iter().copied().map(probed_gpu).collect();
     Attempt::new(step, Outcome::Found(Findings { gpus, ..Findings::default() }))
 }
 
 /// Like `found`, with a warning.
 pub fn found_part<'a>(step: &'a Step, gpus: &[&str]) -> Attempt<'a> {
-    let gpus = gpus.iter().copied().map(sighting).collect();
+    let gpus = gpus.iter().copied().map(probed_gpu).collect();
     Attempt::new(step, Outcome::Found(Findings { gpus, warnings: vec!["cut short".into()], ..Findings::default() }))
 }
 
@@ -84,8 +84,8 @@ pub fn observed<'a>(catalog: &'a Catalog, trace: impl IntoIterator<Item = Attemp
     seen
 }
 
-pub fn failed<'a>(step: &'a Step, kind: TroubleKind, message: &str) -> Attempt<'a> {
-    Attempt::new(step, Outcome::Failed(Trouble::new(kind, message)))
+pub fn failed<'a>(step: &'a Step, kind: CauseKind, message: &str) -> Attempt<'a> {
+    Attempt::new(step, Outcome::Failed(Cause::new(kind, message)))
 }
 
 pub fn variables(assignments: &[(&str, &str)]) -> Variables {

@@ -5,13 +5,13 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::fixtures::{absent, failed, found, on_linux, step, tool, variables};
-use super::{Observations, resolve, why_needless};
+use super::{Observations, resolve, skip_reason};
 use crate::catalog::Catalog;
+use crate::model::cause::CauseKind;
 use crate::model::question::Depth;
 use crate::model::report::{Report, State};
 use crate::model::step::{Role, Step};
 use crate::model::trace::{Attempt, Outcome};
-use crate::model::trouble::TroubleKind;
 
 /// Cards and integrated GPUs, supported and dropped. The last two ids are in no table.
 const MODELS: [(&str, &str, &str); 11] = [
@@ -87,7 +87,7 @@ impl Machine {
         match (step.name.as_str(), self.tool) {
             ("procfs", _) if !self.has_procfs => absent(step),
             ("smi", Tool::IsMissing) => absent(step),
-            ("smi", Tool::Hangs) => failed(step, TroubleKind::Hung, "smi hung"),
+            ("smi", Tool::Hangs) => failed(step, CauseKind::Hung, "smi hung"),
             ("smi", Tool::OmitsTheFirst) => found(step, gpus.get(1..).unwrap_or_default()),
             _ => found(step, &gpus),
         }
@@ -104,7 +104,7 @@ impl Machine {
         let (catalog, variables) = (Catalog::built_in(), variables(&self.variables));
         let mut seen = Observations::new(&catalog, None);
         for step in &steps {
-            seen.add(match why_needless(step, &seen, on_linux(&variables), depth) {
+            seen.add(match skip_reason(step, &seen, on_linux(&variables), depth) {
                 Some(_) => Attempt::new(step, Outcome::Skipped(String::new())),
                 None => self.attempt(step),
             });

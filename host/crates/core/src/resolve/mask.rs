@@ -2,29 +2,29 @@
 
 use super::rank::{Class, class, is_dropped};
 use crate::catalog::Catalog;
-use crate::model::candidate::{self, Candidate, Order};
 use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::merged_gpu::{self, MergedGpu, Order};
 use crate::model::names::Vendor;
 use crate::model::question::{Question, Remarks};
 use crate::vendors::{Device, Mask, Selection, rules_of};
 
 pub fn mask(
-    mut gpus: Vec<Candidate>,
+    mut gpus: Vec<MergedGpu>,
     present: &[Vendor],
     catalog: &Catalog,
     question: Question,
     remarks: &mut Remarks,
-) -> Vec<Candidate> {
+) -> Vec<MergedGpu> {
     let vendors = catalog.vendors();
     for vendor in present {
-        let own = candidate::of_vendor(&mut gpus, vendor);
+        let own = merged_gpu::of_vendor(&mut gpus, vendor);
         // No variable hides the user's word.
-        let is_declared = own.iter().any(|gpu| gpu.seen.declared);
+        let is_declared = own.iter().any(|gpu| gpu.probed.declared);
         let masks = if is_declared { Vec::new() } else { vendors.masks_in_force(vendor, question) };
 
         remarks.doubts.extend(count_may_be_off(&own, &masks, catalog));
         let (reachable, mut unreachable): (Vec<_>, Vec<_>) =
-            own.into_iter().partition(|gpu| gpu.seen.unreachable.is_none());
+            own.into_iter().partition(|gpu| gpu.probed.unreachable.is_none());
         if reachable.is_empty() {
             // As in an image build, which is for the GPU that will come first once they can be reached.
             let mut order = rules_of(vendor).sort(&mut unreachable, question.variables);
@@ -51,18 +51,18 @@ pub fn mask(
 }
 
 /// If the step that left a GPU out and the runtime differ, every index after it names another GPU.
-fn count_may_be_off(gpus: &[&mut Candidate], masks: &[Mask], catalog: &Catalog) -> Option<Doubt> {
-    gpus.iter().find(|gpu| gpu.obstacle().is_none())?;
+fn count_may_be_off(gpus: &[&mut MergedGpu], masks: &[Mask], catalog: &Catalog) -> Option<Doubt> {
+    gpus.iter().find(|gpu| gpu.why_unusable().is_none())?;
     // Runtimes leave out integrated and old GPUs as a matter of course.
-    let is_supported_card = |gpu: &Candidate| class(gpu) == Class::Card && !is_dropped(gpu, catalog);
+    let is_supported_card = |gpu: &MergedGpu| class(gpu) == Class::Card && !is_dropped(gpu, catalog);
     let mask = masks.iter().find(|mask| !mask.hides_everything() && mask.counts_by_index())?;
     if let Some(faulty) = gpus.iter().find(|gpu| gpu.standing.keeps_its_number) {
         let message =
             format!("{} is applied with the {}, which the runtime may not count", mask.label(), faulty.label());
         return Some(Doubt::new(DoubtCode::OrderGuessed, message).cured_by(Some("name the GPUs by their UUIDs")));
     }
-    let left_out = gpus.iter().find(|gpu| gpu.is_left_out && (gpu.fault.is_some() || is_supported_card(gpu)))?;
-    let counted = if left_out.seen.unreachable.is_none() { "with" } else { "without" };
+    let left_out = gpus.iter().find(|gpu| gpu.is_left_out && (gpu.not_working.is_some() || is_supported_card(gpu)))?;
+    let counted = if left_out.probed.unreachable.is_none() { "with" } else { "without" };
     let message = format!(
         "{} is applied {counted} the {}, which its vendor's step does not list",
         mask.label(),
@@ -72,9 +72,9 @@ fn count_may_be_off(gpus: &[&mut Candidate], masks: &[Mask], catalog: &Catalog) 
 }
 
 /// With no runtime to count in, only a mask that admits nothing at all has a meaning.
-fn hide_where_no_runtime_counts(gpus: Vec<&mut Candidate>, masks: &[Mask]) {
+fn hide_where_no_runtime_counts(gpus: Vec<&mut MergedGpu>, masks: &[Mask]) {
     if let Some(mask) = masks.iter().find(|mask| mask.hides_everything()) {
-        for gpu in gpus.into_iter().filter(|gpu| !gpu.seen.is_passed_through()) {
+        for gpu in gpus.into_iter().filter(|gpu| !gpu.probed.is_passed_through()) {
             gpu.masked_by = Some(mask.label());
         }
     }
@@ -83,19 +83,19 @@ fn hide_where_no_runtime_counts(gpus: Vec<&mut Candidate>, masks: &[Mask]) {
 /// One vendor's GPUs that a program would see.
 struct Visible<'a> {
     vendor: &'a Vendor,
-    gpus: Vec<&'a mut Candidate>,
+    gpus: Vec<&'a mut MergedGpu>,
     order: Order,
 }
 
 impl<'a> Visible<'a> {
-    fn in_runtime_order(vendor: &'a Vendor, mut gpus: Vec<&'a mut Candidate>, question: Question) -> Self {
+    fn in_runtime_order(vendor: &'a Vendor, mut gpus: Vec<&'a mut MergedGpu>, question: Question) -> Self {
         let order = rules_of(vendor).sort(&mut gpus, question.variables);
         Self { vendor, gpus, order }
     }
 
     /// Returns a doubt if the mask could not be applied, or not surely.
     fn apply(&mut self, mask: &Mask) -> Option<Doubt> {
-        let devices: Vec<Device> = self.gpus.iter().map(|gpu| Device::of(&gpu.seen)).collect();
+        let devices: Vec<Device> = self.gpus.iter().map(|gpu| Device::of(&gpu.probed)).collect();
         let (label, vendor) = (mask.label(), self.vendor);
         let not_applied = |message: String| Doubt::new(DoubtCode::MaskNotApplied, message);
         match mask.select(&devices) {
@@ -120,7 +120,7 @@ impl<'a> Visible<'a> {
     }
 
     fn order_could_mislead(&self) -> bool {
-        self.order != Order::Known && self.gpus.windows(2).any(|pair| pair[0].seen.arch != pair[1].seen.arch)
+        self.order != Order::Known && self.gpus.windows(2).any(|pair| pair[0].probed.arch != pair[1].probed.arch)
     }
 
     fn note_selectors(&mut self, variable: Option<&str>) {
@@ -137,7 +137,7 @@ impl<'a> Visible<'a> {
 
     /// Keeps the GPUs at `positions`, in that order, and marks the others as hidden.
     fn keep(&mut self, positions: &[usize], label: &str) {
-        let mut before: Vec<Option<&mut Candidate>> = self.gpus.drain(..).map(Some).collect();
+        let mut before: Vec<Option<&mut MergedGpu>> = self.gpus.drain(..).map(Some).collect();
         self.gpus = positions.iter().filter_map(|&position| before[position].take()).collect();
         for hidden in before.into_iter().flatten() {
             hidden.masked_by = Some(label.into());
@@ -149,7 +149,7 @@ impl<'a> Visible<'a> {
 mod tests {
     use super::*;
     use crate::model::step::Os;
-    use crate::resolve::fixtures::{candidates, on_linux, variables, vendors};
+    use crate::resolve::fixtures::{merged_gpus, on_linux, variables, vendors};
 
     /// Each GPU's index or state, and the warnings.
     fn under(os: Os, assignments: &[(&str, &str)], gpus: &[&str]) -> (Vec<String>, Vec<String>) {
@@ -157,8 +157,8 @@ mod tests {
         let question = Question { os, ..on_linux(&variables) };
         let mut present = vendors(&gpus.iter().map(|gpu| gpu.split(' ').next().unwrap()).collect::<Vec<_>>());
         present.dedup();
-        let gpus = mask(candidates(gpus), &present, &Catalog::built_in(), question, &mut remarks);
-        let shown = |gpu: &Candidate| gpu.index.map_or(gpu.state().to_string(), |index| index.to_string());
+        let gpus = mask(merged_gpus(gpus), &present, &Catalog::built_in(), question, &mut remarks);
+        let shown = |gpu: &MergedGpu| gpu.index.map_or(gpu.state().to_string(), |index| index.to_string());
         (gpus.iter().map(shown).collect(), remarks.warnings())
     }
 

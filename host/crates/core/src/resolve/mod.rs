@@ -3,28 +3,28 @@
 
 mod answer;
 mod conclude;
+mod coverage;
 mod cross_check;
 #[cfg(test)]
 pub(crate) mod fixtures;
-mod gaps;
 mod identify;
 #[cfg(test)]
 mod laws;
 mod mask;
 mod name;
-mod needless;
 mod observations;
 mod order;
+mod primary_doubts;
 mod rank;
 mod reach;
 mod reasoning;
 mod retarget;
-mod rivals;
+mod skip_reason;
 mod start;
 
 pub use self::conclude::Resolution;
-pub use self::needless::{Needless, why_needless};
 pub use self::observations::Observations;
+pub use self::skip_reason::{SkipReason, skip_reason};
 use crate::model::question::{Question, Remarks};
 
 pub fn resolve(seen: &Observations, question: Question) -> Resolution {
@@ -43,7 +43,7 @@ pub fn resolve(seen: &Observations, question: Question) -> Resolution {
     start::doubt(&answering, &present, seen, question, &mut remarks);
     let ranking = rank::rank(&answering, &present, seen.catalog());
     if let Some(winner) = ranking.winner.map(|position| &answering[position]).filter(|_| !question.is_saved_output) {
-        remarks.doubts.extend(rivals::doubts(winner, &answering, &present, seen, question.os));
+        remarks.doubts.extend(primary_doubts::doubts(winner, &answering, &present, seen, question.os));
     }
     conclude::conclude(answering, ranking, seen, remarks)
 }

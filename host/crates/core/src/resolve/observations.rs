@@ -6,7 +6,7 @@ use super::identify::identify;
 use super::name::name;
 use crate::catalog::Catalog;
 use crate::installed;
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::software::Software;
 use crate::model::step::Role;
@@ -18,7 +18,7 @@ pub struct Observations<'a> {
     only: Option<&'a Vendor>,
     trace: Vec<Attempt<'a>>,
     /// Worked out when first asked for, and kept until a step finds more.
-    gpus: OnceCell<Vec<Candidate>>,
+    gpus: OnceCell<Vec<MergedGpu>>,
     /// Empty unless `depend_on_software`.
     software: Vec<Software>,
     software_is_partly_unread: bool,
@@ -47,13 +47,13 @@ impl<'a> Observations<'a> {
 
     /// Whether the name or the state of some GPU depends on which release of its runtime is installed.
     pub fn depend_on_software(&self) -> bool {
-        self.identify_and_name().iter().any(|gpu| rules_of(&gpu.seen.vendor).depends_on_release(gpu))
+        self.identify_and_name().iter().any(|gpu| rules_of(&gpu.probed.vendor).depends_on_release(gpu))
     }
 
     pub fn add_software(&mut self, attempts: &[Attempt]) {
         self.software = installed::settle(installed::stated_by(attempts), &[], self.catalog);
         self.software_is_partly_unread = attempts.iter().any(|attempt| {
-            attempt.trouble().is_some() || attempt.findings().is_some_and(|findings| !findings.warnings.is_empty())
+            attempt.cause().is_some() || attempt.findings().is_some_and(|findings| !findings.warnings.is_empty())
         });
     }
 
@@ -78,10 +78,10 @@ impl<'a> Observations<'a> {
     }
 
     /// The first two stages, which the walk needs before the resolver does.
-    pub(super) fn identify_and_name(&self) -> &[Candidate] {
+    pub(super) fn identify_and_name(&self) -> &[MergedGpu] {
         self.gpus.get_or_init(|| {
             let identified = identify(&self.trace, self.catalog, self.only);
-            let declared = self.with_role(Role::Fallback).flat_map(|attempt| attempt.candidates(self.only));
+            let declared = self.with_role(Role::Fallback).flat_map(|attempt| attempt.merged_gpus(self.only));
             name(identified, declared.collect(), self.catalog)
         })
     }

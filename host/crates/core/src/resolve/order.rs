@@ -1,15 +1,15 @@
 //! Vendors come in the order of the policy.
 
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::trace::Attempt;
 
 /// The vendors of `gpus`, each at the first step that detects it. Those without a step come last.
-pub fn vendors(gpus: &[Candidate], trace: &[Attempt]) -> Vec<Vendor> {
+pub fn vendors(gpus: &[MergedGpu], trace: &[Attempt]) -> Vec<Vendor> {
     let mut vendors: Vec<Vendor> = Vec::new();
     for gpu in gpus {
-        if !vendors.contains(&gpu.seen.vendor) {
-            vendors.push(gpu.seen.vendor.clone());
+        if !vendors.contains(&gpu.probed.vendor) {
+            vendors.push(gpu.probed.vendor.clone());
         }
     }
     vendors.sort_by_cached_key(|vendor| trace.iter().position(|attempt| attempt.detects(vendor)).unwrap_or(usize::MAX));
@@ -17,8 +17,8 @@ pub fn vendors(gpus: &[Candidate], trace: &[Attempt]) -> Vec<Vendor> {
 }
 
 /// Within a vendor, its source's order stays.
-pub fn by_vendor(mut gpus: Vec<Candidate>, present: &[Vendor]) -> Vec<Candidate> {
-    gpus.sort_by_cached_key(|gpu| present.iter().position(|vendor| *vendor == gpu.seen.vendor));
+pub fn by_vendor(mut gpus: Vec<MergedGpu>, present: &[Vendor]) -> Vec<MergedGpu> {
+    gpus.sort_by_cached_key(|gpu| present.iter().position(|vendor| *vendor == gpu.probed.vendor));
     gpus
 }
 
@@ -26,12 +26,12 @@ pub fn by_vendor(mut gpus: Vec<Candidate>, present: &[Vendor]) -> Vec<Candidate>
 mod tests {
     use super::*;
     use crate::model::step::Role;
-    use crate::resolve::fixtures::{candidates, found, labels, step};
+    use crate::resolve::fixtures::{found, labels, merged_gpus, step};
 
     #[test]
     fn the_policy_orders_vendors_and_the_source_their_gpus() {
         let (amd, nvidia) = (step("kfd", Role::Detect, &["amd"]), step("smi", Role::Detect, &["nvidia"]));
-        let gpus = candidates(&["intel dg2", "amd gfx942", "nvidia sm_90", "amd gfx90a"]);
+        let gpus = merged_gpus(&["intel dg2", "amd gfx942", "nvidia sm_90", "amd gfx90a"]);
         let vendors = vendors(&gpus, &[found(&nvidia, &[]), found(&amd, &[])]);
         assert_eq!(labels(&by_vendor(gpus, &vendors)), ["nvidia sm_90", "amd gfx942", "amd gfx90a", "intel dg2"]);
     }

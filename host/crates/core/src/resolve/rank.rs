@@ -1,7 +1,7 @@
 //! Each vendor puts one GPU forward, and one of those wins.
 
 use crate::catalog::Catalog;
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::report::{Kind, State};
 use crate::vendors::rules_of;
@@ -22,58 +22,61 @@ pub enum Class {
     MaybeIntegrated,
     Integrated,
     /// A display of an unlisted maker, which is as likely to be a server's console.
-    Unidentified,
+    UnlistedDisplay,
 }
 
 /// `present` is in the order of the policy, which breaks a tie.
-pub fn rank(gpus: &[Candidate], present: &[Vendor], catalog: &Catalog) -> Ranking {
+pub fn rank(gpus: &[MergedGpu], present: &[Vendor], catalog: &Catalog) -> Ranking {
     let nominees: Vec<usize> = present.iter().filter_map(|vendor| nominee(vendor, gpus)).collect();
     let winner = nominees.iter().copied().min_by_key(|&position| place_among_nominees(&gpus[position], catalog));
     Ranking { winner, nominees }
 }
 
-fn nominee(vendor: &Vendor, gpus: &[Candidate]) -> Option<usize> {
-    let mut own: Vec<(usize, &Candidate)> = gpus
+fn nominee(vendor: &Vendor, gpus: &[MergedGpu]) -> Option<usize> {
+    let mut own: Vec<(usize, &MergedGpu)> = gpus
         .iter()
         .enumerate()
-        .filter(|(_, gpu)| gpu.seen.vendor == *vendor && !gpu.seen.is_passed_through())
+        .filter(|(_, gpu)| gpu.probed.vendor == *vendor && !gpu.probed.is_passed_through())
         .collect();
     own.sort_by_cached_key(|(_, gpu)| place_within_vendor(gpu));
     let (position, best) = *own.first()?;
     // A fault may change which GPU it is, but never the architecture.
-    let is_its_sound_equal =
-        |gpu: &Candidate| gpu.fault.is_none() && gpu.state() == best.state() && gpu.seen.arch == best.seen.arch;
+    let is_its_sound_equal = |gpu: &MergedGpu| {
+        gpu.not_working.is_none() && gpu.state() == best.state() && gpu.probed.arch == best.probed.arch
+    };
     Some(own.iter().find(|(_, gpu)| is_its_sound_equal(gpu)).map_or(position, |(sound, _)| *sound))
 }
 
 /// The least comes first, here and below.
-fn place_within_vendor(gpu: &Candidate) -> impl Ord + use<> {
-    (state_order(gpu), gpu.standing.is_refused, class(gpu), is_a_mystery(gpu), gpu.index.or(gpu.place_if_reachable))
+fn place_within_vendor(gpu: &MergedGpu) -> impl Ord + use<> {
+    (state_order(gpu), gpu.standing.is_refused, class(gpu), is_unidentified(gpu), gpu.index.or(gpu.place_if_reachable))
 }
 
-fn place_among_nominees(gpu: &Candidate, catalog: &Catalog) -> impl Ord + use<> {
-    (!gpu.seen.declared, class(gpu), state_order(gpu), is_a_mystery(gpu), is_dropped(gpu, catalog))
+fn place_among_nominees(gpu: &MergedGpu, catalog: &Catalog) -> impl Ord + use<> {
+    (!gpu.probed.declared, class(gpu), state_order(gpu), is_unidentified(gpu), is_dropped(gpu, catalog))
 }
 
-pub fn class(gpu: &Candidate) -> Class {
-    match gpu.seen.kind {
-        _ if gpu.is_unidentified() => Class::Unidentified,
+pub fn class(gpu: &MergedGpu) -> Class {
+    match gpu.probed.kind {
+        _ if gpu.is_unlisted_display() => Class::UnlistedDisplay,
         Some(Kind::Integrated) => Class::Integrated,
-        None if gpu.chip.is_some() && rules_of(&gpu.seen.vendor).new_chip_may_be_integrated() => Class::MaybeIntegrated,
+        None if gpu.chip.is_some() && rules_of(&gpu.probed.vendor).new_chip_may_be_integrated() => {
+            Class::MaybeIntegrated
+        }
         _ => Class::Card,
     }
 }
 
 /// Whether its vendor's current toolkit no longer supports it.
-pub fn is_dropped(gpu: &Candidate, catalog: &Catalog) -> bool {
+pub fn is_dropped(gpu: &MergedGpu, catalog: &Catalog) -> bool {
     gpu.chip.as_ref().and_then(|chip| catalog.chip(chip)).is_some_and(|chip| chip.dropped)
 }
 
-pub fn is_a_mystery(gpu: &Candidate) -> bool {
-    gpu.seen.kind.is_none() && gpu.seen.arch.is_none()
+pub fn is_unidentified(gpu: &MergedGpu) -> bool {
+    gpu.probed.kind.is_none() && gpu.probed.arch.is_none()
 }
 
-pub fn state_order(gpu: &Candidate) -> u8 {
+pub fn state_order(gpu: &MergedGpu) -> u8 {
     match gpu.state() {
         State::Usable => 0,
         State::Unreachable => 1,
@@ -84,9 +87,9 @@ pub fn state_order(gpu: &Candidate) -> u8 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resolve::fixtures::{candidates, vendors};
+    use crate::resolve::fixtures::{merged_gpus, vendors};
 
-    fn winner(gpus: &[Candidate]) -> Option<usize> {
+    fn winner(gpus: &[MergedGpu]) -> Option<usize> {
         rank(gpus, &vendors(&["amd", "nvidia"]), &Catalog::built_in()).winner
     }
 
@@ -108,13 +111,13 @@ mod tests {
             ["amd gfx1036 integrated", "amd gfx1990"],
         ];
         for pair in pairs {
-            assert_eq!(winner(&candidates(&pair)), Some(1), "{pair:?}");
+            assert_eq!(winner(&merged_gpus(&pair)), Some(1), "{pair:?}");
         }
     }
 
     #[test]
     fn among_like_cards_the_runtimes_first_wins() {
-        let mut gpus = candidates(&["amd gfx90a", "amd gfx942"]);
+        let mut gpus = merged_gpus(&["amd gfx90a", "amd gfx942"]);
         (gpus[0].index, gpus[1].index) = (Some(1), Some(0));
         assert_eq!(winner(&gpus), Some(1));
     }
@@ -122,8 +125,8 @@ mod tests {
     #[test]
     fn a_fault_moves_the_choice_only_among_gpus_of_one_architecture() {
         let with_first_faulty = |second| {
-            let mut gpus = candidates(&["nvidia sm_89 denied", second]);
-            gpus[0].fault = gpus[0].seen.unreachable.take();
+            let mut gpus = merged_gpus(&["nvidia sm_89 denied", second]);
+            gpus[0].not_working = gpus[0].probed.unreachable.take();
             winner(&gpus)
         };
         assert_eq!([with_first_faulty("nvidia sm_89"), with_first_faulty("nvidia sm_61")], [Some(1), Some(0)]);
@@ -131,6 +134,6 @@ mod tests {
 
     #[test]
     fn a_lent_card_never_wins() {
-        assert_eq!(winner(&candidates(&["amd gfx1100 discrete passthrough"])), None);
+        assert_eq!(winner(&merged_gpus(&["amd gfx1100 discrete passthrough"])), None);
     }
 }

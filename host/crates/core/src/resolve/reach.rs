@@ -1,23 +1,23 @@
 //! What the vendors' steps and runtimes say against GPUs that an inventory offers.
 
-use super::gaps;
+use super::coverage;
 use super::observations::Observations;
-use crate::model::candidate::{self, Candidate};
+use crate::model::cause::{Cause, CauseKind};
+use crate::model::merged_gpu::{self, MergedGpu};
 use crate::model::names::Vendor;
 use crate::model::trace::Attempt;
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::vendors::rules_of;
 
-pub fn reach(mut gpus: Vec<Candidate>, present: &[Vendor], trace: &[Attempt]) -> Vec<Candidate> {
+pub fn reach(mut gpus: Vec<MergedGpu>, present: &[Vendor], trace: &[Attempt]) -> Vec<MergedGpu> {
     for vendor in present {
-        let mut own = candidate::of_vendor(&mut gpus, vendor);
-        if let Some((attempt, trouble)) = objection(vendor, trace) {
-            for gpu in own.iter_mut().filter(|gpu| gpu.only_in_inventory && gpu.seen.unreachable.is_none()) {
+        let mut own = merged_gpu::of_vendor(&mut gpus, vendor);
+        if let Some((attempt, cause)) = objection(vendor, trace) {
+            for gpu in own.iter_mut().filter(|gpu| gpu.only_in_inventory && gpu.probed.unreachable.is_none()) {
                 gpu.is_left_out = attempt.findings().is_some() && !is_the_users_word(attempt, vendor);
-                if gpu.seen.own_device_was_tested() && attempt.step.runs_a_tool() {
-                    gpu.fault = Some(trouble.clone());
+                if gpu.probed.own_device_was_tested() && attempt.step.runs_a_tool() {
+                    gpu.not_working = Some(cause.clone());
                 } else {
-                    gpu.seen.unreachable = Some(trouble.clone());
+                    gpu.probed.unreachable = Some(cause.clone());
                 }
             }
         }
@@ -27,46 +27,45 @@ pub fn reach(mut gpus: Vec<Candidate>, present: &[Vendor], trace: &[Attempt]) ->
 }
 
 /// On a machine that surely has no GPU, the one that the fallback names can be built for and never used.
-pub fn mark_absent(mut gpus: Vec<Candidate>, seen: &Observations) -> Vec<Candidate> {
-    let none_was_seen = gpus.iter().all(|gpu| gpu.standing.is_stand_in || gpu.seen.is_passed_through());
-    if none_was_seen && gaps::proves_no_gpu(seen.trace(), seen.only()) {
+pub fn mark_absent(mut gpus: Vec<MergedGpu>, seen: &Observations) -> Vec<MergedGpu> {
+    let none_was_seen = gpus.iter().all(|gpu| gpu.standing.is_stand_in || gpu.probed.is_passed_through());
+    if none_was_seen && coverage::proves_no_gpu(seen.trace(), seen.only()) {
         for gpu in gpus.iter_mut().filter(|gpu| gpu.standing.is_stand_in) {
             let message = "found no GPU, and only the fallback variable names this one";
-            gpu.seen.unreachable = Some(Trouble::new(TroubleKind::NoDriver, message));
+            gpu.probed.unreachable = Some(Cause::new(CauseKind::NoDriver, message));
         }
     }
     gpus
 }
 
 /// Puts out of reach each GPU that has left the driver's list, so that masks count without it.
-pub fn without_lost(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
+pub fn without_lost(mut gpus: Vec<MergedGpu>) -> Vec<MergedGpu> {
     for gpu in gpus.iter_mut().filter(|gpu| !gpu.standing.keeps_its_number) {
-        gpu.seen.unreachable = gpu.obstacle().cloned();
+        gpu.probed.unreachable = gpu.why_unusable().cloned();
     }
     gpus
 }
 
 /// Puts out of reach each GPU with a fault, so that it cannot answer.
-pub fn without_faulty(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
-    for gpu in gpus.iter_mut().filter(|gpu| gpu.fault.is_some()) {
-        (gpu.seen.unreachable, gpu.index) = (gpu.obstacle().cloned(), None);
+pub fn without_faulty(mut gpus: Vec<MergedGpu>) -> Vec<MergedGpu> {
+    for gpu in gpus.iter_mut().filter(|gpu| gpu.not_working.is_some()) {
+        (gpu.probed.unreachable, gpu.index) = (gpu.why_unusable().cloned(), None);
     }
     gpus
 }
 
 /// Why a GPU of `vendor` that no detect step lists is not ours, and the step that shows it.
-fn objection<'t>(vendor: &Vendor, trace: &'t [Attempt<'t>]) -> Option<(&'t Attempt<'t>, Trouble)> {
+fn objection<'t>(vendor: &Vendor, trace: &'t [Attempt<'t>]) -> Option<(&'t Attempt<'t>, Cause)> {
     if let Some(attempt) = trace.iter().find(|attempt| attempt.lists_all_of(vendor)) {
         let message = format!("the step `{}` does not list it", attempt.step.name);
-        return Some((attempt, Trouble::new(TroubleKind::NoDevice, message)));
+        return Some((attempt, Cause::new(CauseKind::NoDevice, message)));
     }
     let steps = || trace.iter().filter(|attempt| attempt.detects(vendor));
     // A partial list says nothing of the GPUs that it lacks, but shows that the driver answers.
     if steps().any(Attempt::found_a_gpu) {
         return None;
     }
-    steps()
-        .find_map(|attempt| Some((attempt, attempt.trouble().filter(|trouble| trouble.kind.stops_programs())?.clone())))
+    steps().find_map(|attempt| Some((attempt, attempt.cause().filter(|cause| cause.kind.stops_programs())?.clone())))
 }
 
 fn is_the_users_word(attempt: &Attempt, vendor: &Vendor) -> bool {
@@ -78,15 +77,15 @@ mod tests {
     use super::*;
     use crate::model::report::State;
     use crate::model::step::Role;
-    use crate::resolve::fixtures::{candidates, failed, found, found_part, step, tool};
+    use crate::resolve::fixtures::{failed, found, found_part, merged_gpus, step, tool};
 
-    fn on_bus(gpus: &[&str]) -> Vec<Candidate> {
-        found(&step("bus", Role::Inventory, &[]), gpus).candidates(None)
+    fn on_bus(gpus: &[&str]) -> Vec<MergedGpu> {
+        found(&step("bus", Role::Inventory, &[]), gpus).merged_gpus(None)
     }
 
     /// Why an AMD card that only the bus shows is out of reach, after `trace`.
     fn obstacle(trace: &[Attempt]) -> Option<String> {
-        reach(on_bus(&["amd 03:00.0"]), &[Vendor::AMD], trace).remove(0).seen.unreachable.map(|trouble| trouble.message)
+        reach(on_bus(&["amd 03:00.0"]), &[Vendor::AMD], trace).remove(0).probed.unreachable.map(|cause| cause.message)
     }
 
     #[test]
@@ -94,40 +93,39 @@ mod tests {
         let kfd = step("kfd", Role::Detect, &["amd"]);
         assert_eq!(obstacle(&[found(&kfd, &[])]).unwrap(), "the step `kfd` does not list it");
         assert_eq!(obstacle(&[found_part(&kfd, &["amd gfx90a 04:00.0"])]), None);
-        assert_eq!(obstacle(&[failed(&kfd, TroubleKind::Unreadable, "denied")]), None);
+        assert_eq!(obstacle(&[failed(&kfd, CauseKind::Unreadable, "denied")]), None);
     }
 
     #[test]
     fn a_step_for_everyone_speaks_only_for_the_vendors_that_it_lists() {
         let clinfo = step("clinfo", Role::Detect, &[]);
         assert_eq!(obstacle(&[found(&clinfo, &["intel dg2"])]), None);
-        assert_eq!(obstacle(&[failed(&clinfo, TroubleKind::Hung, "hung")]), None);
+        assert_eq!(obstacle(&[failed(&clinfo, CauseKind::Hung, "hung")]), None);
         assert!(obstacle(&[found(&clinfo, &["amd gfx90a 04:00.0"])]).is_some());
     }
 
     #[test]
     fn a_tool_that_hangs_or_finds_no_driver_shows_that_no_program_would_start() {
         let smi = tool("smi", &["amd"]);
-        assert_eq!(obstacle(&[failed(&smi, TroubleKind::Hung, "hung")]).unwrap(), "hung");
-        assert_eq!(obstacle(&[failed(&smi, TroubleKind::NoDriver, "mismatch")]).unwrap(), "mismatch");
-        assert_eq!(obstacle(&[failed(&smi, TroubleKind::ToolError, "unknown flag")]), None);
-        assert_eq!(obstacle(&[failed(&smi, TroubleKind::Hung, "hung"), found_part(&smi, &["amd 04:00.0"])]), None);
+        assert_eq!(obstacle(&[failed(&smi, CauseKind::Hung, "hung")]).unwrap(), "hung");
+        assert_eq!(obstacle(&[failed(&smi, CauseKind::NoDriver, "mismatch")]).unwrap(), "mismatch");
+        assert_eq!(obstacle(&[failed(&smi, CauseKind::ToolError, "unknown flag")]), None);
+        assert_eq!(obstacle(&[failed(&smi, CauseKind::Hung, "hung"), found_part(&smi, &["amd 04:00.0"])]), None);
     }
 
     #[test]
     fn against_a_tested_device_a_tools_word_is_a_fault() {
         let smi = tool("smi", &["nvidia"]);
-        let gpus =
-            reach(on_bus(&["nvidia host:device"]), &[Vendor::NVIDIA], &[failed(&smi, TroubleKind::Hung, "hung")]);
-        assert_eq!((gpus[0].state(), gpus[0].fault.is_some()), (State::Usable, true));
+        let gpus = reach(on_bus(&["nvidia host:device"]), &[Vendor::NVIDIA], &[failed(&smi, CauseKind::Hung, "hung")]);
+        assert_eq!((gpus[0].state(), gpus[0].not_working.is_some()), (State::Usable, true));
     }
 
     #[test]
     fn a_render_node_denied_by_its_mode_stops_rocm_and_one_denied_by_a_cgroup_does_not() {
-        let state_beside = |denied: Vec<Candidate>| {
-            reach([candidates(&["amd gfx1100"]), denied].concat(), &[Vendor::AMD], &[])[0].state()
+        let state_beside = |denied: Vec<MergedGpu>| {
+            reach([merged_gpus(&["amd gfx1100"]), denied].concat(), &[Vendor::AMD], &[])[0].state()
         };
-        assert_eq!(state_beside(candidates(&["amd gfx1030 denied"])), State::Unreachable);
+        assert_eq!(state_beside(merged_gpus(&["amd gfx1030 denied"])), State::Unreachable);
         assert_eq!(state_beside(on_bus(&["amd gfx1030 denied"])), State::Usable);
     }
 }

@@ -1,25 +1,27 @@
 //! The ranking in words, for `explain`.
 
-use super::rank::{Class, Ranking, class, is_a_mystery, is_dropped, state_order};
+use super::rank::{Class, Ranking, class, is_dropped, is_unidentified, state_order};
 use crate::catalog::Catalog;
-use crate::model::candidate::{Candidate, Order};
+use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::report::State;
 
 /// A sentence about the winner, and one for each reason for which it beat others.
-pub fn reasoning(ranking: &Ranking, gpus: &[Candidate], catalog: &Catalog) -> Vec<String> {
+pub fn reasoning(ranking: &Ranking, gpus: &[MergedGpu], catalog: &Catalog) -> Vec<String> {
     let Some(position) = ranking.winner else { return Vec::new() };
     let winner = &gpus[position];
-    let mut beaten: Vec<(&str, &Candidate, usize)> = Vec::new();
+    let mut beaten: Vec<(&str, &MergedGpu, usize)> = Vec::new();
     let mut alike = 1;
     for (other, gpu) in gpus.iter().enumerate().filter(|(other, _)| *other != position) {
-        let reason = if gpu.seen.is_passed_through() {
+        let reason = if gpu.probed.is_passed_through() {
             "a card that is lent to a virtual machine never answers"
-        } else if gpu.seen.vendor != winner.seen.vendor {
+        } else if gpu.probed.vendor != winner.probed.vendor {
             if !ranking.nominees.contains(&other) {
                 continue;
             }
             why_first_among_nominees(winner, gpu, catalog)
-        } else if (&gpu.seen.arch, gpu.state(), &gpu.fault) == (&winner.seen.arch, winner.state(), &winner.fault) {
+        } else if (&gpu.probed.arch, gpu.state(), &gpu.not_working)
+            == (&winner.probed.arch, winner.state(), &winner.not_working)
+        {
             alike += 1;
             continue;
         } else {
@@ -46,26 +48,29 @@ const BY_CLASS: &str = "a card beats a GPU that is, or may be, part of the proce
 const BY_NAME: &str = "a known GPU beats one of which nothing is known";
 
 /// In the order of `place_within_vendor`.
-fn why_first_of_its_vendor(winner: &Candidate, other: &Candidate) -> &'static str {
+fn why_first_of_its_vendor(winner: &MergedGpu, other: &MergedGpu) -> &'static str {
     let reasons = [
         (state_order(winner) != state_order(other), by_state(other)),
         (winner.standing.is_refused != other.standing.is_refused, "the installed runtime refuses the other's chip"),
         (class(winner) != class(other), BY_CLASS),
-        (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),
-        (other.fault.is_some() && winner.fault.is_none() && other.seen.arch == winner.seen.arch, "it is working"),
+        (is_unidentified(winner) != is_unidentified(other), BY_NAME),
+        (
+            other.not_working.is_some() && winner.not_working.is_none() && other.probed.arch == winner.probed.arch,
+            "it is working",
+        ),
         (winner.order != Order::Known, "it is probably the first in their runtime's order, which is not known"),
     ];
     first_that_holds(&reasons).unwrap_or("it is the first in their runtime's order")
 }
 
 /// In the order of `place_among_nominees`.
-fn why_first_among_nominees(winner: &Candidate, other: &Candidate, catalog: &Catalog) -> &'static str {
+fn why_first_among_nominees(winner: &MergedGpu, other: &MergedGpu, catalog: &Catalog) -> &'static str {
     let reasons = [
-        (winner.seen.declared != other.seen.declared, "a variable names it"),
-        (class(other) == Class::Unidentified, BY_NAME),
+        (winner.probed.declared != other.probed.declared, "a variable names it"),
+        (class(other) == Class::UnlistedDisplay, BY_NAME),
         (class(winner) != class(other), BY_CLASS),
         (state_order(winner) != state_order(other), by_state(other)),
-        (is_a_mystery(winner) != is_a_mystery(other), BY_NAME),
+        (is_unidentified(winner) != is_unidentified(other), BY_NAME),
         (
             is_dropped(winner, catalog) != is_dropped(other, catalog),
             "the other's current toolkit has dropped that chip",
@@ -74,7 +79,7 @@ fn why_first_among_nominees(winner: &Candidate, other: &Candidate, catalog: &Cat
     first_that_holds(&reasons).unwrap_or("they are equals, and the policy names its vendor first")
 }
 
-fn by_state(loser: &Candidate) -> &'static str {
+fn by_state(loser: &MergedGpu) -> &'static str {
     if loser.state() == State::Masked {
         "a GPU that a mask hides comes last"
     } else {
@@ -89,7 +94,7 @@ fn first_that_holds(reasons: &[(bool, &'static str)]) -> Option<&'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resolve::fixtures::{candidates, vendors};
+    use crate::resolve::fixtures::{merged_gpus, vendors};
     use crate::resolve::rank::rank;
 
     #[test]
@@ -104,7 +109,7 @@ mod tests {
             (["nvidia sm_89 discrete passthrough", "amd gfx1036 integrated"], "lent"),
         ];
         for (pair, reason) in cases {
-            let (gpus, catalog) = (candidates(&pair), Catalog::built_in());
+            let (gpus, catalog) = (merged_gpus(&pair), Catalog::built_in());
             let sentences = reasoning(&rank(&gpus, &vendors(&["amd", "nvidia"]), &catalog), &gpus, &catalog);
             assert!(matches!(&sentences[..], [_, why] if why.contains(reason)), "{sentences:?}");
         }

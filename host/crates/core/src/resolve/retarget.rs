@@ -1,21 +1,21 @@
 //! A runtime can be told to load code by another name than the chip's.
 
 use crate::catalog::Catalog;
-use crate::model::candidate::{self, Candidate};
+use crate::model::merged_gpu::{self, MergedGpu};
 use crate::model::names::Vendor;
 use crate::model::question::{Question, Remarks};
 use crate::vendors::rules_of;
 
 pub fn retarget(
-    mut gpus: Vec<Candidate>,
+    mut gpus: Vec<MergedGpu>,
     present: &[Vendor],
     catalog: &Catalog,
     question: Question,
     remarks: &mut Remarks,
-) -> Vec<Candidate> {
+) -> Vec<MergedGpu> {
     for vendor in present {
-        let mut own = candidate::of_vendor(&mut gpus, vendor);
-        own.retain(|gpu| !gpu.seen.declared);
+        let mut own = merged_gpu::of_vendor(&mut gpus, vendor);
+        own.retain(|gpu| !gpu.probed.declared);
         if !own.is_empty() {
             rules_of(vendor).retarget(&mut own, &|name| catalog.chip(name).is_some(), question, remarks);
         }
@@ -28,13 +28,13 @@ mod tests {
     use super::*;
     use crate::model::doubt::DoubtCode;
     use crate::model::step::Os;
-    use crate::resolve::fixtures::{candidates, labels, on_linux, variables, vendors};
+    use crate::resolve::fixtures::{labels, merged_gpus, on_linux, variables, vendors};
 
     fn under(os: Os, assignments: &[(&str, &str)], gpus: &[&str]) -> (Vec<String>, Remarks) {
         let (variables, mut remarks) = (variables(assignments), Remarks::default());
         let question = Question { os, ..on_linux(&variables) };
         let present = vendors(&["amd", "nvidia"]);
-        (labels(&retarget(candidates(gpus), &present, &Catalog::built_in(), question, &mut remarks)), remarks)
+        (labels(&retarget(merged_gpus(gpus), &present, &Catalog::built_in(), question, &mut remarks)), remarks)
     }
 
     #[test]

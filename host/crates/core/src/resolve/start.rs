@@ -1,24 +1,24 @@
 //! Whether the runtime would start on GPUs whose devices are within reach.
 
 use super::observations::Observations;
-use crate::model::candidate::{self, Candidate};
+use crate::model::cause::{Cause, CauseKind};
 use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::merged_gpu::{self, MergedGpu};
 use crate::model::names::Vendor;
 use crate::model::question::{Question, Remarks};
 use crate::model::step::Role;
 use crate::model::trace::Attempt;
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::vendors::{Installation, rules_of};
 
 pub fn start(
-    mut gpus: Vec<Candidate>,
+    mut gpus: Vec<MergedGpu>,
     present: &[Vendor],
     seen: &Observations,
     question: Question,
     remarks: &mut Remarks,
-) -> Vec<Candidate> {
-    for gpu in gpus.iter_mut().filter(|gpu| gpu.obstacle().is_none()) {
-        gpu.fails_to_start(gpu.seen.cannot_start());
+) -> Vec<MergedGpu> {
+    for gpu in gpus.iter_mut().filter(|gpu| gpu.why_unusable().is_none()) {
+        gpu.fails_to_start(gpu.probed.cannot_start());
     }
     let installation = Installation {
         software: seen.software(),
@@ -27,53 +27,55 @@ pub fn start(
         catalog: seen.catalog(),
     };
     for vendor in present {
-        let mut own = candidate::of_vendor(&mut gpus, vendor);
-        own.retain(|gpu| !gpu.seen.declared);
+        let mut own = merged_gpu::of_vendor(&mut gpus, vendor);
+        own.retain(|gpu| !gpu.probed.declared);
         rules_of(vendor).start(&mut own, installation, remarks);
     }
     gpus
 }
 
 /// Warns of whatever may still stop a program on the GPUs that the masks have left.
-pub fn doubt(gpus: &[Candidate], present: &[Vendor], seen: &Observations, question: Question, remarks: &mut Remarks) {
+pub fn doubt(gpus: &[MergedGpu], present: &[Vendor], seen: &Observations, question: Question, remarks: &mut Remarks) {
     for vendor in present {
-        let is_offered = |gpu: &&Candidate| gpu.seen.vendor == *vendor && gpu.answers && gpu.obstacle().is_none();
-        let offered: Vec<&Candidate> = gpus.iter().filter(is_offered).collect();
+        let is_offered = |gpu: &&MergedGpu| gpu.probed.vendor == *vendor && gpu.answers && gpu.why_unusable().is_none();
+        let offered: Vec<&MergedGpu> = gpus.iter().filter(is_offered).collect();
         if offered.is_empty() {
             continue;
         }
-        let mut troubles: Vec<Trouble> = offered.iter().filter_map(|gpu| gpu.seen.may_not_start()).collect();
+        let mut causes: Vec<Cause> = offered.iter().filter_map(|gpu| gpu.probed.may_not_start()).collect();
         let undetected = offered.iter().filter(|gpu| gpu.only_in_inventory);
-        troubles.extend(undetected.filter_map(|gpu| gpu.seen.may_not_start_until_detected()));
+        causes.extend(undetected.filter_map(|gpu| gpu.probed.may_not_start_until_detected()));
         for attempt in seen.trace().iter().filter(|attempt| attempt.step.covers(vendor)) {
-            troubles.extend(attempt.findings().and_then(|findings| findings.may_not_start()));
+            causes.extend(attempt.findings().and_then(|findings| findings.may_not_start()));
             if question.usable_only && offered.iter().all(|gpu| !gpu.only_in_inventory) {
-                troubles.extend(untested_devices(attempt));
+                causes.extend(untested_devices(attempt));
             }
         }
-        troubles.extend(rules_of(vendor).may_not_start(&offered));
-        troubles.extend(gpus.iter().filter(|gpu| gpu.seen.vendor == *vendor).find_map(still_in_sight));
-        for trouble in troubles {
-            let message = format!("a program may not start on the {vendor} GPUs: {}", trouble.message);
-            remarks.doubt(Doubt::new(DoubtCode::MayNotStart, message).cured_by(trouble.hint));
+        causes.extend(rules_of(vendor).may_not_start(&offered));
+        causes.extend(gpus.iter().filter(|gpu| gpu.probed.vendor == *vendor).find_map(still_in_sight));
+        for cause in causes {
+            let message = format!("a program may not start on the {vendor} GPUs: {}", cause.message);
+            remarks.doubt(Doubt::new(DoubtCode::MayNotStart, message).cured_by(cause.hint));
         }
     }
 }
 
 /// A tool's list makes up for a failed inventory of the vendor's, but not for its test of the devices.
-fn untested_devices(attempt: &Attempt) -> Option<Trouble> {
+fn untested_devices(attempt: &Attempt) -> Option<Cause> {
     let step = attempt.step;
     let tests_them = step.role == Role::Inventory && step.vendors.len() == 1 && !step.devices.is_empty();
-    let trouble = attempt.trouble().filter(|_| tests_them)?;
-    Some(Trouble::new(trouble.kind.clone(), format!("{} could not test the devices: {}", step.name, trouble.message)))
+    let cause = attempt.cause().filter(|_| tests_them)?;
+    Some(Cause::new(cause.kind.clone(), format!("{} could not test the devices: {}", step.name, cause.message)))
 }
 
 /// `--usable` leaves out a GPU that does not work, and a program does not.
-fn still_in_sight(gpu: &Candidate) -> Option<Trouble> {
-    let fault =
-        gpu.fault.as_ref().filter(|_| gpu.standing.keeps_its_number && !gpu.answers && gpu.masked_by.is_none())?;
+fn still_in_sight(gpu: &MergedGpu) -> Option<Cause> {
+    let fault = gpu
+        .not_working
+        .as_ref()
+        .filter(|_| gpu.standing.keeps_its_number && !gpu.answers && gpu.masked_by.is_none())?;
     let message = format!("it also sees the {}, which cannot be used: {}", gpu.label(), fault.message);
-    Some(Trouble::new(TroubleKind::NoDevice, message).with_hint("hide that one with `whichgpu env --select`"))
+    Some(Cause::new(CauseKind::NoDevice, message).with_hint("hide that one with `whichgpu env --select`"))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::rules::{Rules, sort_by_rank, sort_if_all_have};
 use super::selection::{Device, Selection, c_integer};
-use crate::model::candidate::{Candidate, Order};
+use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::report::Kind;
 use crate::variables::Variables;
 
@@ -19,16 +19,16 @@ impl Rules for LevelZero {
         [BUS_ORDER, HIERARCHY].contains(&variable)
     }
 
-    fn sort(&self, gpus: &mut [&mut Candidate], variables: &Variables) -> Order {
+    fn sort(&self, gpus: &mut [&mut MergedGpu], variables: &Variables) -> Order {
         if sort_by_rank(gpus) == Order::Known {
             return Order::Known;
         }
-        let by_address = sort_if_all_have(gpus, |gpu| gpu.seen.pci);
+        let by_address = sort_if_all_have(gpus, |gpu| gpu.probed.pci);
         if variables.get(BUS_ORDER).as_deref() == Some("1") {
             return by_address;
         }
-        gpus.sort_by_key(|gpu| gpu.seen.kind == Some(Kind::Integrated));
-        let kinds_decide = matches!(gpus, [card, other] if card.seen.kind != other.seen.kind);
+        gpus.sort_by_key(|gpu| gpu.probed.kind == Some(Kind::Integrated));
+        let kinds_decide = matches!(gpus, [card, other] if card.probed.kind != other.probed.kind);
         if kinds_decide { Order::Known } else { by_address }
     }
 }

@@ -2,7 +2,7 @@
 //! and no other part of the host knows one vendor from another.
 
 mod amd;
-mod case;
+mod bundle_query;
 mod indices;
 mod intel;
 mod mask;
@@ -15,7 +15,7 @@ mod syntax_tests;
 mod table;
 
 pub use self::amd::{OVERRIDE, is_override};
-pub(crate) use self::case::{Case, Installation, Tables};
+pub(crate) use self::bundle_query::{BundleQuery, Installation, Tables};
 pub(crate) use self::mask::Mask;
 pub use self::nvidia::stated_driver;
 pub(crate) use self::row::VendorPatch;

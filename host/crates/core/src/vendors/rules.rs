@@ -1,13 +1,13 @@
 //! The ways in which a vendor's runtime can differ that no catalog row can say.
 
-use super::case::{Case, Installation, Tables};
-use crate::model::candidate::{Candidate, Order};
+use super::bundle_query::{BundleQuery, Installation, Tables};
+use crate::model::cause::Cause;
+use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::names::Arch;
 use crate::model::platform::{GpuModel, Platform};
 use crate::model::question::{Question, Remarks};
 use crate::model::report::Gpu;
 use crate::model::software::Software;
-use crate::model::trouble::Trouble;
 use crate::model::verdict::Verdict;
 use crate::variables::Variables;
 
@@ -21,18 +21,18 @@ pub(crate) trait Rules: Sync {
     }
 
     /// Puts out of reach the GPUs that the runtime gives up because of another one's obstacle.
-    fn spread_obstacles(&self, _gpus: &mut [&mut Candidate]) {}
+    fn spread_obstacles(&self, _gpus: &mut [&mut MergedGpu]) {}
 
     /// Whether `start` needs the installed software in order to judge this GPU.
-    fn depends_on_release(&self, _gpu: &Candidate) -> bool {
+    fn depends_on_release(&self, _gpu: &MergedGpu) -> bool {
         false
     }
 
     /// Does to the vendor's GPUs what the installed runtime would when it starts: refuses some, or names them.
-    fn start(&self, _gpus: &mut [&mut Candidate], _installation: Installation, _remarks: &mut Remarks) {}
+    fn start(&self, _gpus: &mut [&mut MergedGpu], _installation: Installation, _remarks: &mut Remarks) {}
 
     /// Why the runtime may not start on some of these GPUs, each of which would work alone.
-    fn may_not_start(&self, _visible: &[&Candidate]) -> Option<Trouble> {
+    fn may_not_start(&self, _visible: &[&MergedGpu]) -> Option<Cause> {
         None
     }
 
@@ -49,7 +49,7 @@ pub(crate) trait Rules: Sync {
     /// Gives each of the vendor's GPUs the name by which the runtime has been told to load its code.
     fn retarget(
         &self,
-        _gpus: &mut [&mut Candidate],
+        _gpus: &mut [&mut MergedGpu],
         _is_known: KnownChips,
         _question: Question,
         _remarks: &mut Remarks,
@@ -62,7 +62,7 @@ pub(crate) trait Rules: Sync {
     }
 
     /// Sorts reachable GPUs as the runtime counts them.
-    fn sort(&self, gpus: &mut [&mut Candidate], _variables: &Variables) -> Order {
+    fn sort(&self, gpus: &mut [&mut MergedGpu], _variables: &Variables) -> Order {
         sort_by_rank(gpus)
     }
 
@@ -72,8 +72,8 @@ pub(crate) trait Rules: Sync {
     }
 
     /// Whether the runtime loads one of a bundle's entries on a GPU.
-    fn judge(&self, case: Case) -> Verdict {
-        Verdict::unsure(format!("How {}'s runtime chooses code is not known.", case.gpu.vendor))
+    fn judge(&self, query: BundleQuery) -> Verdict {
+        Verdict::unsure(format!("How {}'s runtime chooses code is not known.", query.gpu.vendor))
     }
 
     /// A warning, if a working GPU must have software whose version no source has stated.
@@ -111,11 +111,11 @@ pub(crate) trait Rules: Sync {
 }
 
 /// By the ranks that a source stated.
-pub fn sort_by_rank(gpus: &mut [&mut Candidate]) -> Order {
-    sort_if_all_have(gpus, |gpu| gpu.seen.rank)
+pub fn sort_by_rank(gpus: &mut [&mut MergedGpu]) -> Order {
+    sort_if_all_have(gpus, |gpu| gpu.probed.rank)
 }
 
-pub fn sort_if_all_have<Key: Ord>(gpus: &mut [&mut Candidate], key: impl Fn(&Candidate) -> Option<Key>) -> Order {
+pub fn sort_if_all_have<Key: Ord>(gpus: &mut [&mut MergedGpu], key: impl Fn(&MergedGpu) -> Option<Key>) -> Order {
     if gpus.iter().any(|gpu| key(gpu).is_none()) {
         return Order::Unknown;
     }

@@ -1,6 +1,6 @@
 //! What each syntax of masks takes and gives.
 
-use crate::model::findings::Sighting;
+use crate::model::findings::ProbedGpu;
 
 /// What a mask can know a GPU by.
 #[derive(Debug, Clone, Default)]
@@ -25,7 +25,7 @@ pub enum Selection {
 }
 
 impl<'a> Device<'a> {
-    pub fn of(gpu: &'a Sighting) -> Self {
+    pub fn of(gpu: &'a ProbedGpu) -> Self {
         Self {
             arch: gpu.arch.as_ref().map(|arch| arch.as_str()),
             name: gpu.name.as_deref(),

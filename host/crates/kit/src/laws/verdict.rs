@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use whichgpu_core::model::evidence::Evidence;
-use whichgpu_core::model::findings::Sighting;
+use whichgpu_core::model::findings::ProbedGpu;
 use whichgpu_sandbox::{Crash, Probe};
 
 use super::changes::{self, Change};
@@ -131,7 +131,7 @@ fn undoubted(probe: &Probe, evidence: &Evidence, stdout: String) -> Result<Optio
     }))
 }
 
-fn stated(gpu: &Sighting) -> String {
+fn stated(gpu: &ProbedGpu) -> String {
     let mut members = serde_json::json!(gpu).as_object().cloned().unwrap_or_default();
     members.retain(|key, _| !POSITIONAL.contains(&key.as_str()));
     without_blanks(members.into()).to_string()

@@ -1,8 +1,8 @@
 //! The report: the winner or why there is none, and what the user should hear.
 
-mod mix_ups;
-mod troubles;
-mod verdict;
+mod failure;
+mod step_doubts;
+mod vendor_conflicts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,13 +10,13 @@ use super::name::describe;
 use super::observations::Observations;
 use super::rank::Ranking;
 use super::reasoning::reasoning;
-use crate::model::candidate::Candidate;
+use crate::model::cause::CauseKind;
 use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::question::Remarks;
 use crate::model::report::{FailureKind, Gpu, Report, SCHEMA};
 use crate::model::software::Software;
-use crate::model::trouble::TroubleKind;
 
 pub struct Resolution {
     pub report: Report,
@@ -72,26 +72,26 @@ impl Resolution {
     }
 }
 
-pub fn conclude(gpus: Vec<Candidate>, ranking: Ranking, seen: &Observations, mut remarks: Remarks) -> Resolution {
+pub fn conclude(gpus: Vec<MergedGpu>, ranking: Ranking, seen: &Observations, mut remarks: Remarks) -> Resolution {
     let (trace, catalog) = (seen.trace(), seen.catalog());
     let winner = ranking.winner.map(|position| &gpus[position]);
     let reasoning = reasoning(&ranking, &gpus, catalog);
-    let failure = verdict::failure(winner, &gpus, seen);
+    let failure = failure::failure(winner, &gpus, seen);
     let primary = ranking.winner.filter(|&position| gpus[position].answers);
-    let primary_vendor = primary.map(|position| &gpus[position].seen.vendor);
+    let primary_vendor = primary.map(|position| &gpus[position].probed.vendor);
 
-    let mut cautions = troubles::tell(trace, &gpus, primary_vendor, failure.is_some(), &mut remarks);
-    remarks
-        .doubts
-        .extend(mix_ups::of_vendors(trace, &gpus).into_iter().map(|text| Doubt::new(DoubtCode::BadSetup, text)));
+    let mut cautions = step_doubts::tell(trace, &gpus, primary_vendor, failure.is_some(), &mut remarks);
+    remarks.doubts.extend(
+        vendor_conflicts::of_vendors(trace, &gpus).into_iter().map(|text| Doubt::new(DoubtCode::BadSetup, text)),
+    );
     // The primary GPU's caution concerns every command, unless a failure says the same.
     let own_caution = primary_vendor.and_then(|vendor| cautions.remove(vendor));
     if failure.is_none() {
         remarks.doubts.extend(own_caution);
     }
 
-    let may_have_drivers = gpus.iter().filter(|gpu| !lacks_driver(gpu)).map(|gpu| gpu.seen.vendor.clone()).collect();
-    let has_failed_step = trace.iter().any(|attempt| attempt.trouble().is_some());
+    let may_have_drivers = gpus.iter().filter(|gpu| !lacks_driver(gpu)).map(|gpu| gpu.probed.vendor.clone()).collect();
+    let has_failed_step = trace.iter().any(|attempt| attempt.cause().is_some());
     let selectors = gpus.iter().map(|gpu| Some(gpu.selector.as_ref()?.1)).collect();
     let gpus = renumber_without_lost(gpus).into_iter().map(|gpu| describe(gpu, catalog)).collect();
     let (warnings, doubts, software) = Default::default();
@@ -101,18 +101,18 @@ pub fn conclude(gpus: Vec<Candidate>, ranking: Ranking, seen: &Observations, mut
     Resolution { report, reasoning, cautions, may_have_drivers, has_failed_step, selectors }
 }
 
-fn lacks_driver(gpu: &Candidate) -> bool {
-    let kind = gpu.seen.unreachable.as_ref().map(|trouble| &trouble.kind);
-    matches!(kind, Some(TroubleKind::NoDriver | TroubleKind::Passthrough))
+fn lacks_driver(gpu: &MergedGpu) -> bool {
+    let kind = gpu.probed.unreachable.as_ref().map(|cause| &cause.kind);
+    matches!(kind, Some(CauseKind::NoDriver | CauseKind::Passthrough))
 }
 
 /// A GPU that is lost had its place while the answer was chosen, but the runtime gives it none.
-fn renumber_without_lost(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
-    let faulty = gpus.iter().filter(|gpu| gpu.fault.is_some() && !gpu.standing.keeps_its_number);
-    let places: Vec<(Vendor, usize)> = faulty.filter_map(|gpu| Some((gpu.seen.vendor.clone(), gpu.index?))).collect();
+fn renumber_without_lost(mut gpus: Vec<MergedGpu>) -> Vec<MergedGpu> {
+    let faulty = gpus.iter().filter(|gpu| gpu.not_working.is_some() && !gpu.standing.keeps_its_number);
+    let places: Vec<(Vendor, usize)> = faulty.filter_map(|gpu| Some((gpu.probed.vendor.clone(), gpu.index?))).collect();
     for gpu in &mut gpus {
         if let Some(index) = &mut gpu.index {
-            *index -= places.iter().filter(|(vendor, place)| *vendor == gpu.seen.vendor && place < index).count();
+            *index -= places.iter().filter(|(vendor, place)| *vendor == gpu.probed.vendor && place < index).count();
         }
     }
     gpus
@@ -122,11 +122,11 @@ fn renumber_without_lost(mut gpus: Vec<Candidate>) -> Vec<Candidate> {
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::resolve::fixtures::candidates;
+    use crate::resolve::fixtures::merged_gpus;
 
     /// The first of `gpus` has won.
     fn concluded(gpus: &[&str], answers: bool) -> Resolution {
-        let gpus = candidates(gpus).into_iter().map(|gpu| Candidate { answers, ..gpu }).collect();
+        let gpus = merged_gpus(gpus).into_iter().map(|gpu| MergedGpu { answers, ..gpu }).collect();
         let ranking = Ranking { winner: Some(0), nominees: vec![0] };
         conclude(gpus, ranking, &Observations::new(&Catalog::built_in(), None), Remarks::default())
     }

@@ -1,7 +1,7 @@
 //! What identifies a GPU, and how sure it is that two sources mean the same one.
 
 use crate::catalog::Catalog;
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::{Arch, Vendor};
 use crate::model::pci::{DeviceId, PciAddress};
 
@@ -29,14 +29,14 @@ pub enum Match {
 }
 
 impl<'a> Identity<'a> {
-    pub fn of(gpu: &'a Candidate, catalog: &Catalog) -> Self {
-        let seen = &gpu.seen;
+    pub fn of(gpu: &'a MergedGpu, catalog: &Catalog) -> Self {
+        let probed = &gpu.probed;
         Self {
-            vendor: &seen.vendor,
-            pci: seen.pci,
-            uuid: seen.uuid.as_deref(),
-            device_id: seen.device_id,
-            chip: gpu.chip.clone().or_else(|| catalog.device(&seen.vendor, seen.device_id?)?.chip),
+            vendor: &probed.vendor,
+            pci: probed.pci,
+            uuid: probed.uuid.as_deref(),
+            device_id: probed.device_id,
+            chip: gpu.chip.clone().or_else(|| catalog.device(&probed.vendor, probed.device_id?)?.chip),
         }
     }
 
@@ -66,7 +66,7 @@ impl<'a> Identity<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resolve::fixtures::candidate;
+    use crate::resolve::fixtures::merged_gpu;
 
     #[test]
     fn the_most_exact_thing_that_both_state_decides() {
@@ -84,7 +84,7 @@ mod tests {
         ];
         let catalog = Catalog::built_in();
         for (one, other, expected) in table {
-            let gpus = [one, other].map(candidate);
+            let gpus = [one, other].map(merged_gpu);
             let [first, second] = gpus.each_ref().map(|gpu| Identity::of(gpu, &catalog));
             assert_eq!([first.compare(&second), second.compare(&first)], [expected; 2], "{one} and {other}");
         }

@@ -5,20 +5,20 @@ mod pairing;
 
 use self::pairing::twins;
 use crate::catalog::Catalog;
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::standing::Naming;
 use crate::model::step::{Role, Step};
 use crate::model::trace::Attempt;
 
 /// With `only`, that vendor's GPUs alone.
-pub fn identify(trace: &[Attempt], catalog: &Catalog, only: Option<&Vendor>) -> Vec<Candidate> {
+pub fn identify(trace: &[Attempt], catalog: &Catalog, only: Option<&Vendor>) -> Vec<MergedGpu> {
     let (mut detected, mut inventory) = (Vec::new(), Vec::new());
     for (position, attempt) in trace.iter().enumerate() {
-        let mut gpus = attempt.candidates(only);
+        let mut gpus = attempt.merged_gpus(only);
         match attempt.step.role {
             Role::Detect => {
-                gpus.retain(|gpu| !trace[..position].iter().any(|earlier| earlier.settles(&gpu.seen.vendor)));
+                gpus.retain(|gpu| !trace[..position].iter().any(|earlier| earlier.settles(&gpu.probed.vendor)));
                 detected = add_later_step(detected, gpus, attempt.step, catalog);
             }
             Role::Inventory => inventory = add_later_step(inventory, gpus, attempt.step, catalog),
@@ -27,20 +27,20 @@ pub fn identify(trace: &[Attempt], catalog: &Catalog, only: Option<&Vendor>) -> 
     }
     let mut gpus = add_inventory(detected, inventory, catalog);
     for attempt in trace.iter().filter(|attempt| attempt.step.role == Role::Refine) {
-        refine(&mut gpus, &attempt.candidates(only), catalog);
+        refine(&mut gpus, &attempt.merged_gpus(only), catalog);
     }
     gpus
 }
 
 /// A refining step adds no GPU. What it says against one is a fault, since `arch` may not have asked it.
-fn refine(gpus: &mut [Candidate], refined: &[Candidate], catalog: &Catalog) {
+fn refine(gpus: &mut [MergedGpu], refined: &[MergedGpu], catalog: &Catalog) {
     let twins = twins(gpus, refined, catalog);
     for (gpu, twin) in gpus.iter_mut().zip(twins) {
         let Some(twin) = twin.map(|position| &refined[position]) else { continue };
         gpu.fill_from(twin);
-        gpu.fails_to_start(twin.seen.unreachable.clone());
-        if gpu.standing.naming == Naming::Unknown && twin.chip == gpu.chip && twin.seen.arch.is_some() {
-            gpu.seen.arch.clone_from(&twin.seen.arch);
+        gpu.fails_to_start(twin.probed.unreachable.clone());
+        if gpu.standing.naming == Naming::Unknown && twin.chip == gpu.chip && twin.probed.arch.is_some() {
+            gpu.probed.arch.clone_from(&twin.probed.arch);
             gpu.standing.naming = Naming::Installed;
         }
     }
@@ -48,52 +48,52 @@ fn refine(gpus: &mut [Candidate], refined: &[Candidate], catalog: &Catalog) {
 
 /// The later step's word counts, and the earlier ones fill its gaps.
 fn add_later_step(
-    earlier: Vec<Candidate>,
-    mut later: Vec<Candidate>,
+    earlier: Vec<MergedGpu>,
+    mut later: Vec<MergedGpu>,
     step: &Step,
     catalog: &Catalog,
-) -> Vec<Candidate> {
+) -> Vec<MergedGpu> {
     // A driver's own inventory knows better than the bus what it offers.
     let knows_better = step.role == Role::Inventory && !step.vendors.is_empty();
     let twins = twins(&later, &earlier, catalog);
     for (gpu, twin) in later.iter_mut().zip(&twins) {
         let Some(twin) = twin.map(|position| &earlier[position]) else { continue };
         gpu.fill_from(twin);
-        if gpu.seen.unreachable.is_none() && !knows_better {
-            gpu.seen.unreachable.clone_from(&twin.seen.unreachable);
+        if gpu.probed.unreachable.is_none() && !knows_better {
+            gpu.probed.unreachable.clone_from(&twin.probed.unreachable);
         }
     }
     left_over(earlier, &twins).chain(later).collect()
 }
 
 /// The bus knows the address. A detect step knows better what is reachable, unless the GPU's own device was tested.
-fn add_inventory(mut detected: Vec<Candidate>, inventory: Vec<Candidate>, catalog: &Catalog) -> Vec<Candidate> {
+fn add_inventory(mut detected: Vec<MergedGpu>, inventory: Vec<MergedGpu>, catalog: &Catalog) -> Vec<MergedGpu> {
     let twins = twins(&detected, &inventory, catalog);
     for (gpu, twin) in detected.iter_mut().zip(&twins) {
         let Some(on_bus) = twin.map(|position| &inventory[position]) else { continue };
         gpu.fill_from(on_bus);
-        gpu.seen.pci = on_bus.seen.pci.or(gpu.seen.pci);
-        if on_bus.seen.own_device_was_tested() {
-            gpu.fault = std::mem::replace(&mut gpu.seen.unreachable, on_bus.seen.unreachable.clone());
+        gpu.probed.pci = on_bus.probed.pci.or(gpu.probed.pci);
+        if on_bus.probed.own_device_was_tested() {
+            gpu.not_working = std::mem::replace(&mut gpu.probed.unreachable, on_bus.probed.unreachable.clone());
         }
     }
     let mut undetected = Vec::from_iter(left_over(inventory, &twins));
     // A step that reports a provisional vendor's card under a name of its own speaks for all of that vendor's cards.
     let mut claimed = Vec::new();
-    for on_bus in undetected.iter().filter(|gpu| catalog.vendors().is_provisional(&gpu.seen.vendor)) {
+    for on_bus in undetected.iter().filter(|gpu| catalog.vendors().is_provisional(&gpu.probed.vendor)) {
         let is_there =
-            |gpu: &Candidate| gpu.seen.pci.zip(on_bus.seen.pci).is_some_and(|(one, other)| one.same_slot(other));
+            |gpu: &MergedGpu| gpu.probed.pci.zip(on_bus.probed.pci).is_some_and(|(one, other)| one.same_slot(other));
         if detected.iter().any(|gpu| !gpu.only_in_inventory && is_there(gpu)) {
-            claimed.push(on_bus.seen.vendor.clone());
+            claimed.push(on_bus.probed.vendor.clone());
         }
     }
-    undetected.retain(|gpu| !claimed.contains(&gpu.seen.vendor));
+    undetected.retain(|gpu| !claimed.contains(&gpu.probed.vendor));
     detected.extend(undetected);
     detected
 }
 
 /// Those of `others` that are nobody's twin.
-fn left_over(others: Vec<Candidate>, twins: &[Option<usize>]) -> impl Iterator<Item = Candidate> {
+fn left_over(others: Vec<MergedGpu>, twins: &[Option<usize>]) -> impl Iterator<Item = MergedGpu> {
     others.into_iter().enumerate().filter(|(position, _)| !twins.contains(&Some(*position))).map(|(_, gpu)| gpu)
 }
 
@@ -103,7 +103,7 @@ mod tests {
     use crate::model::report::State;
     use crate::resolve::fixtures::{found, labels, step};
 
-    fn merged(trace: &[Attempt]) -> Vec<Candidate> {
+    fn merged(trace: &[Attempt]) -> Vec<MergedGpu> {
         identify(trace, &Catalog::built_in(), None)
     }
 
@@ -126,7 +126,7 @@ mod tests {
             found(&files, &["nvidia 01:00.0 host:device", "nvidia 02:00.0 host:device denied"]),
             found(&tool, &["nvidia 01:00.0 denied", "nvidia 02:00.0"]),
         ]);
-        let states: Vec<_> = gpus.iter().map(|gpu| (gpu.state(), gpu.fault.is_some())).collect();
+        let states: Vec<_> = gpus.iter().map(|gpu| (gpu.state(), gpu.not_working.is_some())).collect();
         assert_eq!(states, [(State::Usable, true), (State::Unreachable, false)]);
     }
 
@@ -154,7 +154,7 @@ mod tests {
             found(&more, &["amd gfx1250 03:00.0", "amd gfx1250 04:00.0 denied", "amd gfx90a 05:00.0"]),
         ]);
         assert_eq!(labels(&gpus), ["amd gfx1250 at 0000:03:00.0", "amd gfx1250-strict at 0000:04:00.0"]);
-        assert_eq!([gpus[0].fault.is_some(), gpus[1].fault.is_some()], [false, true]);
+        assert_eq!([gpus[0].not_working.is_some(), gpus[1].not_working.is_some()], [false, true]);
     }
 
     #[test]

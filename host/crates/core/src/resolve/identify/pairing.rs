@@ -2,12 +2,12 @@
 
 use super::identity::{Identity, Match};
 use crate::catalog::Catalog;
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 
 /// For each of `gpus`, the position of its twin among `others`.
 ///
 /// The surest matches pair first, so that a vague one never takes a sure one's twin.
-pub fn twins(gpus: &[Candidate], others: &[Candidate], catalog: &Catalog) -> Vec<Option<usize>> {
+pub fn twins(gpus: &[MergedGpu], others: &[MergedGpu], catalog: &Catalog) -> Vec<Option<usize>> {
     let mut pairing = Pairing::new(gpus, others, catalog);
     pairing.pair_one_to_one(Match::Address);
     pairing.pair_one_to_one(Match::Slot);
@@ -32,13 +32,13 @@ struct Other<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    fn new(gpus: &'a [Candidate], others: &'a [Candidate], catalog: &Catalog) -> Self {
+    fn new(gpus: &'a [MergedGpu], others: &'a [MergedGpu], catalog: &Catalog) -> Self {
         // The user's word stands for no device.
-        let observed = gpus.iter().enumerate().filter(|(_, gpu)| !gpu.seen.declared);
+        let observed = gpus.iter().enumerate().filter(|(_, gpu)| !gpu.probed.declared);
         // Only a source that states its address can mean a card that a virtual machine has.
         let is_meant =
-            |lent: &Candidate| lent.seen.pci.is_some() && gpus.iter().any(|gpu| gpu.seen.pci == lent.seen.pci);
-        let ours = others.iter().enumerate().filter(|(_, gpu)| !gpu.seen.is_passed_through() || is_meant(gpu));
+            |lent: &MergedGpu| lent.probed.pci.is_some() && gpus.iter().any(|gpu| gpu.probed.pci == lent.probed.pci);
+        let ours = others.iter().enumerate().filter(|(_, gpu)| !gpu.probed.is_passed_through() || is_meant(gpu));
         Self {
             single: observed.map(|(position, gpu)| (position, Identity::of(gpu, catalog))).collect(),
             others: ours
@@ -72,10 +72,10 @@ impl<'a> Pairing<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resolve::fixtures::candidates;
+    use crate::resolve::fixtures::merged_gpus;
 
     fn pair(gpus: &[&str], others: &[&str]) -> Vec<Option<usize>> {
-        twins(&candidates(gpus), &candidates(others), &Catalog::built_in())
+        twins(&merged_gpus(gpus), &merged_gpus(others), &Catalog::built_in())
     }
 
     #[test]

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::candidate::Candidate;
+use crate::model::cause::{Cause, CauseKind};
 use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Arch;
 use crate::model::question::Remarks;
 use crate::model::standing::Naming;
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::text::clean;
 use crate::variables::Variables;
 use crate::vendors::rules::KnownChips;
@@ -24,21 +24,21 @@ pub fn is_override(name: &str) -> bool {
     name.strip_prefix(OVERRIDE).is_some_and(|suffix| suffix.is_empty() || is_node(suffix))
 }
 
-pub fn apply(gpus: &mut [&mut Candidate], is_known: KnownChips, variables: &Variables, remarks: &mut Remarks) {
+pub fn apply(gpus: &mut [&mut MergedGpu], is_known: KnownChips, variables: &Variables, remarks: &mut Remarks) {
     let overrides = variables.matching(is_override);
-    if gpus.iter().all(|gpu| gpu.seen.node.is_none() && !gpu.saw_override) {
+    if gpus.iter().all(|gpu| gpu.probed.node.is_none() && !gpu.saw_override) {
         for name in overrides.keys().filter(|name| *name != OVERRIDE) {
             let message = format!("{name} is not applied: no source gave ROCm's node numbers");
             remarks.doubt(Doubt::new(DoubtCode::OverrideNotApplied, message));
         }
     }
 
-    let any_is_reachable = gpus.iter().any(|gpu| gpu.seen.unreachable.is_none());
+    let any_is_reachable = gpus.iter().any(|gpu| gpu.probed.unreachable.is_none());
     let mut refusal = None;
     for gpu in gpus.iter_mut() {
         // ROCm never looks at a GPU that is not ours, so what it would make of that one is no doubt.
         let mut unheard = Remarks::default();
-        let is_looked_at = gpu.seen.unreachable.is_none() || !any_is_reachable;
+        let is_looked_at = gpu.probed.unreachable.is_none() || !any_is_reachable;
         let remarks = if is_looked_at { &mut *remarks } else { &mut unheard };
         let Some((name, value)) = in_force(gpu, &overrides, remarks) else { continue };
         match parse(value) {
@@ -52,7 +52,7 @@ pub fn apply(gpus: &mut [&mut Candidate], is_known: KnownChips, variables: &Vari
         let hint = Some("give it three decimal numbers, as in 11.0.0".to_owned());
         remarks.doubt(Doubt::new(DoubtCode::OverrideRejected, &message).cured_by(hint.as_ref()));
         for gpu in gpus {
-            gpu.fault = Some(Trouble { hint: hint.clone(), ..Trouble::new(TroubleKind::BadSetting, &message) });
+            gpu.not_working = Some(Cause { hint: hint.clone(), ..Cause::new(CauseKind::BadSetting, &message) });
         }
     }
 }
@@ -69,11 +69,11 @@ pub fn is_malformed(value: &str) -> bool {
 
 /// The node's own variable, or else the plain one. The new rules pass over an empty one.
 fn in_force<'a>(
-    gpu: &Candidate,
+    gpu: &MergedGpu,
     overrides: &'a BTreeMap<String, String>,
     remarks: &mut Remarks,
 ) -> Option<(&'a String, &'a String)> {
-    let own = gpu.seen.node.and_then(|node| overrides.get_key_value(&format!("{OVERRIDE}_{node}")));
+    let own = gpu.probed.node.and_then(|node| overrides.get_key_value(&format!("{OVERRIDE}_{node}")));
     let set: Vec<(&String, &String)> = own.into_iter().chain(overrides.get_key_value(OVERRIDE)).collect();
     if let Some((name, _)) = set.first().filter(|(_, value)| value.is_empty()) {
         let message = format!(
@@ -84,7 +84,7 @@ fn in_force<'a>(
     set.into_iter().find(|(_, value)| !value.is_empty())
 }
 
-fn rename(gpu: &mut Candidate, version: [u8; 3], is_known: KnownChips, assignment: &str, remarks: &mut Remarks) {
+fn rename(gpu: &mut MergedGpu, version: [u8; 3], is_known: KnownChips, assignment: &str, remarks: &mut Remarks) {
     let Some(arch) = target(version) else {
         let message = format!("ROCm after {LAST_WITH_OLD_RULES} may refuse to start with {assignment}");
         return remarks.doubt(Doubt::new(DoubtCode::OverrideRejected, message).cured_by(Some("unset the variable")));
@@ -110,10 +110,10 @@ fn rename(gpu: &mut Candidate, version: [u8; 3], is_known: KnownChips, assignmen
         };
         remarks.doubt(Doubt::new(DoubtCode::OverrideAcrossGenerations, message).cured_by(Some(cure)));
     }
-    if gpu.seen.arch.as_ref() != Some(&arch) {
+    if gpu.probed.arch.as_ref() != Some(&arch) {
         // The chip's features say nothing about the target that replaces it.
-        gpu.seen.features.clear();
-        gpu.seen.arch = Some(arch);
+        gpu.probed.features.clear();
+        gpu.probed.arch = Some(arch);
     }
 }
 

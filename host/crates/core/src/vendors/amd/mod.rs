@@ -12,16 +12,16 @@ mod strict;
 
 pub use self::gfx_override::{OVERRIDE, is_override};
 use self::release::Release;
-use super::case::{Case, Installation, Tables};
+use super::bundle_query::{BundleQuery, Installation, Tables};
 use super::rules::{KnownChips, Rules};
-use crate::model::candidate::Candidate;
+use crate::model::cause::{Cause, CauseKind};
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Arch;
 use crate::model::question::{Question, Remarks};
 use crate::model::report::Gpu;
 use crate::model::software::{self, Software};
 use crate::model::standing::Naming;
 use crate::model::step::Os;
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::model::verdict::Verdict;
 use crate::variables::Variables;
 
@@ -36,8 +36,8 @@ impl Rules for Rocm {
         gfx_override::forced_arch(variables)
     }
 
-    fn judge(&self, case: Case) -> Verdict {
-        runtime::judge(case)
+    fn judge(&self, query: BundleQuery) -> Verdict {
+        runtime::judge(query)
     }
 
     fn heeds_other_gpus(&self) -> bool {
@@ -49,11 +49,11 @@ impl Rules for Rocm {
         other_gpus::needs_code(other, is_earlier, &runtime, catalog.releases())
     }
 
-    fn depends_on_release(&self, gpu: &Candidate) -> bool {
+    fn depends_on_release(&self, gpu: &MergedGpu) -> bool {
         old_chips::within_reach(gpu).is_some() || gpu.standing.naming == Naming::Unknown
     }
 
-    fn start(&self, gpus: &mut [&mut Candidate], installation: Installation, remarks: &mut Remarks) {
+    fn start(&self, gpus: &mut [&mut MergedGpu], installation: Installation, remarks: &mut Remarks) {
         // Reading the table of releases would slow every run.
         if installation.question.os != Os::Linux || !gpus.iter().any(|gpu| self.depends_on_release(gpu)) {
             return;
@@ -73,13 +73,13 @@ impl Rules for Rocm {
 
     /// ROCr opens every node that it can read, and gives up if a device's mode refuses. A node that
     /// a cgroup denies cannot be read, so only an inventory has it, and it stops nothing.
-    fn spread_obstacles(&self, gpus: &mut [&mut Candidate]) {
-        let mut obstacles = gpus.iter().filter(|gpu| !gpu.only_in_inventory).filter_map(|gpu| gpu.obstacle());
-        let Some(denial) = obstacles.find(|trouble| trouble.kind == TroubleKind::Denied) else { return };
+    fn spread_obstacles(&self, gpus: &mut [&mut MergedGpu]) {
+        let mut obstacles = gpus.iter().filter(|gpu| !gpu.only_in_inventory).filter_map(|gpu| gpu.why_unusable());
+        let Some(denial) = obstacles.find(|cause| cause.kind == CauseKind::Denied) else { return };
         let message = format!("{}, which stops ROCm for every GPU", denial.message);
-        let shared = Trouble { message, ..denial.clone() };
+        let shared = Cause { message, ..denial.clone() };
         for gpu in gpus {
-            gpu.seen.unreachable.get_or_insert_with(|| shared.clone());
+            gpu.probed.unreachable.get_or_insert_with(|| shared.clone());
         }
     }
 
@@ -96,7 +96,7 @@ impl Rules for Rocm {
         true
     }
 
-    fn retarget(&self, gpus: &mut [&mut Candidate], is_known: KnownChips, question: Question, remarks: &mut Remarks) {
+    fn retarget(&self, gpus: &mut [&mut MergedGpu], is_known: KnownChips, question: Question, remarks: &mut Remarks) {
         // HIP on Windows does not read it.
         if question.os == Os::Linux {
             gfx_override::apply(gpus, is_known, question.variables, remarks);

@@ -4,14 +4,14 @@ use std::ops::RangeInclusive;
 
 use super::gfx_override::major;
 use super::release::{LATEST, Number, Release};
-use crate::model::candidate::Candidate;
+use crate::model::cause::{Cause, CauseKind};
 use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Arch;
 use crate::model::question::Remarks;
 use crate::model::step::Os;
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::model::verdict::Verdict;
-use crate::vendors::case::Case;
+use crate::vendors::bundle_query::BundleQuery;
 
 const VEGA: u8 = 9;
 pub const REFUSING: RangeInclusive<Number> = (7, 0)..=LATEST;
@@ -21,8 +21,8 @@ const GIVING_UP: RangeInclusive<Number> = (7, 0)..=(7, u32::MAX);
 const CURE: &str = "keep that card's render node from this process, or use ROCm 6.4 or older";
 
 /// The GPU's chip, if it is such a one and this process can reach it.
-pub fn within_reach(gpu: &Candidate) -> Option<&Arch> {
-    gpu.chip.as_ref().filter(|chip| is_old(chip) && gpu.seen.unreachable.is_none())
+pub fn within_reach(gpu: &MergedGpu) -> Option<&Arch> {
+    gpu.chip.as_ref().filter(|chip| is_old(chip) && gpu.probed.unreachable.is_none())
 }
 
 fn is_old(chip: &Arch) -> bool {
@@ -30,23 +30,23 @@ fn is_old(chip: &Arch) -> bool {
 }
 
 /// Puts out of reach the GPUs that `installed` would not offer.
-pub fn refuse(gpus: &mut [&mut Candidate], installed: &Release, remarks: &mut Remarks) {
+pub fn refuse(gpus: &mut [&mut MergedGpu], installed: &Release, remarks: &mut Remarks) {
     if installed.is_in(REFUSING) != Some(true) {
         return;
     }
     let mut refused = None;
     for gpu in gpus.iter_mut() {
         let Some(chip) = within_reach(gpu) else { continue };
-        let refusal = Trouble::new(TroubleKind::Unsupported, format!("{installed} refuses {chip}"));
-        gpu.seen.unreachable = Some(refusal.with_hint("use ROCm 6.4 or older"));
+        let refusal = Cause::new(CauseKind::Unsupported, format!("{installed} refuses {chip}"));
+        gpu.probed.unreachable = Some(refusal.with_hint("use ROCm 6.4 or older"));
         (gpu.standing.is_refused, gpu.standing.is_stopped_by_release) = (true, true);
         refused = Some(gpu.label());
     }
     let Some(card) = refused else { return };
-    for gpu in gpus.iter_mut().filter(|gpu| gpu.seen.unreachable.is_none()) {
+    for gpu in gpus.iter_mut().filter(|gpu| gpu.probed.unreachable.is_none()) {
         if installed.is_in(GIVING_UP) == Some(true) {
             let message = format!("{installed} finds no GPU while it can reach the {card}");
-            gpu.seen.unreachable = Some(Trouble::new(TroubleKind::Unsupported, message).with_hint(CURE));
+            gpu.probed.unreachable = Some(Cause::new(CauseKind::Unsupported, message).with_hint(CURE));
             gpu.standing.is_stopped_by_release = true;
         } else {
             let message = format!("{installed} refuses the {card}, and may then find no GPU at all");
@@ -55,19 +55,19 @@ pub fn refuse(gpus: &mut [&mut Candidate], installed: &Release, remarks: &mut Re
     }
 }
 
-pub fn doubt_under_unread_release(gpus: &[&mut Candidate]) -> Option<Doubt> {
+pub fn doubt_under_unread_release(gpus: &[&mut MergedGpu]) -> Option<Doubt> {
     let card = gpus.iter().find(|gpu| within_reach(gpu).is_some())?;
     let message = format!("the installed release could not be read, and ROCm 7 refuses the {}", card.label());
     Some(Doubt::new(DoubtCode::MayNotStart, message).cured_by(Some("see `whichgpu versions`")))
 }
 
 /// What such a chip, this GPU's or a neighbour's, does to a build that has the code.
-pub fn objection(case: Case, runtime: &Release) -> Option<Verdict> {
+pub fn objection(query: BundleQuery, runtime: &Release) -> Option<Verdict> {
     let is_refused = runtime.is_in(REFUSING);
     if is_refused == Some(false) {
         return None;
     }
-    let own = case.gpu.chip();
+    let own = query.gpu.chip();
     if is_old(&own) {
         let reason = format!("ROCm 7 and later refuse {own}, and this is {runtime}. Use ROCm 6.4 or older.");
         return Some(match is_refused {
@@ -75,8 +75,8 @@ pub fn objection(case: Case, runtime: &Release) -> Option<Verdict> {
             None => Verdict::unsure(reason).and("State the build's release as in `--toolkit rocm-6.4`."),
         });
     }
-    let card = case.neighbours.within_reach.iter().find(|chip| is_old(chip))?;
-    if case.platform.os != Some(Os::Linux) {
+    let card = query.neighbours.within_reach.iter().find(|chip| is_old(chip))?;
+    if query.platform.os != Some(Os::Linux) {
         return None;
     }
     Some(match runtime.is_in(GIVING_UP) {

@@ -8,7 +8,7 @@ use crate::model::platform::GpuModel;
 use crate::model::releases::Releases;
 use crate::model::report::Gpu;
 use crate::model::verdict::Verdict;
-use crate::vendors::case::Case;
+use crate::vendors::bundle_query::BundleQuery;
 
 /// Earlier releases were not tried, and which later one first has the fix is not known.
 const GIVING_UP: RangeInclusive<Number> = (6, 3)..=(7, u32::MAX);
@@ -26,15 +26,23 @@ pub fn needs_code(other: &Gpu, is_earlier: bool, runtime: &Release, releases: &R
 }
 
 /// What another GPU does to a bundle that has this GPU's code. `has_code` is None where that is not settled.
-pub fn objection(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> Option<bool>) -> Option<Verdict> {
-    of_earlier_gpus(case, runtime, &has_code).or_else(|| of_later_gpus(case, runtime, &has_code))
+pub fn objection(
+    query: BundleQuery,
+    runtime: &Release,
+    has_code: impl Fn(&GpuModel) -> Option<bool>,
+) -> Option<Verdict> {
+    of_earlier_gpus(query, runtime, &has_code).or_else(|| of_later_gpus(query, runtime, &has_code))
 }
 
-fn of_later_gpus(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> Option<bool>) -> Option<Verdict> {
+fn of_later_gpus(
+    query: BundleQuery,
+    runtime: &Release,
+    has_code: impl Fn(&GpuModel) -> Option<bool>,
+) -> Option<Verdict> {
     if runtime.is_in(WANTING_ALL) != Some(true) {
         return None;
     }
-    let later = case.neighbours.later.iter().find(|later| later.as_ref().and_then(&has_code) != Some(true))?;
+    let later = query.neighbours.later.iter().find(|later| later.as_ref().and_then(&has_code) != Some(true))?;
     let (name, cure) = name_and_cure(later.as_ref());
     Some(
         Verdict::unsure(format!("{runtime} may end a program that lacks code for {name}, which it sees too."))
@@ -42,16 +50,20 @@ fn of_later_gpus(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> 
     )
 }
 
-fn of_earlier_gpus(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -> Option<bool>) -> Option<Verdict> {
-    let mut gives_up = runtime.is_in(GIVING_UP) == Some(true) && case.neighbours.order_is_known;
-    if case.entries.iter().all(|entry| entry.is_compressed) {
+fn of_earlier_gpus(
+    query: BundleQuery,
+    runtime: &Release,
+    has_code: impl Fn(&GpuModel) -> Option<bool>,
+) -> Option<Verdict> {
+    let mut gives_up = runtime.is_in(GIVING_UP) == Some(true) && query.neighbours.order_is_known;
+    if query.entries.iter().all(|entry| entry.is_compressed) {
         if runtime.is_in(UNPACKING_APART..=UNPACKING_APART) == Some(true) {
             return None;
         }
         gives_up &= runtime.oldest >= (7, 0);
     }
     let mut doubt = None;
-    for earlier in &case.neighbours.earlier {
+    for earlier in &query.neighbours.earlier {
         let has_code = earlier.as_ref().and_then(&has_code);
         if has_code == Some(true) {
             continue;
@@ -63,7 +75,7 @@ fn of_earlier_gpus(case: Case, runtime: &Release, has_code: impl Fn(&GpuModel) -
             );
             return Some(Verdict::no(reason).and(cure));
         }
-        let counts = if case.neighbours.order_is_known { "counts" } else { "may count" };
+        let counts = if query.neighbours.order_is_known { "counts" } else { "may count" };
         let lacks = if has_code.is_some() { "has no" } else { "may have no" };
         let reason = format!(
             "The build {lacks} code for {name}, which HIP {counts} first, so {runtime} may load none for this GPU."

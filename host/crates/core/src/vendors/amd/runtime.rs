@@ -9,38 +9,38 @@ use crate::model::step::Os;
 use crate::model::verdict::{Verdict, list};
 use crate::model::version::Version;
 use crate::text;
-use crate::vendors::case::Case;
+use crate::vendors::bundle_query::BundleQuery;
 
 /// It reads versions 1 and 2 of a compressed bundle, and no later one.
 const LAST_WITH_OLD_COMPRESSION: Number = (6, 3);
 const FIRST_WITH_NEW_COMPRESSION: Number = (7, 0);
 
-pub fn judge(case: Case) -> Verdict {
-    if let Some(verdict) = without_a_runtime(case.platform) {
+pub fn judge(query: BundleQuery) -> Verdict {
+    if let Some(verdict) = without_a_runtime(query.platform) {
         return verdict;
     }
-    let installed = case.platform.in_force(Software::ROCM);
-    let version = if case.brings_runtime { case.toolkit } else { installed.or(case.toolkit) };
-    let releases = case.catalog.releases();
+    let installed = query.platform.in_force(Software::ROCM);
+    let version = if query.brings_runtime { query.toolkit } else { installed.or(query.toolkit) };
+    let releases = query.catalog.releases();
     let runtime = Release::of(version, releases);
-    let verdict = under_each_name(case, &runtime);
+    let verdict = under_each_name(query, &runtime);
     if verdict.runs == Some(false) {
         return verdict;
     }
     let has_code = |other: &GpuModel| {
-        let case = Case { gpu: other, ..case };
+        let query = BundleQuery { gpu: other, ..query };
         // HIP does not count a GPU that its release cannot know.
         match known_chips::objection(&other.arch.chip(), &runtime, releases).map(|objection| objection.runs) {
             Some(Some(_)) => Some(true),
-            Some(None) => under_each_name(case, &runtime).runs.filter(|&runs| runs),
-            None => under_each_name(case, &runtime).runs,
+            Some(None) => under_each_name(query, &runtime).runs.filter(|&runs| runs),
+            None => under_each_name(query, &runtime).runs,
         }
     };
     let mut objections = Vec::new();
-    objections.extend(old_chips::objection(case, &runtime));
-    objections.extend(known_chips::objection(&case.gpu.arch.chip(), &runtime, releases));
-    objections.extend(compression_objection(case, &runtime));
-    objections.extend(other_gpus::objection(case, &runtime, has_code));
+    objections.extend(old_chips::objection(query, &runtime));
+    objections.extend(known_chips::objection(&query.gpu.arch.chip(), &runtime, releases));
+    objections.extend(compression_objection(query, &runtime));
+    objections.extend(other_gpus::objection(query, &runtime, has_code));
     if let Some(no) = objections.iter().find(|objection| objection.runs == Some(false)) {
         return no.clone();
     }
@@ -50,11 +50,11 @@ pub fn judge(case: Case) -> Verdict {
     if let Some(doubt) = objections.into_iter().next() {
         return doubt;
     }
-    let untested_compression = (!runtime.is_known() && new_compression(case).is_some())
+    let untested_compression = (!runtime.is_known() && new_compression(query).is_some())
         .then(|| "Its compression needs ROCm 7, and ROCm's release is not known.".to_owned());
-    match known_chips::untested(&case.gpu.arch.chip(), &runtime, releases).or(untested_compression) {
-        Some(sentence) => code::under_override(verdict.but_untested(sentence), case),
-        None => code::under_override(verdict, case),
+    match known_chips::untested(&query.gpu.arch.chip(), &runtime, releases).or(untested_compression) {
+        Some(sentence) => code::under_override(verdict.but_untested(sentence), query),
+        None => code::under_override(verdict, query),
     }
 }
 
@@ -74,14 +74,14 @@ fn without_a_runtime(platform: &Platform) -> Option<Verdict> {
 }
 
 /// Where releases differ in what they call the GPU, the bundle must do under each name.
-fn under_each_name(case: Case, runtime: &Release) -> Verdict {
-    let installed = Release::of(case.platform.in_force(Software::ROCM), case.catalog.releases());
-    let is_the_installed_one = !case.brings_runtime || (installed.is_known() && installed.oldest == runtime.oldest);
-    let names = strict::possible_names(case.gpu, runtime, is_the_installed_one);
+fn under_each_name(query: BundleQuery, runtime: &Release) -> Verdict {
+    let installed = Release::of(query.platform.in_force(Software::ROCM), query.catalog.releases());
+    let is_the_installed_one = !query.brings_runtime || (installed.is_known() && installed.oldest == runtime.oldest);
+    let names = strict::possible_names(query.gpu, runtime, is_the_installed_one);
     let mut verdicts = Vec::new();
     for arch in &names {
-        let gpu = GpuModel { arch: arch.clone(), ..case.gpu.clone() };
-        verdicts.push(code::choose(Case { gpu: &gpu, ..case }, runtime));
+        let gpu = GpuModel { arch: arch.clone(), ..query.gpu.clone() };
+        verdicts.push(code::choose(BundleQuery { gpu: &gpu, ..query }, runtime));
     }
     code::worst_if_alike(&verdicts).unwrap_or_else(|| {
         let names = list(&names);
@@ -92,13 +92,13 @@ fn under_each_name(case: Case, runtime: &Release) -> Verdict {
     })
 }
 
-fn new_compression<'a>(case: Case<'a>) -> Option<&'a Version> {
-    let compressed = case.entries.iter().filter(|entry| entry.is_compressed);
+fn new_compression<'a>(query: BundleQuery<'a>) -> Option<&'a Version> {
+    let compressed = query.entries.iter().filter(|entry| entry.is_compressed);
     compressed.filter_map(|entry| entry.version.as_ref()).find(|version| version.major() >= 3)
 }
 
-fn compression_objection(case: Case, runtime: &Release) -> Option<Verdict> {
-    let version = new_compression(case)?;
+fn compression_objection(query: BundleQuery, runtime: &Release) -> Option<Verdict> {
+    let version = new_compression(query)?;
     let reason = format!("The build is compressed in version {version}, which {runtime}");
     let objection = if runtime.newest <= LAST_WITH_OLD_COMPRESSION {
         Verdict::no(format!("{reason} cannot read."))

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::release::{Number, Release};
-use crate::model::candidate::Candidate;
 use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Arch;
 use crate::model::platform::GpuModel;
 use crate::model::question::Remarks;
@@ -14,11 +14,11 @@ use crate::model::standing::Naming;
 const PLAIN: RangeInclusive<Number> = (0, 0)..=(10, 1);
 pub const CURE: &str = "set HSA_DISABLE_GFX12_STRICT to 1 for the plain name or to 0 for the strict one";
 
-pub fn name_by_release(gpus: &mut [&mut Candidate], installed: &Release, remarks: &mut Remarks) {
+pub fn name_by_release(gpus: &mut [&mut MergedGpu], installed: &Release, remarks: &mut Remarks) {
     for gpu in gpus.iter_mut().filter(|gpu| gpu.standing.naming == Naming::Unknown) {
-        let Some(arch) = &gpu.seen.arch else { continue };
+        let Some(arch) = &gpu.probed.arch else { continue };
         if installed.is_in(PLAIN) == Some(true) {
-            gpu.seen.arch = Some(arch.chip());
+            gpu.probed.arch = Some(arch.chip());
             gpu.standing.naming = Naming::Installed;
         } else {
             let message = format!("{installed} may ask for {} and not for {arch}", arch.chip());

@@ -10,7 +10,7 @@ use crate::model::software::Software;
 use crate::model::target::{Capability, Code, Reach};
 use crate::model::verdict::{How, Verdict, list};
 use crate::model::version::Version;
-use crate::vendors::case::Case;
+use crate::vendors::bundle_query::BundleQuery;
 
 /// Of each pair, the first that is set counts.
 pub const FORCE_JIT: [&str; 2] = ["CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"];
@@ -31,18 +31,18 @@ enum Fit {
     Never,
 }
 
-pub fn judge(case: Case) -> Verdict {
-    let Some(gpu) = Capability::of_gpu(&case.gpu.arch) else {
-        return Verdict::unsure(format!("{} is not a compute capability.", case.gpu.arch));
+pub fn judge(query: BundleQuery) -> Verdict {
+    let Some(gpu) = Capability::of_gpu(&query.gpu.arch) else {
+        return Verdict::unsure(format!("{} is not a compute capability.", query.gpu.arch));
     };
     let ignoring = |entry: &Entry| {
         let pair = if entry.target.needs_jit() { DISABLE_JIT } else { FORCE_JIT };
-        let variable = pair.into_iter().find(|name| case.platform.variables.contains_key(*name))?;
-        case.platform.is_on(variable).then_some(variable)
+        let variable = pair.into_iter().find(|name| query.platform.variables.contains_key(*name))?;
+        query.platform.is_on(variable).then_some(variable)
     };
     let (mut loading, mut doubt, mut ignored) = (Vec::new(), None, None);
-    for &entry in case.entries {
-        match (fit(&entry.target.0, gpu, case), ignoring(entry)) {
+    for &entry in query.entries {
+        match (fit(&entry.target.0, gpu, query), ignoring(entry)) {
             (Fit::Never, _) => {}
             (_, Some(variable)) if matches!(entry.target.0, Code::Cubin(_) | Code::Ptx(_)) => {
                 ignored = Some((entry, variable))
@@ -53,30 +53,30 @@ pub fn judge(case: Case) -> Verdict {
     }
 
     // The driver passes over PTX for a GPU that it has never heard of.
-    if loading.iter().any(|(_, entry)| !driver::has_never_heard_of(entry, case)) {
-        loading.retain(|(_, entry)| !driver::has_never_heard_of(entry, case));
+    if loading.iter().any(|(_, entry)| !driver::has_never_heard_of(entry, query)) {
+        loading.retain(|(_, entry)| !driver::has_never_heard_of(entry, query));
     }
 
     let Some(&(how, entry)) = loading.iter().min_by_key(|(how, entry)| (*how, Reverse(preference(entry)))) else {
         return match (doubt, ignored) {
-            (Some(doubt), _) => match driver::for_cubins(gpu, case) {
+            (Some(doubt), _) => match driver::for_cubins(gpu, query) {
                 Limit::Unmet(why) => Verdict::no(why),
-                _ => Verdict::unsure(doubt).and(advice(gpu, case)),
+                _ => Verdict::unsure(doubt).and(advice(gpu, query)),
             },
             (None, Some((entry, variable))) => {
                 Verdict::no(format!("{variable}=1 makes the driver ignore {}. Unset it.", entry.target))
             }
-            (None, None) => Verdict::no(miss(gpu, case)).and(advice(gpu, case)),
+            (None, None) => Verdict::no(miss(gpu, query)).and(advice(gpu, query)),
         };
     };
     let yes = Verdict::yes(how, &entry.target);
-    let limit = driver::gravest([driver::for_entry(entry, gpu, case), hiding(entry, gpu, case)]);
+    let limit = driver::gravest([driver::for_entry(entry, gpu, query), hiding(entry, gpu, query)]);
     match (limit, doubt) {
         (Limit::Met, _) => yes,
         (Limit::Untested(why), _) => yes.but_untested(why),
         // The cubin that might load would spare the driver this PTX.
         (Limit::Unmet(why), Some(doubt))
-            if how == How::Jit && !matches!(driver::for_cubins(gpu, case), Limit::Unmet(_)) =>
+            if how == How::Jit && !matches!(driver::for_cubins(gpu, query), Limit::Unmet(_)) =>
         {
             Verdict::unsure(doubt).and(why)
         }
@@ -97,32 +97,32 @@ fn preference(entry: &Entry) -> Option<(u16, u8)> {
 }
 
 /// None between the two branches, or for a driver that is not known.
-fn is_of_the_new_branch(case: Case) -> Option<bool> {
-    let branch = case.platform.in_force(Software::NVIDIA_DRIVER)?.major();
+fn is_of_the_new_branch(query: BundleQuery) -> Option<bool> {
+    let branch = query.platform.in_force(Software::NVIDIA_DRIVER)?.major();
     (branch <= OLD_BRANCH || branch >= NEW_BRANCH).then_some(branch >= NEW_BRANCH)
 }
 
 /// An old driver takes the newest PTX that is no newer than the GPU, even if its suffix keeps it from this one.
-fn hiding(chosen: &Entry, gpu: Capability, case: Case) -> Limit {
+fn hiding(chosen: &Entry, gpu: Capability, query: BundleQuery) -> Limit {
     let Code::Ptx(taken) = chosen.target.0 else { return Limit::Met };
     let hides_it = |entry: &&&Entry| match entry.target.0 {
         Code::Ptx(built) => taken.number() < built.number() && built.number() < gpu.number(),
         _ => false,
     };
-    let Some(newer) = case.entries.iter().find(hides_it) else { return Limit::Met };
+    let Some(newer) = query.entries.iter().find(hides_it) else { return Limit::Met };
     let why = format!(
         "The build has {}, but the driver {OLD_BRANCH} tries its {} instead, and fails. Use the driver {NEW_BRANCH} or later, \
          or build without that PTX.",
         chosen.target, newer.target
     );
-    match is_of_the_new_branch(case) {
+    match is_of_the_new_branch(query) {
         Some(true) => Limit::Met,
         Some(false) => Limit::Unmet(why),
         None => Limit::Unsettled(why),
     }
 }
 
-fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
+fn fit(code: &Code, gpu: Capability, query: BundleQuery) -> Fit {
     let (built, is_ptx) = match *code {
         Code::Cubin(built) => (built, false),
         Code::Ptx(built) => (built, true),
@@ -140,14 +140,14 @@ fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
     if THOR.contains(&from) && THOR.contains(&to) {
         return Fit::Might("it is not confirmed that Thor loads code under its other name");
     }
-    if (from, to) == (UNDOCUMENTED, ADA) && is_of_the_new_branch(case) == Some(true) {
+    if (from, to) == (UNDOCUMENTED, ADA) && is_of_the_new_branch(query) == Some(true) {
         return loads(How::Compatible);
     }
     if (from, to) == (ORIN, UNDOCUMENTED) {
         return Fit::Might("only NVIDIA's linker is known to take Orin's code for this GPU");
     }
     if (from, to) == (ORIN, ADA) {
-        return match is_of_the_new_branch(case) {
+        return match is_of_the_new_branch(query) {
             Some(true) => loads(How::Compatible),
             Some(false) => Fit::Never,
             None => Fit::Might("only some drivers load Orin's code on this GPU"),
@@ -157,7 +157,7 @@ fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
         return Fit::Never;
     }
     match to {
-        ORIN if case.toolkit.is_some_and(|toolkit| toolkit.release() >= FIRST_TO_GIVE_ORIN_DESKTOP_CUBINS) => {
+        ORIN if query.toolkit.is_some_and(|toolkit| toolkit.release() >= FIRST_TO_GIVE_ORIN_DESKTOP_CUBINS) => {
             loads(How::Compatible)
         }
         ORIN => Fit::Might("reports conflict on whether Orin loads that, unless it is from CUDA 13.2 or later"),
@@ -170,9 +170,9 @@ fn fit(code: &Code, gpu: Capability, case: Case) -> Fit {
 }
 
 /// `The build has sm_75 to sm_120 and PTX for compute_120, all newer than this GPU.`
-fn miss(gpu: Capability, case: Case) -> String {
+fn miss(gpu: Capability, query: BundleQuery) -> String {
     let (mut cubins, mut ptx, mut tiles) = (Vec::<Capability>::new(), Vec::new(), Vec::new());
-    for entry in case.entries {
+    for entry in query.entries {
         match entry.target.0 {
             Code::Cubin(built) => cubins.push(built),
             Code::Ptx(built) => ptx.push(built),
@@ -204,10 +204,10 @@ fn miss(gpu: Capability, case: Case) -> String {
 }
 
 /// `Add 6.1 to TORCH_CUDA_ARCH_LIST, with CUDA 12.9 or older.`
-fn advice(gpu: Capability, case: Case) -> String {
-    let releases = || case.catalog.releases().cuda.iter().filter(|release| !release.targets.is_empty());
+fn advice(gpu: Capability, query: BundleQuery) -> String {
+    let releases = || query.catalog.releases().cuda.iter().filter(|release| !release.targets.is_empty());
     let knowing =
-        || releases().filter(|release| release.targets.contains(&case.gpu.arch)).map(|release| &release.version);
+        || releases().filter(|release| release.targets.contains(&query.gpu.arch)).map(|release| &release.version);
     let is_end = |end: Option<&CudaRelease>, version: &Version| end.is_some_and(|end| end.version == *version);
     let toolkits = match (knowing().next(), knowing().next_back()) {
         (Some(first), Some(last)) => match (is_end(releases().next(), first), is_end(releases().next_back(), last)) {

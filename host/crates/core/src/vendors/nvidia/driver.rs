@@ -10,7 +10,7 @@ use crate::model::report::Gpu;
 use crate::model::software::Software;
 use crate::model::target::{Capability, Code};
 use crate::model::version::Version;
-use crate::vendors::case::{Case, Tables};
+use crate::vendors::bundle_query::{BundleQuery, Tables};
 
 const FIRST_BRANCH_WITH_ZSTD: u32 = 550;
 /// A Jetson's. Anything lower is a release of CUDA, given by mistake.
@@ -63,17 +63,17 @@ pub fn cuda_levels(found: &[Software], gpus: &[Gpu], catalog: &dyn Tables) -> Ve
 }
 
 /// The limit that holds for any of the toolkit's code.
-pub fn for_cubins(gpu: Capability, case: Case) -> Limit {
-    with_driver(gpu, case, |driver| gravest([gpu_itself(gpu, driver, case), cubins(driver, case)]))
+pub fn for_cubins(gpu: Capability, query: BundleQuery) -> Limit {
+    with_driver(gpu, query, |driver| gravest([gpu_itself(gpu, driver, query), cubins(driver, query)]))
 }
 
-pub fn for_entry(entry: &Entry, gpu: Capability, case: Case) -> Limit {
-    with_driver(gpu, case, |driver| {
+pub fn for_entry(entry: &Entry, gpu: Capability, query: BundleQuery) -> Limit {
+    with_driver(gpu, query, |driver| {
         // PTX asks more of the driver, so its cure is the one to give.
         gravest([
-            gpu_itself(gpu, driver, case),
-            ptx(entry, driver, case),
-            cubins(driver, case),
+            gpu_itself(gpu, driver, query),
+            ptx(entry, driver, query),
+            cubins(driver, query),
             compression(entry, driver),
         ])
     })
@@ -91,15 +91,15 @@ pub fn gravest(limits: impl IntoIterator<Item = Limit>) -> Limit {
 }
 
 /// Whether the driver drives such a GPU at all. On a machine that has both, that is better known than by a table.
-fn gpu_itself(gpu: Capability, driver: &Version, case: Case) -> Limit {
-    if case.platform.os.is_some() {
+fn gpu_itself(gpu: Capability, driver: &Version, query: BundleQuery) -> Limit {
+    if query.platform.os.is_some() {
         return Limit::Met;
     }
-    let arch = &case.gpu.arch;
+    let arch = &query.gpu.arch;
     if let Some(last) = last_branch(gpu).filter(|&last| driver.major() > last) {
         return Limit::Unmet(format!("The driver {driver} no longer drives {arch}. Its last branch is {last}."));
     }
-    match first_branch(gpu, case).filter(|&first| driver.major() < first) {
+    match first_branch(gpu, query).filter(|&first| driver.major() < first) {
         Some(first) => {
             Limit::Unmet(format!("The driver {driver} is too old for {arch}. Update it to {first} or later."))
         }
@@ -107,16 +107,16 @@ fn gpu_itself(gpu: Capability, driver: &Version, case: Case) -> Limit {
     }
 }
 
-pub fn has_never_heard_of(entry: &Entry, case: Case) -> bool {
-    let (Code::Ptx(built), Some(driver)) = (&entry.target.0, case.platform.in_force(Software::NVIDIA_DRIVER)) else {
+pub fn has_never_heard_of(entry: &Entry, query: BundleQuery) -> bool {
+    let (Code::Ptx(built), Some(driver)) = (&entry.target.0, query.platform.in_force(Software::NVIDIA_DRIVER)) else {
         return false;
     };
-    first_branch(*built, case).is_some_and(|first| driver.major() < first)
+    first_branch(*built, query).is_some_and(|first| driver.major() < first)
 }
 
 /// None for a GPU that is older than the catalog's releases, or in none of them.
-fn first_branch(gpu: Capability, case: Case) -> Option<u32> {
-    let (name, releases) = (gpu.gpu_name()?, &case.catalog.releases().cuda);
+fn first_branch(gpu: Capability, query: BundleQuery) -> Option<u32> {
+    let (name, releases) = (gpu.gpu_name()?, &query.catalog.releases().cuda);
     let first = releases.iter().position(|release| release.targets.contains(&name))?;
     (first > 0).then_some(releases[first].branch)
 }
@@ -126,8 +126,8 @@ fn last_branch(gpu: Capability) -> Option<u32> {
 }
 
 /// Without a stated toolkit, the targets still rule out most. `test` is the limit under one of the others.
-fn under_any_toolkit(case: Case, test: impl Fn(&Version) -> Limit) -> Limit {
-    let Some(Possible { oldest, newest, newest_target }) = toolkits::possible(case) else {
+fn under_any_toolkit(query: BundleQuery, test: impl Fn(&Version) -> Limit) -> Limit {
+    let Some(Possible { oldest, newest, newest_target }) = toolkits::possible(query) else {
         return Limit::Untested(TOOLKIT_UNKNOWN.into());
     };
     match (newest_target, test(oldest), test(newest)) {
@@ -143,12 +143,12 @@ pub fn is_a_jetsons(gpu: Capability, platform: &Platform) -> bool {
     is_tegra(gpu) || platform.software.iter().any(|found| found.name == Software::JETSON_LINUX)
 }
 
-fn with_driver(gpu: Capability, case: Case, test: impl Fn(&Version) -> Limit) -> Limit {
-    let software = &case.platform.software;
-    if is_a_jetsons(gpu, case.platform) {
+fn with_driver(gpu: Capability, query: BundleQuery, test: impl Fn(&Version) -> Limit) -> Limit {
+    let software = &query.platform.software;
+    if is_a_jetsons(gpu, query.platform) {
         return Limit::Untested("A Jetson's driver is numbered apart, so it was not tested.".into());
     }
-    let Some(driver) = case.platform.in_force(Software::NVIDIA_DRIVER) else {
+    let Some(driver) = query.platform.in_force(Software::NVIDIA_DRIVER) else {
         return Limit::Untested("The driver is not known, so it was not tested.".into());
     };
     let mut forward = software.iter().filter(|found| found.forward_compatible && found.name == Software::NVIDIA_DRIVER);
@@ -164,10 +164,10 @@ fn with_driver(gpu: Capability, case: Case, test: impl Fn(&Version) -> Limit) ->
 }
 
 /// A cubin needs the oldest driver of its toolkit's major version.
-fn cubins(driver: &Version, case: Case) -> Limit {
-    let releases = case.catalog.releases();
-    let Some(toolkit) = case.toolkit else {
-        return under_any_toolkit(case, |toolkit| cubins(driver, Case { toolkit: Some(toolkit), ..case }));
+fn cubins(driver: &Version, query: BundleQuery) -> Limit {
+    let releases = query.catalog.releases();
+    let Some(toolkit) = query.toolkit else {
+        return under_any_toolkit(query, |toolkit| cubins(driver, BundleQuery { toolkit: Some(toolkit), ..query }));
     };
     let of_its_major =
         || releases.cuda.iter().filter(|row| row.version.major() == toolkit.major() && row.min_driver_linux.is_some());
@@ -175,13 +175,13 @@ fn cubins(driver: &Version, case: Case) -> Limit {
         return match releases.cuda_of_driver(driver) {
             Some(level) if level.version > *toolkit => Limit::Met,
             Some(_) if releases.cuda.iter().any(|row| row.branch > driver.major()) => {
-                too_old(driver, &format!("CUDA {toolkit}"), None, case)
+                too_old(driver, &format!("CUDA {toolkit}"), None, query)
             }
             _ => Limit::Unsettled(format!("The catalog does not say which driver CUDA {toolkit} needs.")),
         };
     };
     match oldest_for_cubins(row, driver).filter(|oldest| !driver.may_reach(oldest)) {
-        Some(oldest) => too_old(driver, &format!("CUDA {toolkit}"), Some(oldest.as_str()), case),
+        Some(oldest) => too_old(driver, &format!("CUDA {toolkit}"), Some(oldest.as_str()), query),
         None => Limit::Met,
     }
 }
@@ -197,12 +197,12 @@ fn oldest_for_cubins<'a>(release: &'a CudaRelease, driver: &Version) -> Option<&
 }
 
 /// PTX needs a driver of its toolkit's own release.
-fn ptx(entry: &Entry, driver: &Version, case: Case) -> Limit {
+fn ptx(entry: &Entry, driver: &Version, query: BundleQuery) -> Limit {
     if !entry.target.needs_jit() {
         return Limit::Met;
     }
-    let releases = case.catalog.releases();
-    let is_stated = |row: &&CudaRelease| match (&entry.version, case.toolkit) {
+    let releases = query.catalog.releases();
+    let is_stated = |row: &&CudaRelease| match (&entry.version, query.toolkit) {
         (Some(version), _) => row.ptx.as_ref() == Some(version),
         (None, Some(toolkit)) => {
             row.version.major() == toolkit.major()
@@ -211,18 +211,20 @@ fn ptx(entry: &Entry, driver: &Version, case: Case) -> Limit {
         (None, None) => false,
     };
     let rows: Vec<&CudaRelease> = releases.cuda.iter().filter(is_stated).collect();
-    let what = match (&entry.version, case.toolkit) {
+    let what = match (&entry.version, query.toolkit) {
         (Some(version), _) => format!("the build's {}, which is PTX {version}", entry.target),
         (None, Some(toolkit)) => format!("the build's {}, which is PTX from CUDA {toolkit}", entry.target),
         (None, None) => {
-            return under_any_toolkit(case, |toolkit| ptx(entry, driver, Case { toolkit: Some(toolkit), ..case }));
+            return under_any_toolkit(query, |toolkit| {
+                ptx(entry, driver, BundleQuery { toolkit: Some(toolkit), ..query })
+            });
         }
     };
     let level = releases.cuda_of_driver(driver);
     let (Some(first), Some(last)) = (rows.first(), rows.last()) else {
         let is_older = |level: &CudaRelease| match &entry.version {
             Some(version) => level.ptx.as_ref() > Some(version),
-            None => Some(&level.version) > case.toolkit,
+            None => Some(&level.version) > query.toolkit,
         };
         return match level.is_some_and(is_older) {
             true => Limit::Met,
@@ -232,7 +234,7 @@ fn ptx(entry: &Entry, driver: &Version, case: Case) -> Limit {
     // The driver tests the PTX's version, which two releases can share; that it then takes the later one's is unconfirmed.
     let reads_its_version = level.is_some_and(|level| level.ptx.is_some() && level.ptx >= first.ptx);
     let is_of_the_first =
-        entry.version.is_some() && case.toolkit.is_some_and(|toolkit| toolkit.release() == first.version.release());
+        entry.version.is_some() && query.toolkit.is_some_and(|toolkit| toolkit.release() == first.version.release());
     if driver.major() >= if is_of_the_first { first.branch } else { last.branch } {
         Limit::Met
     } else if driver.major() >= first.branch || reads_its_version {
@@ -241,7 +243,7 @@ fn ptx(entry: &Entry, driver: &Version, case: Case) -> Limit {
             last.branch
         ))
     } else {
-        too_old(driver, &what, Some(&first.branch.to_string()), case)
+        too_old(driver, &what, Some(&first.branch.to_string()), query)
     }
 }
 
@@ -255,16 +257,16 @@ fn compression(entry: &Entry, driver: &Version) -> Limit {
     Limit::Met
 }
 
-fn too_old(driver: &Version, what: &str, oldest: Option<&str>, case: Case) -> Limit {
-    let level = case.catalog.releases().cuda_of_driver(driver);
+fn too_old(driver: &Version, what: &str, oldest: Option<&str>, query: BundleQuery) -> Limit {
+    let level = query.catalog.releases().cuda_of_driver(driver);
     // The first drivers of a branch are too old for its own release.
     let runs =
         |row: &&CudaRelease| !matches!(oldest_for_cubins(row, driver), Some(oldest) if !driver.may_reach(oldest));
     let mut releases =
-        case.catalog.releases().cuda.iter().filter(|row| level.is_some_and(|level| row.version <= level.version));
+        query.catalog.releases().cuda.iter().filter(|row| level.is_some_and(|level| row.version <= level.version));
     let older_build = releases.rfind(runs).map(|row| format!("a build from CUDA {} or older", row.version));
     let needed_branch = oldest.and_then(|oldest| oldest.parse::<Version>().ok()).map(|oldest| oldest.major());
-    let last = Capability::of_gpu(&case.gpu.arch).and_then(last_branch);
+    let last = Capability::of_gpu(&query.gpu.arch).and_then(last_branch);
     let update = oldest.map_or("Update it".into(), |oldest| format!("Update it to {oldest} or later"));
     let cure = match (last.filter(|&last| needed_branch.is_none_or(|needed| needed > last)), older_build) {
         (Some(last), Some(build)) => format!("No driver after {last} drives this GPU, so use {build}"),

@@ -1,9 +1,9 @@
 //! MIG mode, in which programs see a GPU's slices and not the GPU.
 
-use crate::model::candidate::Candidate;
-use crate::model::findings::Sighting;
+use crate::model::cause::{Cause, CauseKind};
+use crate::model::findings::ProbedGpu;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::target::Capability;
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::vendors::selection::Device;
 
 const FIRST_WITH_MIG: u16 = 80;
@@ -16,18 +16,18 @@ pub fn may_hide_slices(device: &Device) -> bool {
     !device.mig_slices_were_listed && number >= FIRST_WITH_MIG && !LATER_ONES_WITHOUT.contains(&number)
 }
 
-pub fn lacks_a_slice(gpu: &Sighting) -> Option<Trouble> {
+pub fn lacks_a_slice(gpu: &ProbedGpu) -> Option<Cause> {
     if !gpu.is_in_mig_mode() || !gpu.mig_slices_were_listed() || !gpu.mig_slices().is_empty() {
         return None;
     }
-    let trouble = Trouble::new(TroubleKind::NoDevice, "it is in MIG mode, and has no slice for this process");
-    Some(trouble.with_hint("make one with `nvidia-smi mig -cgi PROFILE -C`, or end that mode with `nvidia-smi -mig 0`"))
+    let cause = Cause::new(CauseKind::NoDevice, "it is in MIG mode, and has no slice for this process");
+    Some(cause.with_hint("make one with `nvidia-smi mig -cgi PROFILE -C`, or end that mode with `nvidia-smi -mig 0`"))
 }
 
 /// NVIDIA says that a later driver may lift this limit.
-pub fn hides_whole_gpus(visible: &[&Candidate]) -> Option<Trouble> {
-    visible.iter().find(|gpu| !gpu.seen.mig_slices().is_empty())?;
-    let whole = visible.iter().find(|gpu| gpu.seen.mig_slices().is_empty() && !gpu.seen.is_in_mig_mode())?;
+pub fn hides_whole_gpus(visible: &[&MergedGpu]) -> Option<Cause> {
+    visible.iter().find(|gpu| !gpu.probed.mig_slices().is_empty())?;
+    let whole = visible.iter().find(|gpu| gpu.probed.mig_slices().is_empty() && !gpu.probed.is_in_mig_mode())?;
     let message = format!("CUDA leaves out the {} while it can see another GPU's MIG slice", whole.label());
-    Some(Trouble::new(TroubleKind::NoDevice, message).with_hint("choose with CUDA_VISIBLE_DEVICES"))
+    Some(Cause::new(CauseKind::NoDevice, message).with_hint("choose with CUDA_VISIBLE_DEVICES"))
 }

@@ -11,16 +11,16 @@ use std::cmp::Reverse;
 
 pub use self::driver::stated_driver;
 pub use self::mask::cuda;
-use super::case::{Case, Installation, Tables};
+use super::bundle_query::{BundleQuery, Installation, Tables};
 use super::rules::{Rules, sort_by_rank, sort_if_all_have};
-use crate::model::candidate::{Candidate, Order};
+use crate::model::cause::{Cause, CauseKind};
+use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::names::Arch;
 use crate::model::platform::{GpuModel, Platform};
 use crate::model::question::Remarks;
 use crate::model::report::Gpu;
 use crate::model::software::Software;
 use crate::model::target::Capability;
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::model::verdict::Verdict;
 use crate::variables::Variables;
 
@@ -35,22 +35,22 @@ impl Rules for Cuda {
         variable == ORDER || code::FORCE_JIT.contains(&variable) || code::DISABLE_JIT.contains(&variable)
     }
 
-    fn judge(&self, case: Case) -> Verdict {
-        match case.platform.variables.get(ORDER).and_then(|order| refusal_of_order(order)) {
+    fn judge(&self, query: BundleQuery) -> Verdict {
+        match query.platform.variables.get(ORDER).and_then(|order| refusal_of_order(order)) {
             Some(refusal) => Verdict::no(format!("{}. Unset it.", refusal.message)),
-            None => code::judge(case),
+            None => code::judge(query),
         }
     }
 
-    fn start(&self, gpus: &mut [&mut Candidate], installation: Installation, _: &mut Remarks) {
+    fn start(&self, gpus: &mut [&mut MergedGpu], installation: Installation, _: &mut Remarks) {
         let refusal = installation.question.variables.get(ORDER).and_then(|order| refusal_of_order(&order));
-        for gpu in gpus.iter_mut().filter(|gpu| gpu.obstacle().is_none()) {
-            let why = refusal.clone().or_else(|| mig::lacks_a_slice(&gpu.seen));
+        for gpu in gpus.iter_mut().filter(|gpu| gpu.why_unusable().is_none()) {
+            let why = refusal.clone().or_else(|| mig::lacks_a_slice(&gpu.probed));
             gpu.fails_to_start(why);
         }
     }
 
-    fn may_not_start(&self, visible: &[&Candidate]) -> Option<Trouble> {
+    fn may_not_start(&self, visible: &[&MergedGpu]) -> Option<Cause> {
         mig::hides_whole_gpus(visible)
     }
 
@@ -73,10 +73,10 @@ impl Rules for Cuda {
         Some((ORDER, BUS_ORDER))
     }
 
-    fn sort(&self, gpus: &mut [&mut Candidate], variables: &Variables) -> Order {
+    fn sort(&self, gpus: &mut [&mut MergedGpu], variables: &Variables) -> Order {
         let wants_bus_order = variables.get(ORDER).as_deref() == Some(BUS_ORDER);
         // Among equally fast GPUs, the bus decides too.
-        let by_address = sort_if_all_have(gpus, |gpu| gpu.seen.pci);
+        let by_address = sort_if_all_have(gpus, |gpu| gpu.probed.pci);
         if wants_bus_order && by_address == Order::Known {
             return Order::Known;
         }
@@ -97,14 +97,14 @@ impl Rules for Cuda {
 }
 
 /// A poor measure of speed, since an L4 (89) is slower than an A100 (80), but one that every GPU has.
-fn generation(gpu: &Candidate) -> Option<Capability> {
-    Capability::of_gpu(gpu.seen.arch.as_ref()?)
+fn generation(gpu: &MergedGpu) -> Option<Capability> {
+    Capability::of_gpu(gpu.probed.arch.as_ref()?)
 }
 
-fn refusal_of_order(value: &str) -> Option<Trouble> {
+fn refusal_of_order(value: &str) -> Option<Cause> {
     if [BUS_ORDER, USUAL_ORDER].contains(&value) {
         return None;
     }
-    let refusal = Trouble::new(TroubleKind::BadSetting, format!("CUDA does not start under {ORDER}={value:?}"));
+    let refusal = Cause::new(CauseKind::BadSetting, format!("CUDA does not start under {ORDER}={value:?}"));
     Some(refusal.with_hint(format!("unset the variable, or set it to {BUS_ORDER} or {USUAL_ORDER}")))
 }

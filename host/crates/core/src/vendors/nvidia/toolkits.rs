@@ -3,7 +3,7 @@
 use crate::model::releases::CudaRelease;
 use crate::model::target::{Capability, Code, Reach, Target};
 use crate::model::version::Version;
-use crate::vendors::case::Case;
+use crate::vendors::bundle_query::BundleQuery;
 
 const FIRST_WITH_ONE_CHIP: (u32, u32) = (12, 0);
 const FIRST_WITH_FAMILY: (u32, u32) = (12, 9);
@@ -16,11 +16,11 @@ pub struct Possible<'a> {
 }
 
 /// None if the catalog has no release.
-pub fn possible(case: Case) -> Option<Possible> {
+pub fn possible(query: BundleQuery) -> Option<Possible> {
     let releases: Vec<&CudaRelease> =
-        case.catalog.releases().cuda.iter().filter(|row| !row.targets.is_empty()).collect();
+        query.catalog.releases().cuda.iter().filter(|row| !row.targets.is_empty()).collect();
     let (mut oldest, mut newest, mut newest_target) = (0, releases.len().checked_sub(1)?, None);
-    for entry in case.entries {
+    for entry in query.entries {
         let (Code::Cubin(built) | Code::Ptx(built)) = entry.target.0 else { continue };
         let first = match releases.iter().position(|release| builds(release, built)) {
             Some(first) => first,

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::trace::Attempt;
 
-pub fn of_vendors(trace: &[Attempt], gpus: &[Candidate]) -> Vec<String> {
+pub fn of_vendors(trace: &[Attempt], gpus: &[MergedGpu]) -> Vec<String> {
     trace.iter().filter_map(only_another_vendors_gpus).chain(two_vendors_at_one_address(gpus)).collect()
 }
 
@@ -16,12 +16,12 @@ fn only_another_vendors_gpus(attempt: &Attempt) -> Option<String> {
     is_mixed_up.then(|| format!("{}: the step is for {meant}, but its probe says {found}", attempt.step.name))
 }
 
-fn two_vendors_at_one_address(gpus: &[Candidate]) -> Option<String> {
+fn two_vendors_at_one_address(gpus: &[MergedGpu]) -> Option<String> {
     let mut owners = BTreeMap::new();
     for gpu in gpus {
         // Without its domain, an address can be several devices'.
-        let Some(address) = gpu.seen.pci.filter(|address| address.domain.is_some()) else { continue };
-        let (first, vendor) = (*owners.entry(address).or_insert(&gpu.seen.vendor), &gpu.seen.vendor);
+        let Some(address) = gpu.probed.pci.filter(|address| address.domain.is_some()) else { continue };
+        let (first, vendor) = (*owners.entry(address).or_insert(&gpu.probed.vendor), &gpu.probed.vendor);
         if first != vendor {
             return Some(format!("the GPU at {address} is listed twice, as {first}'s and as {vendor}'s"));
         }
@@ -33,7 +33,7 @@ fn two_vendors_at_one_address(gpus: &[Candidate]) -> Option<String> {
 mod tests {
     use super::*;
     use crate::model::step::Role;
-    use crate::resolve::fixtures::{candidates, found, step};
+    use crate::resolve::fixtures::{found, merged_gpus, step};
 
     #[test]
     fn an_added_vendors_step_that_finds_only_others_is_doubted() {
@@ -45,7 +45,7 @@ mod tests {
 
     #[test]
     fn one_whole_address_has_one_vendor() {
-        let doubts = |gpus| of_vendors(&[], &candidates(gpus));
+        let doubts = |gpus| of_vendors(&[], &merged_gpus(gpus));
         assert_eq!(doubts(&["acme 0000:03:00.0", "acm 0000:03:00.0"]).len(), 1);
         assert_eq!(doubts(&["amd 0000:03:00.0", "amd 0000:03:00.0", "intel 04:00.0", "nvidia 04:00.0"]), [""; 0]);
     }

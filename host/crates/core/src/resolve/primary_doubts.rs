@@ -1,28 +1,28 @@
 //! Doubts about the choice of the primary GPU: whether something else could outrank it, and whether
 //! a program would run on it.
 
-use super::gaps;
+use super::coverage;
 use super::observations::Observations;
 use super::rank::{Class, class, is_dropped};
-use crate::model::candidate::{Candidate, Order};
+use crate::model::cause::{Cause, CauseKind};
 use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::names::Vendor;
 use crate::model::report::State;
 use crate::model::step::{Os, Role};
 use crate::model::trace::Attempt;
-use crate::model::trouble::{Trouble, TroubleKind};
 use crate::vendors::rules_of;
 
-pub fn doubts(winner: &Candidate, gpus: &[Candidate], present: &[Vendor], seen: &Observations, os: Os) -> Vec<Doubt> {
+pub fn doubts(winner: &MergedGpu, gpus: &[MergedGpu], present: &[Vendor], seen: &Observations, os: Os) -> Vec<Doubt> {
     // The first is the user's own choice, and the others are a failure.
-    if winner.seen.declared || !winner.answers || winner.seen.arch.is_none() {
+    if winner.probed.declared || !winner.answers || winner.probed.arch.is_none() {
         return Vec::new();
     }
     // One that needs the same code changes nothing.
-    let unlike: Vec<&Candidate> = gpus
+    let unlike: Vec<&MergedGpu> = gpus
         .iter()
         .filter(|gpu| {
-            gpu.seen.arch != winner.seen.arch && !gpu.seen.is_passed_through() && gpu.state() != State::Masked
+            gpu.probed.arch != winner.probed.arch && !gpu.probed.is_passed_through() && gpu.state() != State::Masked
         })
         .collect();
     let contest = Contest { winner, present, seen, os };
@@ -32,40 +32,41 @@ pub fn doubts(winner: &Candidate, gpus: &[Candidate], present: &[Vendor], seen: 
         .or_else(|| contest.unseen_rival(gpus.len()));
     // A runtime may not count a GPU that is not working, and no cure should select one.
     let peers = || {
-        let is_peer = |gpu: &&&Candidate| gpu.answers && gpu.seen.vendor == winner.seen.vendor && gpu.fault.is_none();
-        unlike.iter().filter(is_peer).filter(|_| winner.fault.is_none())
+        let is_peer =
+            |gpu: &&&MergedGpu| gpu.answers && gpu.probed.vendor == winner.probed.vendor && gpu.not_working.is_none();
+        unlike.iter().filter(is_peer).filter(|_| winner.not_working.is_none())
     };
     let order = match winner.order {
         Order::Known => peers().find(|gpu| gpu.index == Some(0)).map(|first| not_device_zero(winner, first)),
-        Order::FastestFirst => peers().find(|gpu| gpu.seen.arch.is_some()).map(|other| guessed_order(winner, other)),
+        Order::FastestFirst => peers().find(|gpu| gpu.probed.arch.is_some()).map(|other| guessed_order(winner, other)),
         Order::Unknown => None,
     };
     rival.into_iter().chain(order).collect()
 }
 
 struct Contest<'a> {
-    winner: &'a Candidate,
+    winner: &'a MergedGpu,
     present: &'a [Vendor],
     seen: &'a Observations<'a>,
     os: Os,
 }
 
 impl Contest<'_> {
-    fn seen_rival(&self, gpu: &Candidate) -> Option<Doubt> {
-        let may_be_a_card = class(gpu) == Class::Unidentified && class(self.winner) != Class::Card;
+    fn seen_rival(&self, gpu: &MergedGpu) -> Option<Doubt> {
+        let may_be_a_card = class(gpu) == Class::UnlistedDisplay && class(self.winner) != Class::Card;
         if !may_be_a_card && !self.could_outrank(gpu) {
             return None;
         }
         let (rival, winner) = (gpu.label(), self.winner.label());
         let doubt = |message: String| Some(Doubt::new(DoubtCode::PossibleRival, message));
-        match &gpu.seen.unreachable {
-            Some(trouble) if !self.is_another_jobs(gpu, trouble) && !self.only_drives_a_display(gpu, trouble) => {
-                doubt(format!("the answer is the {winner}, since the {rival} cannot be used: {}", trouble.message))
-                    .map(|doubt| doubt.cured_by(trouble.hint.as_ref()))
+        match &gpu.probed.unreachable {
+            Some(cause) if !self.is_another_jobs(gpu, cause) && !self.only_drives_a_display(gpu, cause) => {
+                doubt(format!("the answer is the {winner}, since the {rival} cannot be used: {}", cause.message))
+                    .map(|doubt| doubt.cured_by(cause.hint.as_ref()))
             }
-            _ if may_be_a_card || (gpu.answers && gpu.seen.arch.is_none() && gpu.state() == self.winner.state()) => {
+            _ if may_be_a_card || (gpu.answers && gpu.probed.arch.is_none() && gpu.state() == self.winner.state()) => {
                 doubt(format!("the {rival} may be the better GPU, but its architecture is unknown"))
-                    .map(|doubt| doubt.cured_by(self.seen.catalog().vendors().hint(&gpu.seen.vendor)))
+                    .map(|doubt| doubt.cured_by(self.seen.catalog().vendors().hint(&gpu.probed.vendor)))
             }
             _ => None,
         }
@@ -73,23 +74,23 @@ impl Contest<'_> {
 
     /// A job on Linux is often given one card of several, and the others' devices are then missing or denied.
     /// It is seldom given the integrated GPU alone, or an old card beside another vendor's new one.
-    fn is_another_jobs(&self, gpu: &Candidate, trouble: &Trouble) -> bool {
-        let is_kept_from_us = matches!(trouble.kind, TroubleKind::NoDevice | TroubleKind::Denied) && !gpu.is_left_out;
-        let is_far_better = gpu.seen.vendor != self.winner.seen.vendor && self.has_dropped_winner_but_not(gpu);
+    fn is_another_jobs(&self, gpu: &MergedGpu, cause: &Cause) -> bool {
+        let is_kept_from_us = matches!(cause.kind, CauseKind::NoDevice | CauseKind::Denied) && !gpu.is_left_out;
+        let is_far_better = gpu.probed.vendor != self.winner.probed.vendor && self.has_dropped_winner_but_not(gpu);
         self.os == Os::Linux && is_kept_from_us && class(self.winner) == Class::Card && !is_far_better
     }
 
     /// A card that is in no table, and that a driver without compute has taken, is too old to be listed.
-    fn only_drives_a_display(&self, gpu: &Candidate, trouble: &Trouble) -> bool {
-        let has_other_driver = trouble.kind == TroubleKind::NoDriver && gpu.seen.kernel_driver().is_some();
-        self.os == Os::Linux && has_other_driver && gpu.seen.arch.is_none() && class(self.winner) == Class::Card
+    fn only_drives_a_display(&self, gpu: &MergedGpu, cause: &Cause) -> bool {
+        let has_other_driver = cause.kind == CauseKind::NoDriver && gpu.probed.kernel_driver().is_some();
+        self.os == Os::Linux && has_other_driver && gpu.probed.arch.is_none() && class(self.winner) == Class::Card
     }
 
     /// A usable GPU that lost to a dropped one by a fact that is not sure: its kind, or its runtime's order.
-    fn supported_rival(&self, gpu: &Candidate) -> Option<Doubt> {
-        let vendor = &self.winner.seen.vendor;
-        let is_open = gpu.seen.vendor != *vendor || rules_of(vendor).may_skip_dropped_chips();
-        let is_fit = gpu.state() == State::Usable && gpu.seen.arch.is_some() && class(gpu) != Class::Integrated;
+    fn supported_rival(&self, gpu: &MergedGpu) -> Option<Doubt> {
+        let vendor = &self.winner.probed.vendor;
+        let is_open = gpu.probed.vendor != *vendor || rules_of(vendor).may_skip_dropped_chips();
+        let is_fit = gpu.state() == State::Usable && gpu.probed.arch.is_some() && class(gpu) != Class::Integrated;
         (is_open && is_fit && self.has_dropped_winner_but_not(gpu)).then(|| {
             let (rival, winner) = (gpu.label(), self.winner.label());
             let message = format!("the {rival} may be the better GPU: current toolkits have dropped the {winner}");
@@ -97,15 +98,15 @@ impl Contest<'_> {
         })
     }
 
-    fn has_dropped_winner_but_not(&self, gpu: &Candidate) -> bool {
+    fn has_dropped_winner_but_not(&self, gpu: &MergedGpu) -> bool {
         is_dropped(self.winner, self.seen.catalog()) && !is_dropped(gpu, self.seen.catalog())
     }
 
     /// Whether `gpu` might have won, had it been named and within reach.
-    fn could_outrank(&self, gpu: &Candidate) -> bool {
+    fn could_outrank(&self, gpu: &MergedGpu) -> bool {
         let catalog = self.seen.catalog();
-        let place = |gpu: &Candidate| {
-            let turn = self.present.iter().position(|vendor| *vendor == gpu.seen.vendor);
+        let place = |gpu: &MergedGpu| {
+            let turn = self.present.iter().position(|vendor| *vendor == gpu.probed.vendor);
             (class(gpu), is_dropped(gpu, catalog), turn)
         };
         let comes_later = match self.winner.order {
@@ -123,20 +124,20 @@ impl Contest<'_> {
         }
         let trace = self.seen.trace();
         // What a vendor's step leaves out is in a whole inventory.
-        let is_uncovered = |attempt: &&Attempt| attempt.step.role != Role::Detect || !gaps::has_whole_inventory(trace);
+        let is_uncovered =
+            |attempt: &&Attempt| attempt.step.role != Role::Detect || !coverage::has_whole_inventory(trace);
         let unjudged = trace.iter().filter(is_uncovered).find_map(|attempt| attempt.findings()?.unjudged());
-        let hidden =
-            trace.iter().filter_map(Attempt::trouble).find(|trouble| trouble.kind == TroubleKind::SeveralHidden);
+        let hidden = trace.iter().filter_map(Attempt::cause).find(|cause| cause.kind == CauseKind::SeveralHidden);
         let why = unjudged
-            .or(hidden.filter(|_| known == 1).map(|trouble| trouble.message.as_str()))
-            .or(gaps::lacks_inventory(trace).then_some("nothing here lists all of its devices"))?;
+            .or(hidden.filter(|_| known == 1).map(|cause| cause.message.as_str()))
+            .or(coverage::lacks_inventory(trace).then_some("nothing here lists all of its devices"))?;
         let message =
             format!("the {} is integrated, and this machine may also have a card: {why}", self.winner.label());
         Some(Doubt::new(DoubtCode::PossibleRival, message))
     }
 }
 
-fn not_device_zero(winner: &Candidate, first: &Candidate) -> Doubt {
+fn not_device_zero(winner: &MergedGpu, first: &MergedGpu) -> Doubt {
     let message = format!(
         "a program that does not choose a GPU will run on the {}, which is device 0, and not on the {}",
         first.label(),
@@ -146,13 +147,13 @@ fn not_device_zero(winner: &Candidate, first: &Candidate) -> Doubt {
     Doubt::new(DoubtCode::NotDeviceZero, message).cured_by(winner.selector.as_ref().map(cure))
 }
 
-fn guessed_order(winner: &Candidate, other: &Candidate) -> Doubt {
+fn guessed_order(winner: &MergedGpu, other: &MergedGpu) -> Doubt {
     let message = format!(
         "it is a guess that the runtime counts the {} before the {}: it puts the fastest first, by a rule that is not published",
         winner.label(),
         other.label()
     );
-    let by_uuid = || Some(format!("set {}={}", winner.selector.as_ref()?.0, winner.seen.uuid.as_ref()?));
+    let by_uuid = || Some(format!("set {}={}", winner.selector.as_ref()?.0, winner.probed.uuid.as_ref()?));
     Doubt::new(DoubtCode::OrderGuessed, message).cured_by(by_uuid())
 }
 
@@ -215,9 +216,9 @@ mod tests {
     fn an_integrated_winner_is_doubted_if_it_accounts_for_one_of_several_hidden_devices() {
         let (bus, tool) = (step("bus", Role::Inventory, &[]), step("tool", Role::Detect, &["amd"]));
         let doubts = |kind, gpu| doubts_under(&[], vec![failed(&bus, kind, "hidden"), found(&tool, &[gpu])]).len();
-        assert_eq!(doubts(TroubleKind::SeveralHidden, "amd gfx1150"), 1);
-        assert_eq!(doubts(TroubleKind::SeveralHidden, "amd gfx1100"), 0);
-        assert_eq!(doubts(TroubleKind::Inconclusive, "amd gfx1150"), 0);
+        assert_eq!(doubts(CauseKind::SeveralHidden, "amd gfx1150"), 1);
+        assert_eq!(doubts(CauseKind::SeveralHidden, "amd gfx1100"), 0);
+        assert_eq!(doubts(CauseKind::Inconclusive, "amd gfx1150"), 0);
     }
 
     #[test]

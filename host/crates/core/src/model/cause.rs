@@ -5,8 +5,8 @@ use serde::Serialize;
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Trouble {
-    pub kind: TroubleKind,
+pub struct Cause {
+    pub kind: CauseKind,
     pub message: String,
     pub hint: Option<String>,
 }
@@ -14,7 +14,7 @@ pub struct Trouble {
 /// It serializes as `wit/probe.wit` spells it, for golden cases.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum TroubleKind {
+pub enum CauseKind {
     /// The input is not this probe's format.
     Unrecognized,
     /// The tool complained, crashed or could not be started.
@@ -46,7 +46,7 @@ pub enum TroubleKind {
     Other(String),
 }
 
-impl TroubleKind {
+impl CauseKind {
     /// Whether a step that fails so has read its input, and saw something in it that it could not judge.
     pub fn saw_but_cannot_judge(&self) -> bool {
         matches!(self, Self::Inconclusive | Self::SeveralHidden | Self::Unsupported)
@@ -58,8 +58,8 @@ impl TroubleKind {
     }
 }
 
-impl Trouble {
-    pub fn new(kind: TroubleKind, message: impl AsRef<str>) -> Self {
+impl Cause {
+    pub fn new(kind: CauseKind, message: impl AsRef<str>) -> Self {
         Self { kind, message: text::clean(message.as_ref()), hint: None }
     }
 

@@ -12,17 +12,17 @@ use crate::variables::Variables;
 use crate::vendors::{rules_of, rules_read};
 
 /// One machine.
-pub struct Site {
+pub struct CheckedMachine {
     /// Its name among several.
     pub(super) name: Option<String>,
-    pub(super) gpus: Vec<SiteGpu>,
+    pub(super) gpus: Vec<CheckedGpu>,
     pub(super) platform: Platform,
     pub(super) failure: Option<Failure>,
     /// Not even one that is masked or out of reach.
     pub has_no_gpu: bool,
 }
 
-pub(super) struct SiteGpu {
+pub(super) struct CheckedGpu {
     /// None where its architecture is unknown.
     pub model: Option<GpuModel>,
     pub neighbours: Neighbours,
@@ -32,7 +32,7 @@ pub(super) struct SiteGpu {
     pub is_primary: bool,
 }
 
-impl Site {
+impl CheckedMachine {
     /// `all` also requires a build to run on an integrated GPU beside a card, and on one that is out of reach beside
     /// a usable one.
     pub fn of_report(report: &Report, os: Os, variables: &Variables, all: bool) -> Self {
@@ -40,7 +40,7 @@ impl Site {
         if let Some(primary) = report.primary_gpu().filter(|primary| primary.state == State::Usable && !all) {
             required.retain(|gpu| gpu.state == State::Usable || gpu.vendor == primary.vendor);
         }
-        let gpu = |gpu: &Gpu| SiteGpu {
+        let gpu = |gpu: &Gpu| CheckedGpu {
             model: GpuModel::of(gpu),
             neighbours: neighbours_of(gpu, report),
             // The build may bring its own runtime, and is judged under whichever would load it.
@@ -67,7 +67,7 @@ impl Site {
 
     /// The first of `models` is the primary GPU.
     pub fn of_models(models: &[GpuModel], driver: Option<&Version>, variables: &Variables) -> Self {
-        let gpu = |(position, model): (usize, &GpuModel)| SiteGpu {
+        let gpu = |(position, model): (usize, &GpuModel)| CheckedGpu {
             model: Some(under(variables, model)),
             // Stated GPUs usually stand for a machine each.
             neighbours: Neighbours::default(),

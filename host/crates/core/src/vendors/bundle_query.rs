@@ -10,7 +10,7 @@ use crate::model::version::Version;
 
 /// What a vendor's rules are asked.
 #[derive(Clone, Copy)]
-pub(crate) struct Case<'a> {
+pub(crate) struct BundleQuery<'a> {
     pub gpu: &'a GpuModel,
     pub neighbours: &'a Neighbours,
     /// The vendor's own, and never none.

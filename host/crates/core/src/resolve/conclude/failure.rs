@@ -1,15 +1,15 @@
 //! When there is no answer: whether there is no GPU or we could not tell, and what to do about it.
 
-use crate::model::candidate::Candidate;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::report::{Failure, FailureKind};
 use crate::model::step::Role;
 use crate::model::trace::{Attempt, Outcome};
-use crate::resolve::gaps;
+use crate::resolve::coverage;
 use crate::resolve::observations::Observations;
 use crate::vendors::Vendors;
 
-pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observations) -> Option<Failure> {
+pub fn failure(winner: Option<&MergedGpu>, gpus: &[MergedGpu], seen: &Observations) -> Option<Failure> {
     let (trace, vendors) = (seen.trace(), seen.catalog().vendors());
     let refused = |message: String, hint: Option<String>| Failure {
         kind: FailureKind::NoGpu,
@@ -18,29 +18,30 @@ pub fn failure(winner: Option<&Candidate>, gpus: &[Candidate], seen: &Observatio
         hints: hint.into_iter().collect(),
     };
     let Some(winner) = winner else {
-        if gpus.is_empty() && gaps::proves_no_gpu(trace, seen.only()) {
+        if gpus.is_empty() && coverage::proves_no_gpu(trace, seen.only()) {
             return Some(no_gpu(seen.only(), trace, vendors));
         }
         let unknown = "could not tell which GPUs this machine has";
-        return Some(match gpus.first().filter(|_| !gaps::has_open_gap(trace)) {
+        return Some(match gpus.first().filter(|_| !coverage::has_open_gap(trace)) {
             Some(lent) => refused(cannot_be_used(lent), None),
             None => undetected(unknown.into(), seen.only(), trace, vendors),
         });
     };
     if winner.answers {
-        return winner.seen.arch.is_none().then(|| unnamed(winner, trace, vendors));
+        return winner.probed.arch.is_none().then(|| unnamed(winner, trace, vendors));
     }
-    let vendor = &winner.seen.vendor;
+    let vendor = &winner.probed.vendor;
     let mut masks: Vec<&str> =
-        gpus.iter().filter(|gpu| gpu.seen.vendor == *vendor).filter_map(|gpu| gpu.masked_by.as_deref()).collect();
+        gpus.iter().filter(|gpu| gpu.probed.vendor == *vendor).filter_map(|gpu| gpu.masked_by.as_deref()).collect();
     masks.sort_unstable();
     masks.dedup();
-    // The one that has its device and is not hidden is this job's, so its trouble is the one to mend.
-    let is_ours = |gpu: &&Candidate| gpu.seen.vendor == *vendor && gpu.fault.is_some() && gpu.masked_by.is_none();
+    // The one that has its device and is not hidden is this job's, so its cause is the one to mend.
+    let is_ours =
+        |gpu: &&MergedGpu| gpu.probed.vendor == *vendor && gpu.not_working.is_some() && gpu.masked_by.is_none();
     let nearest = gpus.iter().find(is_ours).filter(|gpu| masks.is_empty() || gpu.standing.keeps_its_number);
     Some(if masks.is_empty() || nearest.is_some() {
         let nearest = nearest.unwrap_or(winner);
-        refused(cannot_be_used(nearest), nearest.obstacle().and_then(|trouble| trouble.hint.clone()))
+        refused(cannot_be_used(nearest), nearest.why_unusable().and_then(|cause| cause.hint.clone()))
     } else {
         refused(
             format!("every {vendor} GPU is hidden by {}", masks.join(" and ")),
@@ -58,31 +59,30 @@ fn no_gpu(only: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Failur
     Failure { kind: FailureKind::NoGpu, message, tried: tried(trace), hints }
 }
 
-fn unnamed(gpu: &Candidate, trace: &[Attempt], vendors: &Vendors) -> Failure {
+fn unnamed(gpu: &MergedGpu, trace: &[Attempt], vendors: &Vendors) -> Failure {
     let message = format!("could not tell the architecture of the {}", gpu.label());
-    let mut failure = undetected(message, Some(&gpu.seen.vendor), trace, vendors);
-    failure.hints.splice(..0, vendors.hint(&gpu.seen.vendor).map(String::from));
-    if let Some(trouble) = &gpu.seen.unreachable {
-        failure.message += &format!(" ({})", trouble.message);
-        failure.hints.splice(..0, trouble.hint.clone());
+    let mut failure = undetected(message, Some(&gpu.probed.vendor), trace, vendors);
+    failure.hints.splice(..0, vendors.hint(&gpu.probed.vendor).map(String::from));
+    if let Some(cause) = &gpu.probed.unreachable {
+        failure.message += &format!(" ({})", cause.message);
+        failure.hints.splice(..0, cause.hint.clone());
     }
     failure
 }
 
-fn cannot_be_used(gpu: &Candidate) -> String {
+fn cannot_be_used(gpu: &MergedGpu) -> String {
     format!(
         "the {} cannot be used: {}",
         gpu.label(),
-        gpu.seen.unreachable.as_ref().map_or("", |trouble| &trouble.message)
+        gpu.probed.unreachable.as_ref().map_or("", |cause| &cause.message)
     )
 }
 
 /// The real cures come first, and the fallback variable last. With a `vendor`, only its tools are worth installing.
 fn undetected(message: String, vendor: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Failure {
-    let cures = detecting(trace).filter_map(|attempt| attempt.trouble()?.hint.clone());
-    let has_no_cure = |attempt: &&Attempt| {
-        attempt.findings().is_none() && attempt.trouble().is_none_or(|trouble| trouble.hint.is_none())
-    };
+    let cures = detecting(trace).filter_map(|attempt| attempt.cause()?.hint.clone());
+    let has_no_cure =
+        |attempt: &&Attempt| attempt.findings().is_none() && attempt.cause().is_none_or(|cause| cause.hint.is_none());
     let would_help = |attempt: &&Attempt| vendor.is_none_or(|vendor| attempt.step.covers(vendor));
     let installs =
         detecting(trace).filter(has_no_cure).filter(would_help).filter_map(|attempt| attempt.step.hint.clone());
@@ -116,7 +116,7 @@ fn fallback_hints(purpose: &str, vendor: Option<&Vendor>, trace: &[Attempt], ven
         Some((vendor, None)) => format!("written as {vendor}/NAME"),
     };
     let is_to_be_set =
-        |attempt: &&Attempt| attempt.step.role == Role::Fallback && attempt.candidates(vendor).is_empty();
+        |attempt: &&Attempt| attempt.step.role == Role::Fallback && attempt.merged_gpus(vendor).is_empty();
     let variables = applied(trace).filter(is_to_be_set).filter_map(|attempt| attempt.step.env.first());
     variables.map(|variable| format!("{purpose}, set {variable} to the architecture, {form}")).collect()
 }
@@ -126,9 +126,9 @@ mod tests {
     use super::*;
     use crate::catalog::Catalog;
     use crate::model::step::Step;
-    use crate::resolve::fixtures::{absent, candidate, observed, step};
+    use crate::resolve::fixtures::{absent, merged_gpu, observed, step};
 
-    fn judge(winner: Option<Candidate>, absent_steps: &[Step]) -> Option<Failure> {
+    fn judge(winner: Option<MergedGpu>, absent_steps: &[Step]) -> Option<Failure> {
         let catalog =
             Catalog::with_drop_in("[[vendor]]\nname = 'acme'\narch_example = 'ac1'\nhint = 'install acme-smi'")
                 .unwrap();
@@ -137,7 +137,7 @@ mod tests {
 
     #[test]
     fn an_unnamed_winner_gets_its_vendors_cure_first_and_the_fallback_last() {
-        let answering = |description| Some(Candidate { answers: true, ..candidate(description) });
+        let answering = |description| Some(MergedGpu { answers: true, ..merged_gpu(description) });
         let fallback = Step { env: vec!["ARCH".into()], ..step("fallback", Role::Fallback, &[]) };
         let trace = [fallback];
         let failure = judge(answering("acme"), &trace).unwrap();
@@ -150,7 +150,7 @@ mod tests {
     #[test]
     fn a_masked_winner_is_no_gpu_and_names_its_mask() {
         let failure =
-            judge(Some(Candidate { masked_by: Some("A=\"\"".into()), ..candidate("amd gfx90a") }), &[]).unwrap();
+            judge(Some(MergedGpu { masked_by: Some("A=\"\"".into()), ..merged_gpu("amd gfx90a") }), &[]).unwrap();
         assert_eq!((failure.kind, failure.message.as_str()), (FailureKind::NoGpu, "every amd GPU is hidden by A=\"\""));
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::gaps;
+use super::coverage;
 use super::observations::Observations;
-use crate::model::candidate::Candidate;
-use crate::model::findings::Sighting;
+use crate::model::findings::ProbedGpu;
+use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::{Arch, Vendor};
 use crate::model::question::{Depth, Question};
 use crate::model::report::Kind;
@@ -14,7 +14,7 @@ use crate::vendors::{Device, Selection};
 
 /// Why a step could tell us nothing new.
 #[derive(Debug, PartialEq)]
-pub enum Needless<'a> {
+pub enum SkipReason<'a> {
     Settled { vendor: &'a Vendor, by: &'a str },
     NotInInventory(&'a Vendor),
     FilesDecide(&'a Vendor),
@@ -25,17 +25,17 @@ pub enum Needless<'a> {
 }
 
 /// The reasons, or None if something that `step` is for is still unknown.
-pub fn why_needless<'a>(
+pub fn skip_reason<'a>(
     step: &'a Step,
     seen: &Observations<'a>,
     question: Question,
     depth: Depth,
-) -> Option<Vec<Needless<'a>>> {
+) -> Option<Vec<SkipReason<'a>>> {
     if step.role == Role::Refine && step.when == When::Detail && depth == Depth::Architecture {
-        return Some(vec![Needless::OnlyDetails]);
+        return Some(vec![SkipReason::OnlyDetails]);
     }
     if (step.role == Role::Refine || !step.if_gpu.is_empty()) && !has_such_a_gpu(step, seen) {
-        return Some(vec![Needless::NoSuchGpu]);
+        return Some(vec![SkipReason::NoSuchGpu]);
     }
     if step.role == Role::Refine {
         return None;
@@ -49,7 +49,7 @@ pub fn why_needless<'a>(
         let why = |vendor| {
             let known = if adds_to_inventory { None } else { why_known(vendor, seen) };
             let decided =
-                || (only_confirms && files_decide(vendor, seen, question)).then_some(Needless::FilesDecide(vendor));
+                || (only_confirms && files_decide(vendor, seen, question)).then_some(SkipReason::FilesDecide(vendor));
             known.or_else(decided)
         };
         if let Some(reasons) = step.vendors.iter().map(why).collect() {
@@ -57,30 +57,30 @@ pub fn why_needless<'a>(
         }
     }
     let only_for_unnamed = match step.when {
-        When::Unlisted if gaps::was_all_seen(seen.trace()) => return Some(vec![Needless::AllListed]),
+        When::Unlisted if coverage::was_all_seen(seen.trace()) => return Some(vec![SkipReason::AllListed]),
         When::Unnamed if step.role == Role::Inventory && may_hide_a_card(seen) => false,
         When::Unnamed => true,
         When::Detail => depth == Depth::Architecture,
         When::Unsettled | When::Unlisted => step.role == Role::Fallback,
     };
-    (only_for_unnamed && all_are_named(seen)).then(|| vec![Needless::AllNamed])
+    (only_for_unnamed && all_are_named(seen)).then(|| vec![SkipReason::AllNamed])
 }
 
-fn why_known<'a>(vendor: &'a Vendor, seen: &Observations<'a>) -> Option<Needless<'a>> {
+fn why_known<'a>(vendor: &'a Vendor, seen: &Observations<'a>) -> Option<SkipReason<'a>> {
     match seen.trace().iter().find(|attempt| attempt.settles(vendor)) {
-        Some(attempt) => Some(Needless::Settled { vendor, by: &attempt.step.name }),
-        None => gaps::rules_out(seen.trace(), vendor).then_some(Needless::NotInInventory(vendor)),
+        Some(attempt) => Some(SkipReason::Settled { vendor, by: &attempt.step.name }),
+        None => coverage::rules_out(seen.trace(), vendor).then_some(SkipReason::NotInInventory(vendor)),
     }
 }
 
 /// Whether files say which of the vendor's GPUs are ours, what each is, and which of them the masks name.
 fn files_decide(vendor: &Vendor, seen: &Observations, question: Question) -> bool {
-    let own = || seen.identify_and_name().iter().filter(|gpu| gpu.seen.vendor == *vendor);
-    let reachable: Vec<&Candidate> = own().filter(|gpu| gpu.seen.unreachable.is_none()).collect();
-    let devices: Vec<Device> = reachable.iter().map(|gpu| Device::of(&gpu.seen)).collect();
+    let own = || seen.identify_and_name().iter().filter(|gpu| gpu.probed.vendor == *vendor);
+    let reachable: Vec<&MergedGpu> = own().filter(|gpu| gpu.probed.unreachable.is_none()).collect();
+    let devices: Vec<Device> = reachable.iter().map(|gpu| Device::of(&gpu.probed)).collect();
     let masks = seen.catalog().vendors().masks_in_force(vendor, question);
     !reachable.is_empty()
-        && reachable.iter().all(|gpu| gpu.seen.own_device_was_tested() && gpu.seen.arch.is_some())
+        && reachable.iter().all(|gpu| gpu.probed.own_device_was_tested() && gpu.probed.arch.is_some())
         && !seen
             .with_role(Role::Inventory)
             .any(|attempt| attempt.step.vendors.contains(vendor) && attempt.coverage().has_gap())
@@ -91,11 +91,12 @@ fn files_decide(vendor: &Vendor, seen: &Observations, question: Question) -> boo
 /// is not asked again about a GPU that no step has detected.
 fn has_such_a_gpu(step: &Step, seen: &Observations) -> bool {
     for gpu in seen.identify_and_name() {
-        let is_beyond_refining = gpu.obstacle().is_some() || (step.runs_a_tool() && gpu.only_in_inventory);
-        if gpu.seen.declared || !step.covers(&gpu.seen.vendor) || (step.role == Role::Refine && is_beyond_refining) {
+        let is_beyond_refining = gpu.why_unusable().is_some() || (step.runs_a_tool() && gpu.only_in_inventory);
+        if gpu.probed.declared || !step.covers(&gpu.probed.vendor) || (step.role == Role::Refine && is_beyond_refining)
+        {
             continue;
         }
-        if step.if_gpu.is_empty() || step.if_gpu.iter().any(|pattern| fits(pattern, &gpu.seen)) {
+        if step.if_gpu.is_empty() || step.if_gpu.iter().any(|pattern| fits(pattern, &gpu.probed)) {
             return true;
         }
     }
@@ -103,7 +104,7 @@ fn has_such_a_gpu(step: &Step, seen: &Observations) -> bool {
 }
 
 /// `KEY=PATTERN` is for one of the GPU's extra facts, and any other pattern for its vendor, architecture or name.
-fn fits(pattern: &str, gpu: &Sighting) -> bool {
+fn fits(pattern: &str, gpu: &ProbedGpu) -> bool {
     let matches = |pattern: &str, text: &str| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(text));
     if let Some((key, pattern)) = pattern.split_once('=') {
         return gpu.extra.get(key).is_some_and(|value| matches(pattern, value));
@@ -114,17 +115,17 @@ fn fits(pattern: &str, gpu: &Sighting) -> bool {
 
 /// Whether only integrated GPUs are known, on a machine that no inventory has seen whole.
 fn may_hide_a_card(seen: &Observations) -> bool {
-    let is_integrated = |gpu: &Candidate| gpu.seen.kind == Some(Kind::Integrated);
-    !gaps::has_whole_inventory(seen.trace()) && seen.identify_and_name().iter().all(is_integrated)
+    let is_integrated = |gpu: &MergedGpu| gpu.probed.kind == Some(Kind::Integrated);
+    !coverage::has_whole_inventory(seen.trace()) && seen.identify_and_name().iter().all(is_integrated)
 }
 
 /// Whether there is a GPU, and none lacks an architecture.
 fn all_are_named(seen: &Observations) -> bool {
     let mut ours = seen.identify_and_name().iter().filter(|gpu| gpu.is_for_compute()).peekable();
-    ours.peek().is_some() && ours.all(|gpu| gpu.seen.arch.is_some())
+    ours.peek().is_some() && ours.all(|gpu| gpu.probed.arch.is_some())
 }
 
-impl fmt::Display for Needless<'_> {
+impl fmt::Display for SkipReason<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Settled { vendor, by } => write!(formatter, "{by} settled {vendor}"),
@@ -142,13 +143,13 @@ impl fmt::Display for Needless<'_> {
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
+    use crate::model::cause::CauseKind;
     use crate::model::trace::Attempt;
-    use crate::model::trouble::TroubleKind;
     use crate::resolve::fixtures::{absent, failed, found, found_part, observed, on_linux, step, tool, variables};
 
     fn why_under(set: &[(&str, &str)], depth: Depth, attempt: Attempt, next: &Step) -> Option<String> {
         let (catalog, variables) = (Catalog::built_in(), variables(set));
-        let reasons = why_needless(next, &observed(&catalog, [attempt]), on_linux(&variables), depth)?;
+        let reasons = skip_reason(next, &observed(&catalog, [attempt]), on_linux(&variables), depth)?;
         Some(reasons.iter().map(ToString::to_string).collect())
     }
 
@@ -235,8 +236,8 @@ mod tests {
         let [unlisted, detail] = [When::Unlisted, When::Detail].map(|when| Step { when, ..tool("second", &[]) });
         assert!(why(found(&first, &["amd 0xfff0"]), &unlisted).is_some());
         assert_eq!(why(absent(&first), &unlisted), None);
-        assert_eq!(why(failed(&first, TroubleKind::Unreadable, "no"), &unlisted), None);
-        assert!(why(failed(&first, TroubleKind::Inconclusive, "a stand-in"), &unlisted).is_some());
+        assert_eq!(why(failed(&first, CauseKind::Unreadable, "no"), &unlisted), None);
+        assert!(why(failed(&first, CauseKind::Inconclusive, "a stand-in"), &unlisted).is_some());
         assert!(why(found(&first, &["apple apple-m1"]), &detail).is_some());
         assert_eq!(why_under(&[], Depth::Details, found(&first, &["apple apple-m1"]), &detail), None);
     }

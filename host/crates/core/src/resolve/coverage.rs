@@ -59,7 +59,7 @@ pub fn is_made_up_for(later: &[Attempt]) -> bool {
 pub fn was_all_seen(trace: &[Attempt]) -> bool {
     let saw_but_cannot_judge = |attempt: &Attempt| {
         attempt.coverage().scope == Scope::Machine
-            && attempt.trouble().is_some_and(|trouble| trouble.kind.saw_but_cannot_judge())
+            && attempt.cause().is_some_and(|cause| cause.kind.saw_but_cannot_judge())
     };
     has_whole_inventory(trace) || trace.iter().any(saw_but_cannot_judge)
 }
@@ -87,13 +87,13 @@ fn open_gaps<'t, 'a>(trace: &'t [Attempt<'a>]) -> impl Iterator<Item = &'t Attem
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::cause::CauseKind;
     use crate::model::step::Step;
     use crate::model::trace::Outcome;
-    use crate::model::trouble::TroubleKind;
     use crate::resolve::fixtures::{absent, failed, found, found_part, step, tool};
 
     fn fails(step: &Step) -> Attempt<'_> {
-        failed(step, TroubleKind::Unreadable, "no")
+        failed(step, CauseKind::Unreadable, "no")
     }
 
     fn with_fact<'a>(mut attempt: Attempt<'a>, key: &str, value: &str) -> Attempt<'a> {
