@@ -1,12 +1,19 @@
-//! A test for each recorded machine, each golden case and each kind of released file, under its own name.
+//! The tests that are found at run time: recorded machines, golden cases, snapshots and released files.
 
 #[cfg(target_os = "linux")]
 mod combinations;
+#[cfg(target_os = "linux")]
 mod golden;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "the end-to-end tests use the rest")]
+#[path = "../e2e/gpu_files.rs"]
+mod gpu_files;
 #[cfg(target_os = "linux")]
 mod machines;
 #[cfg(target_os = "linux")]
 mod released;
+#[cfg(target_os = "linux")]
+mod snapshots;
 #[cfg(target_os = "linux")]
 mod spoilt;
 #[cfg(target_os = "linux")]
@@ -17,11 +24,14 @@ mod support;
 fn main() {
     #[cfg(target_os = "linux")]
     {
-        let trials =
-            [machines::trials(), golden::trials(), released::trials(), spoilt::trials(), combinations::trials()]
-                .into_iter()
-                .flatten()
-                .collect();
-        libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
+        let groups = [
+            snapshots::trials(),
+            machines::trials(),
+            golden::trials(),
+            released::trials(),
+            spoilt::trials(),
+            combinations::trials(),
+        ];
+        libtest_mimic::run(&libtest_mimic::Arguments::from_args(), groups.into_iter().flatten().collect()).exit();
     }
 }

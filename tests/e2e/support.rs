@@ -1,7 +1,9 @@
 //! A scratch folder with its own `PATH`, drop-ins and cache, so that no test sees the real machine.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs::{self, File, Permissions};
+use std::io::Read;
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,6 +20,15 @@ const NOBODY: u32 = 65534;
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+}
+
+/// Never none, so that a loop over them cannot pass without running. Only `pattern` can hold wildcards.
+pub fn files_matching(pattern: &str) -> Vec<PathBuf> {
+    let root = glob::Pattern::escape(repository("").to_str().unwrap());
+    let found = glob::glob(Path::new(&root).join(pattern).to_str().unwrap()).unwrap();
+    let files: Vec<_> = found.map(Result::unwrap).collect();
+    assert!(!files.is_empty(), "nothing matches {pattern}");
+    files
 }
 
 pub fn machine(name: &str) -> String {
@@ -206,6 +217,32 @@ impl Run for Command {
     fn run(&mut self) -> Ran {
         self.output().unwrap_or_else(|error| panic!("cannot run {:?}: {error}", self.get_program())).into()
     }
+}
+
+/// The screen's side and the program's.
+fn open_terminal(columns: u16) -> (File, OwnedFd) {
+    let screen = File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open("/dev/ptmx").unwrap();
+    let size = libc::winsize { ws_row: 24, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(&screen);
+    // SAFETY: the descriptor is open, the size outlives its call, and the new descriptor is nobody else's.
+    unsafe {
+        assert_eq!((libc::unlockpt(descriptor), libc::ioctl(descriptor, libc::TIOCSWINSZ, &size)), (0, 0));
+        let program = libc::ioctl(descriptor, libc::TIOCGPTPEER, libc::O_RDWR | libc::O_NOCTTY | libc::O_CLOEXEC);
+        assert!(program >= 0);
+        (screen, OwnedFd::from_raw_fd(program))
+    }
+}
+
+/// All that the screen shows, from either stream, is in `stdout`.
+pub fn run_on_terminal(mut command: Command, columns: u16) -> Ran {
+    let (mut screen, stream) = open_terminal(columns);
+    let mut child = command.stderr(stream.try_clone().unwrap()).stdout(stream).spawn().unwrap();
+    // Reading ends, with an error, only once the last copy of the program's side is closed.
+    drop(command);
+    let mut shown = Vec::new();
+    screen.read_to_end(&mut shown).unwrap_err();
+    let stdout = String::from_utf8(shown).unwrap().replace("\r\n", "\n");
+    Ran { status: child.wait().unwrap().code(), stdout, stderr: String::new() }
 }
 
 impl From<std::process::Output> for Ran {

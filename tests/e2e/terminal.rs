@@ -1,38 +1,12 @@
 //! What a person at a terminal sees, and a pipe does not.
 
-use std::fs::File;
-use std::io::Read;
-use std::os::fd::{FromRawFd, OwnedFd};
-use std::os::unix::fs::OpenOptionsExt;
-
 use crate::support::*;
 
-/// The screen's side and the program's.
-fn open_terminal(columns: u16) -> (File, OwnedFd) {
-    let screen = File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open("/dev/ptmx").unwrap();
-    let size = libc::winsize { ws_row: 24, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
-    let descriptor = std::os::fd::AsRawFd::as_raw_fd(&screen);
-    // SAFETY: the descriptor is open, the size outlives its call, and the new descriptor is nobody else's.
-    unsafe {
-        assert_eq!((libc::unlockpt(descriptor), libc::ioctl(descriptor, libc::TIOCSWINSZ, &size)), (0, 0));
-        let program = libc::ioctl(descriptor, libc::TIOCGPTPEER, libc::O_RDWR | libc::O_NOCTTY | libc::O_CLOEXEC);
-        assert!(program >= 0);
-        (screen, OwnedFd::from_raw_fd(program))
-    }
-}
-
 fn on_terminal(columns: u16, args: &[&str], variables: &[(&str, &str)]) -> String {
-    let (mut screen, stream) = open_terminal(columns);
     let scratch = Scratch::new();
     let mut command = scratch.whichgpu(args);
-    command.env("TERM", "xterm").envs(variables.iter().copied()).stderr(stream.try_clone().unwrap());
-    let mut child = command.stdout(stream).spawn().unwrap();
-    drop(command);
-    let mut shown = Vec::new();
-    // A terminal ends with an error.
-    screen.read_to_end(&mut shown).unwrap_err();
-    child.wait().unwrap();
-    String::from_utf8(shown).unwrap().replace("\r\n", "\n")
+    command.env("TERM", "xterm").envs(variables.iter().copied());
+    run_on_terminal(command, columns).stdout
 }
 
 fn plain(columns: u16, args: &[&str]) -> String {
