@@ -55,16 +55,6 @@ fn the_toolkit_that_a_file_shows_is_held_against_the_driver() {
 }
 
 #[test]
-fn a_wheel_gets_a_line_for_each_member_with_the_vendors_code() {
-    let members = [("new.so", cuda_library(&[90])), ("old.so", cuda_library(&[80])), ("amd.co", bundle(&["gfx942"]))];
-    let wheel = zip(&members.map(|(name, content)| deflated(name, &content)));
-    let ran = check(&wheel, &["--gpu=sm_90"]);
-    assert_in_order(&ran.stdout, &["sm_90: could not tell.", "new.so: yes.", "old.so: no."]);
-    assert!(ran.status == Some(3) && !ran.stdout.contains("amd.co"), "{ran:?}");
-    check(&wheel, &["--gpu=gfx942"]).succeeds();
-}
-
-#[test]
 fn a_file_without_gpu_code_is_unsettled_and_a_damaged_one_an_error() {
     let ran = check(&elf(X86_64, &[]), &["--gpu=sm_90", "--json"]);
     assert_eq!((ran.status, &ran.json()["runs"]), (Some(3), &json!(null)));

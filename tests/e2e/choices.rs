@@ -11,17 +11,6 @@ fn on(name: &str, words: &[&str]) -> Ran {
 }
 
 #[test]
-fn the_targets_show_that_a_driver_is_too_old_and_an_untested_one_is_warned_of() {
-    let ran = on("nvidia-driver-470", &["check", "--targets=7.0 8.0 12.0+PTX"]);
-    assert_eq!(ran.status, Some(1));
-    assert_in_order(&ran.stdout, &["Only CUDA 12.8 and later build sm_120", "470.256.02 is too old"]);
-    on("nvidia-driver-470", &["pick", "cu128=7.0 12.0", "cu118=7.0@cuda-11.8"]).prints("cu118\n");
-    on("jetson-xavier", &["pick", "a=7.2@cuda-12.6"]).prints_and_warns("a\n", &["a has the code", "not tested"]);
-    let ran = on("b200", &["check", "--targets=10.0", "--no-exec"]).succeeds();
-    assert_in_order(&ran.stderr, &["no source states the version of NVIDIA's driver"]);
-}
-
-#[test]
 fn a_broken_driver_is_heard_of_although_files_state_its_version() {
     let scratch = Scratch::new();
     let mut recording: serde_json::Value =
@@ -32,37 +21,6 @@ fn a_broken_driver_is_heard_of_although_files_state_its_version() {
         let ran = scratch.whichgpu(&["--from", "wedged.json"]).args(words).run();
         assert_in_order(&ran.stderr, &["no nvidia GPU is reachable", "timed out"]);
     }
-}
-
-#[test]
-fn the_default_is_silent_only_where_there_is_no_gpu() {
-    let pick = |name, more: &[&str]| on(name, &[&["pick", "a=8.6;gfx1100", "--default=cpu"], more].concat());
-    pick("server-with-aspeed-bmc", &[]).prints("cpu\n");
-    pick("empty-mask", &[]).prints_and_warns("cpu\n", &["is hidden by", "unset the variable"]);
-    let broken = pick("nvidia-version-mismatch", &["--usable"]).succeeds();
-    assert_in_order(&broken.stderr, &["cannot be used", "version mismatch", "reboot"]);
-}
-
-#[test]
-fn the_fallback_names_a_gpu_to_build_for_and_never_one_to_use() {
-    let ask =
-        |words: &[&str]| on("server-with-aspeed-bmc", &[words, &["--env=WHICHGPU_FALLBACK_ARCH=gfx942"]].concat());
-    ask(&["arch"]).prints("gfx942\n");
-    assert_in_order(&ask(&["env"]).succeeds().stdout, &["GPU_COUNT=0", "GPU_TARGETS=gfx942"]);
-    assert_eq!(ask(&["env", "--format=nfd"]).stdout, on("server-with-aspeed-bmc", &["env", "--format=nfd"]).stdout);
-    assert_eq!(ask(&["--json"]).json()["gpus"][0]["state"], "unreachable");
-    ask(&["pick", "rocm=gfx942"]).prints_and_warns("rocm\n", &["this machine has no such GPU"]);
-    assert_in_order(&ask(&["check", "--targets=gfx942"]).stderr, &["this machine has no such GPU"]);
-    ask(&["arch", "--usable"]).fails(1, &["found no GPU"]);
-    ask(&["env", "--select"]).fails(3, &["cannot select", "found no GPU"]);
-}
-
-#[test]
-fn a_fleet_does_not_pass_over_a_node_whose_gpus_are_masked() {
-    let fleet = |words: &[&str]| on("b200", &[words, &["--from", &machine("empty-mask")]].concat());
-    fleet(&["arch", "--all"]).fails(3, &["empty-mask", "is hidden by"]);
-    let ran = fleet(&["check", "--targets=10.0"]);
-    assert!(ran.status == Some(3) && ran.stdout.contains("It has a GPU"), "{ran:?}");
 }
 
 #[test]
@@ -179,15 +137,6 @@ fn env_lists_the_other_gpus_that_the_installed_release_wants_code_for() {
     };
     let lists = [list("7.2.0", "0,1"), list("7.2.0", "1,0"), list("5.7.1", "1,0"), list("5.0.2", "0,1")];
     assert_eq!(lists, [true, false, true, false]);
-}
-
-#[test]
-fn the_installed_release_is_no_obstacle_to_a_build_that_brings_its_own() {
-    let words = ["check", "--targets=gfx803,gfx1100", "--toolkit=rocm-6.4"];
-    assert_eq!(
-        on("polaris-before-radeon-under-rocm-7", &words).succeeds().stdout,
-        "gfx1100: yes. The build has gfx1100.\n"
-    );
 }
 
 #[test]

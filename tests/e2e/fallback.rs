@@ -1,3 +1,5 @@
+//! The fallback variable, in the process's own environment.
+
 use crate::support::*;
 
 const VARIABLE: &str = "WHICHGPU_FALLBACK_ARCH";
@@ -37,18 +39,4 @@ fn a_project_can_give_it_its_own_name() {
     ask("BNB_ROCM_GPU_ARCH", "gfx90a").prints("gfx90a\n");
     ask("BNB_ROCM_GPU_ARCH", "942").fails(3, &["warning", "BNB_ROCM_GPU_ARCH", "expected gfx942"]);
     ask(VARIABLE, "gfx90a").fails(3, &["install rocminfo", "set BNB_ROCM_GPU_ARCH"]);
-}
-
-#[test]
-fn it_is_not_usable_on_a_machine_that_surely_has_no_gpu() {
-    let ask = |name, flags: &[&str]| {
-        let fallback = format!("--env={VARIABLE}=sm_90");
-        Scratch::new().whichgpu(&["arch", "--from", &machine(name), &fallback]).args(flags).run()
-    };
-    ask("npu-only", &[]).prints("sm_90\n");
-    let refused = ask("npu-only", &["--usable"]);
-    refused.fails(1, &["found no GPU"]);
-    assert!(!refused.stderr.contains(VARIABLE));
-    ask("card-lent-to-a-vm", &["--usable", "--vendor=nvidia"]).fails(1, &["cannot be used"]);
-    assert_eq!(ask("wsl2-without-tools", &["--usable"]).succeeds().stdout, "sm_90\n");
 }

@@ -1,4 +1,6 @@
 //! Tests of the real binary. One whose name has `with_PROGRAM` needs that program installed.
+//!
+//! What needs only a command and its output belongs in `tests/snapshots`.
 
 #![cfg(target_os = "linux")]
 
@@ -11,12 +13,10 @@ mod choices;
 mod compatibility;
 mod compiled_files;
 mod costly_plugins;
-mod cures;
 mod damaged_output;
 mod drop_ins;
 mod embedding;
 mod fallback;
-mod fleet;
 mod fuzzing;
 mod generated;
 mod gpu_files;

@@ -92,11 +92,6 @@ fn the_right_probe_recognises_each_input() {
         let recognised = scratch.whichgpu(&["parse", "--json", "-"]).stdin(std::fs::File::open(input).unwrap()).run();
         assert_eq!(recognised.json(), named.json(), "{probe}");
     }
-    let parse = |text: &str| scratch.whichgpu(&["parse", &scratch.write("input", text)]).run();
-    parse(" \n").fails(3, &["the input is empty"]);
-    parse("Dear maintainers, my gfx1100 is slow.\n").fails(3, &["no probe recognises"]);
-    parse(&sample("parse-nvidia-smi", "version-mismatch")).fails(3, &["Driver/library version mismatch"]);
-    parse(&sample("parse-rocminfo", "cpu-only")).fails(1, &["found no GPU"]);
     assert_in_order(
         &scratch.whichgpu(&["parse", &scratch.unpack("eight-mi300x")]).run().succeeds().stdout,
         &["gfx942", "kfd"],

@@ -1,3 +1,5 @@
+//! `temp` with tools that really run.
+
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
@@ -10,24 +12,7 @@ fn readings(sample: &Value) -> Value {
 }
 
 #[test]
-fn a_gpu_without_a_sensor_is_not_available_and_the_others_still_show() {
-    let table = "\
-INDEX  VENDOR  PCI           TEMPERATURE
-0      amd     0000:12:00.0  not available
-1      amd     0000:03:00.0  edge 41.0 °C, junction 47.5 °C, memory 52.0 °C
-";
-    Scratch::new().whichgpu(&["temp", "--from", &machine("ryzen-igpu-before-radeon")]).run().prints(table);
-    Scratch::new().whichgpu(&["temp", "--from", &machine("npu-only")]).run().fails(1, &["found no GPU"]);
-}
-
-#[test]
-fn each_tool_is_matched_to_its_gpus() {
-    let replay = |name| {
-        readings(&Scratch::new().whichgpu(&["temp", "--json", "--from", &machine(name)]).run().succeeds().json())
-    };
-    assert_eq!(replay("b200"), json!([{"gpu": 36.0}]));
-    assert_eq!(replay("unlike-amd-cards-through-amd-smi"), json!([{"edge": 30.0}, {"edge": 31.0}]));
-
+fn a_reading_goes_only_to_the_gpu_whose_address_it_has() {
     let scratch = Scratch::without_sysfs();
     let [names, heat] = ["text", "temperatures"]
         .map(|case| scratch.write(case, sample("parse-rocm-smi", case).replace("05:00", "ff:00")));

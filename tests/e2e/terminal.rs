@@ -34,15 +34,6 @@ fn every_machines_table_and_warnings_fit_every_width_and_keep_its_architectures(
 }
 
 #[test]
-fn memory_and_the_driver_fit_an_ordinary_terminal() {
-    let table = plain(80, &["--from", &machine("b200")]);
-    assert_in_order(&table, &["ARCH", "NAME", "MEMORY", "DRIVER", "STATE", "*", "sm_100", "GiB", "usable"]);
-    assert_in_order(&plain(200, &["--from", &machine("b200")]), &["PCI", "KIND", "SOURCE"]);
-    assert_in_order(&plain(80, &["--from", &machine("image-build")]), &["gfx942 is unreachable: /dev/kfd is missing"]);
-    assert_in_order(&plain(80, &["--from", &machine("nvidia-card-off-the-bus")]), &["1 of the", "is unreachable"]);
-}
-
-#[test]
 fn colour_is_for_a_terminal_that_wants_it() {
     for args in [&["--from", &machine("b200")][..], &["--help"]] {
         assert!(on_terminal(80, args, &[]).contains('\x1b'));
@@ -50,23 +41,6 @@ fn colour_is_for_a_terminal_that_wants_it() {
         assert!(!plain(80, args).contains('\x1b') && !on_terminal(80, args, &[("TERM", "dumb")]).contains('\x1b'));
         assert!(!Scratch::new().whichgpu(args).env("TERM", "xterm").run().succeeds().stdout.contains('\x1b'));
     }
-}
-
-#[test]
-fn like_partitions_share_a_line_only_on_a_terminal() {
-    let recording = machine("mi300x-in-cpx-mode");
-    let args = ["--from", &recording];
-    assert_eq!(Scratch::new().whichgpu(&args).run().stdout.lines().count(), 1 + 16);
-    let folded = plain(100, &args);
-    assert_in_order(&folded, &["*", "0-15", "16 × gfx942"]);
-    assert_eq!(folded.lines().count(), 2);
-    let masked = plain(100, &["--from", &recording, "--env", "ROCR_VISIBLE_DEVICES=3"]);
-    assert_in_order(&masked, &["masked", "*", "usable", "12 × gfx942", "masked"]);
-    assert_eq!(plain(100, &["--from", &machine("eight-mi300x")]).lines().count(), 1 + 8);
-    assert_eq!(
-        plain(100, &["check", "--targets=gfx942", "--from", &recording]),
-        "16 × gfx942: yes. The build has gfx942.\n"
-    );
 }
 
 #[test]

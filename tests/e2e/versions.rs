@@ -84,17 +84,10 @@ fn a_library_names_the_driver_but_a_forward_compatible_one_is_never_in_force() {
 }
 
 #[test]
-fn what_cannot_be_read_is_not_absent_and_a_misspelt_name_is_neither() {
+fn what_cannot_be_read_is_not_absent() {
     let scratch = Scratch::new();
     scratch.write("root/opt/rocm/.info/version", "unreleased\n");
     ask(&scratch, &["versions", "rocm"]).fails(3, &["could not tell", "/opt/rocm/.info/version"]);
-    ask(&scratch, &["versions", "rcom"]).fails(2, &["`rcom` is unknown"]);
-    scratch
-        .whichgpu(&["--from", &machine("one-radeon"), "versions", "amdgpu-driver"])
-        .run()
-        .fails(3, &["no source states"]);
-    let status = |name| scratch.whichgpu(&["--from", &machine(name), "versions", "cuda", "--no-exec"]).run().status;
-    assert_eq!(["nvidia-smi-wedged", "wsl2-without-tools", "one-radeon"].map(status), [Some(3), Some(3), Some(1)]);
 }
 
 #[test]
