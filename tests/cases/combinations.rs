@@ -52,7 +52,7 @@ const MASKS: &[&str] = &["", "0", "1", "1,0", "0,0", "7,1", "-1", "GPU-1", "MIG-
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for recording in glob::glob(&machine("*")).unwrap().map(Result::unwrap) {
+    for recording in recordings() {
         let name = recording.file_stem().unwrap().display().to_string();
         // By its name, so that adding a machine changes no other's combinations.
         let seed = name.bytes().fold(SEED, |seed, byte| seed.wrapping_mul(31).wrapping_add(byte.into()));

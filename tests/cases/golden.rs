@@ -8,10 +8,8 @@ use crate::support::*;
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for (probe, folder) in built_in_probes() {
-        let cases: Vec<_> = glob::glob(&format!("{folder}/*")).unwrap().map(Result::unwrap).collect();
-        assert!(!cases.is_empty(), "the built-in probe {probe} has no golden case");
-        for case in cases {
+    for (probe, _) in built_in_probes() {
+        for case in files_matching(&format!("probes/{probe}/cases/*")) {
             let probe = probe.clone();
             trials.push(Trial::test(format!("golden::{probe}::{}", case.file_name().unwrap().display()), move || {
                 passes(&probe, &case);

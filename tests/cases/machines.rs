@@ -31,11 +31,9 @@ struct Expectation {
 }
 
 pub fn trials() -> Vec<Trial> {
-    let recordings: Vec<_> = glob::glob(&machine("*")).unwrap().map(Result::unwrap).collect();
-    assert!(!recordings.is_empty());
     let mut trials = Vec::new();
     for (group, check) in [("machine", gets_its_right_answers as fn(&Path)), ("recaptured", survives_being_captured)] {
-        for recording in recordings.clone() {
+        for recording in recordings() {
             trials.push(Trial::test(format!("{group}::{}", recording.file_stem().unwrap().display()), move || {
                 check(&recording);
                 Ok(())
@@ -49,6 +47,7 @@ fn gets_its_right_answers(recording: &Path) {
     let scratch = Scratch::new();
     let expectations: Expectations =
         toml::from_slice(&std::fs::read(recording.with_extension("toml")).unwrap()).unwrap();
+    assert!(!expectations.run.is_empty(), "it expects nothing");
     for expected in expectations.run {
         let replay =
             |more: &[&str]| scratch.whichgpu(&words(&expected.args)).arg("--from").arg(recording).args(more).run();

@@ -1,4 +1,5 @@
-//! The tests that are found at run time: recorded machines, golden cases, snapshots and released files.
+//! The tests that are listed at run time: one for each recording, golden case, snapshot and kind of released file, and
+//! those that only root can run.
 
 #[cfg(target_os = "linux")]
 mod combinations;
@@ -10,6 +11,12 @@ mod golden;
 mod gpu_files;
 #[cfg(target_os = "linux")]
 mod machines;
+#[cfg(target_os = "linux")]
+mod owners;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "the end-to-end tests use the rest")]
+#[path = "../hostile/plugins.rs"]
+mod plugins;
 #[cfg(target_os = "linux")]
 mod released;
 #[cfg(target_os = "linux")]
@@ -26,6 +33,7 @@ fn main() {
     {
         let groups = [
             snapshots::trials(),
+            owners::trials(),
             machines::trials(),
             golden::trials(),
             released::trials(),

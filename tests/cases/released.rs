@@ -25,7 +25,7 @@ struct Answer {
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for file in glob::glob(repository("tests/released/*/answers.json").to_str().unwrap()).unwrap().map(Result::unwrap) {
+    for file in files_matching("tests/released/*/answers.json") {
         let groups: BTreeMap<String, Vec<Answer>> = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
         for (group, answers) in groups {
             let folder = file.parent().unwrap().to_owned();

@@ -23,20 +23,21 @@ struct Damage {
 }
 
 pub fn trials() -> Vec<Trial> {
-    let patterns = [machine("*")].into_iter().chain(std::env::var(MORE_RECORDINGS));
-    let recordings = patterns.flat_map(|pattern| {
-        let paths = Vec::from_iter(glob::glob(&pattern).unwrap().map(Result::unwrap));
-        assert!(!paths.is_empty(), "{pattern} matches no recording");
-        paths
-    });
-    let trial = |recording: std::path::PathBuf| {
+    let mut recordings = recordings();
+    if let Ok(pattern) = std::env::var(MORE_RECORDINGS) {
+        let more = Vec::from_iter(glob::glob(&pattern).unwrap().map(Result::unwrap));
+        assert!(!more.is_empty(), "{pattern} matches no recording");
+        recordings.extend(more);
+    }
+    let mut trials = Vec::new();
+    for recording in recordings {
         let name = recording.strip_prefix(repository("tests/machines")).unwrap_or(&recording).with_extension("");
-        Trial::test(format!("spoilt::{}", name.display()), move || {
+        trials.push(Trial::test(format!("spoilt::{}", name.display()), move || {
             is_never_silently_wrong(&recording);
             Ok(())
-        })
-    };
-    recordings.map(trial).collect()
+        }));
+    }
+    trials
 }
 
 fn is_never_silently_wrong(path: &Path) {
@@ -87,8 +88,11 @@ fn questions(report: &Value, ask: impl Fn(&[String]) -> Ran) -> Vec<Vec<String>>
     let none_is_usable = ask(&usable).status == Some(1);
     for (arch, toolkit) in builds {
         let mut check = vec!["check".to_owned(), format!("--targets={arch}")];
-        check.extend(toolkit.map(|toolkit| format!("--toolkit={toolkit}")));
-        let candidate = format!("build={arch}{}", toolkit.map(|toolkit| format!("@{toolkit}")).unwrap_or_default());
+        let mut candidate = format!("build={arch}");
+        if let Some(toolkit) = toolkit {
+            check.push(format!("--toolkit={toolkit}"));
+            candidate += &format!("@{toolkit}");
+        }
         if ask(&["pick".into(), candidate.clone()]).status == Some(1) {
             pick.push(candidate);
         }
@@ -97,8 +101,12 @@ fn questions(report: &Value, ask: impl Fn(&[String]) -> Ran) -> Vec<Vec<String>>
             questions.push(check);
         }
     }
-    questions.extend((pick.len() > 1).then_some(pick));
-    questions.extend(none_is_usable.then_some(usable));
+    if pick.len() > 1 {
+        questions.push(pick);
+    }
+    if none_is_usable {
+        questions.push(usable);
+    }
     questions
 }
 

@@ -75,22 +75,6 @@ fn two_hundred_copies_at_once_share_a_cold_cache() {
 }
 
 #[test]
-fn root_creates_nothing_in_another_users_home() {
-    // Only root can give a folder away.
-    if !is_root() {
-        return;
-    }
-    let (scratch, recording) = with_replaced_probe();
-    let home = scratch.path("home");
-    fs::create_dir(&home).unwrap();
-    std::os::unix::fs::chown(&home, Some(1234), None).unwrap();
-    let with_home = |args: &[&str]| scratch.whichgpu(args).env_remove("WHICHGPU_CACHE_DIR").env("HOME", &home).run();
-    with_home(&["arch", "--from", &recording]).prints("gfx90a\n");
-    assert_in_order(&with_home(&["cache", "fill"]).stderr, &[&home, "owned by user 1234"]);
-    assert_eq!(fs::read_dir(&home).unwrap().count(), 0);
-}
-
-#[test]
 fn an_entry_may_be_overwritten_while_its_plugin_is_in_use() {
     let scratch = Scratch::new();
     scratch.write("config/probes/mine.wasm", Plugin::default().component());

@@ -43,13 +43,12 @@ fn a_step_may_read_only_so_much() {
 }
 
 #[test]
-fn once_the_tools_time_is_spent_commands_are_skipped_and_the_rest_still_runs() {
-    let scratch = Scratch::without_sysfs();
-    scratch.write("config/policy.d/patient.toml", "[[step]]\nname = 'amd-smi'\ntimeout = 1e9\n");
-    scratch.script("bin/amd-smi", "sleep 600");
-    scratch.tool("rocminfo", &sample("parse-rocminfo", "card-apu-and-npu"));
-    let ran = capped(&scratch, &["arch", "--env", "WHICHGPU_FALLBACK_ARCH=gfx906"]);
-    ran.prints_and_warns("gfx906\n", &["amd-smi", "limit of 30 s", "rocminfo", "limit of 30 s"]);
+fn no_step_gets_more_time_than_all_tools_together() {
+    let scratch = Scratch::new();
+    let ask = || capped(&scratch, &["arch", "--from", &machine("nvidia-smi-wedged")]);
+    ask().prints_and_warns("sm_89\n", &["nvidia-smi timed out at the limit of 10 s"]);
+    scratch.write("config/policy.d/patient.toml", "[[step]]\nname = 'nvidia-smi'\ntimeout = 1e9\n");
+    ask().prints_and_warns("sm_89\n", &["nvidia-smi", "all tools together have a limit of 30 s"]);
 }
 
 #[test]

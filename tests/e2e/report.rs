@@ -24,13 +24,19 @@ fn every_report_fits_the_schema_with_jsonschema() {
         let instances = reports.iter().flat_map(|report| ["--instance", report]);
         scratch.system("jsonschema", &["schema.json"]).args(instances).run()
     };
-    let machines = glob::glob(&machine("*")).unwrap().map(|path| vec!["--from".into(), path.unwrap()]);
-    let saved = glob::glob(repository("probes/parse-*/cases/*/input.txt").to_str().unwrap()).unwrap();
-    let questions = machines.chain(saved.step_by(3).map(|path| vec!["parse".into(), path.unwrap()]));
-    let report = |(number, args)| {
-        scratch.write(&format!("{number}.json"), scratch.whichgpu(&["--json"]).args(args).run().stdout)
-    };
-    validate(&Vec::from_iter(questions.enumerate().map(report))).succeeds();
+    let mut questions = Vec::new();
+    for recording in recordings() {
+        questions.push(("--from", recording));
+    }
+    for saved in files_matching("probes/parse-*/cases/*/input.txt").into_iter().step_by(3) {
+        questions.push(("parse", saved));
+    }
+    let mut reports = Vec::new();
+    for (number, (word, file)) in questions.iter().enumerate() {
+        let report = scratch.whichgpu(&["--json", word]).arg(file).run().stdout;
+        reports.push(scratch.write(&format!("{number}.json"), report));
+    }
+    validate(&reports).succeeds();
     let spoilt = scratch.read("0.json").replace("\"answers\": true", "\"answers\": 1");
     validate(&[scratch.write("spoilt.json", spoilt)]).fails(1, &["boolean"]);
 }

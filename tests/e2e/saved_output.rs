@@ -36,16 +36,15 @@ fn as_pasted(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     forms
 }
 
+/// The parsers' golden inputs that show a GPU, each with its probe's name.
 pub fn golden_inputs() -> Vec<(String, String)> {
-    let inputs =
-        glob::glob(repository("probes/parse-*/cases/*/input.txt").to_str().unwrap()).unwrap().map(Result::unwrap);
-    let has_gpus = |input: &std::path::PathBuf| {
-        std::fs::read_to_string(input.with_file_name("expected.json")).unwrap().contains("\"vendor\"")
-    };
-    let probe =
-        |input: &std::path::Path| input.ancestors().nth(3).unwrap().file_name().unwrap().to_str().unwrap().to_owned();
-    let found: Vec<_> =
-        inputs.filter(has_gpus).map(|input| (probe(&input), std::fs::read_to_string(input).unwrap())).collect();
+    let mut found = Vec::new();
+    for input in files_matching("probes/parse-*/cases/*/input.txt") {
+        if std::fs::read_to_string(input.with_file_name("expected.json")).unwrap().contains("\"vendor\"") {
+            let probe = input.ancestors().nth(3).unwrap().file_name().unwrap().display().to_string();
+            found.push((probe, std::fs::read_to_string(input).unwrap()));
+        }
+    }
     assert!(found.len() > 20);
     found
 }
@@ -69,11 +68,12 @@ fn pasted_output_gives_the_clean_answer() {
             let ends_as_before = bytes.ends_with(b"\n") == text.ends_with('\n');
             // So does a version at the very end, for which a note then stands.
             let lacks_a_version = pasted["notes"].to_string().contains("the text ends in");
-            let holds = match () {
-                () if ends_as_before => pasted == clean,
-                () if is_cut(&clean) => is_cut(&pasted),
-                () if lacks_a_version => ["gpus", "primary", "warnings"].iter().all(|key| pasted[key] == clean[key]),
-                () => pasted == clean,
+            let holds = if !ends_as_before && is_cut(&clean) {
+                is_cut(&pasted)
+            } else if !ends_as_before && lacks_a_version {
+                ["gpus", "primary", "warnings"].iter().all(|key| pasted[key] == clean[key])
+            } else {
+                pasted == clean
             };
             if !holds {
                 changed.push(format!("{probe}, {form}: {pasted} from\n{text}"));

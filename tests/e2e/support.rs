@@ -31,6 +31,10 @@ pub fn files_matching(pattern: &str) -> Vec<PathBuf> {
     files
 }
 
+pub fn recordings() -> Vec<PathBuf> {
+    files_matching("tests/machines/*.json")
+}
+
 pub fn machine(name: &str) -> String {
     repository(&format!("tests/machines/{name}.json")).display().to_string()
 }
@@ -63,6 +67,11 @@ pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
+fn reads_an_absolute_path(step: &toml::Value) -> bool {
+    let lists = ["files", "links", "exists"].into_iter().filter_map(|key| step.get(key)?.as_array());
+    lists.flatten().any(|pattern| pattern.as_str().unwrap().starts_with('/'))
+}
+
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
@@ -77,19 +86,15 @@ impl Scratch {
     pub fn without_sysfs() -> Self {
         let scratch = Self::new();
         let policy: toml::Table = fs::read_to_string(repository("host/data/policy.toml")).unwrap().parse().unwrap();
-        let isolate = |step: &toml::Value| {
-            let patterns =
-                ["files", "links", "exists"].into_iter().filter_map(|key| step.get(key)?.as_array()).flatten();
-            let reads_the_machine = patterns.filter_map(toml::Value::as_str).any(|pattern| pattern.starts_with('/'));
-            let change = match step.get("command") {
-                Some(_) => "search = []",
-                None if reads_the_machine => "enabled = false",
-                None => return None,
-            };
-            Some(format!("[[step]]\nname = {}\n{change}\n", step["name"]))
-        };
-        let steps = policy["step"].as_array().unwrap();
-        scratch.write("config/policy.d/00-isolate.toml", steps.iter().filter_map(isolate).collect::<String>());
+        let mut drop_in = String::new();
+        for step in policy["step"].as_array().unwrap() {
+            if step.get("command").is_some() {
+                drop_in += &format!("[[step]]\nname = {}\nsearch = []\n", step["name"]);
+            } else if reads_an_absolute_path(step) {
+                drop_in += &format!("[[step]]\nname = {}\nenabled = false\n", step["name"]);
+            }
+        }
+        scratch.write("config/policy.d/00-isolate.toml", drop_in);
         scratch
     }
 
@@ -141,25 +146,18 @@ impl Scratch {
     /// Lays a recording's files, links and devices out under `root/`.
     pub fn unpack(&self, name: &str) -> String {
         let recording: Value = serde_json::from_str(&fs::read_to_string(machine(name)).unwrap()).unwrap();
-        let entries = |key: &str| {
-            recording[key]
-                .as_object()
-                .unwrap()
-                .iter()
-                .map(|(path, value)| (format!("root{path}"), value.as_str().unwrap()))
-        };
-        entries("files").for_each(|(path, text)| drop(self.write(&path, text)));
-        for (path, target) in entries("links") {
-            // An entry without a target is one of which a step asks only whether it exists.
-            if target.is_empty() {
-                self.write(&path, "");
-            } else {
-                self.link(&path, target);
-            }
+        for (path, text) in recording["files"].as_object().unwrap() {
+            self.write(&format!("root{path}"), text.as_str().unwrap());
         }
-        for (path, _) in entries("devices") {
-            self.write(&path, "");
-            self.chmod(&path, 0o666);
+        for (path, target) in recording["links"].as_object().unwrap() {
+            match target.as_str().unwrap() {
+                // An entry without a target is one of which a step asks only whether it exists.
+                "" => self.write(&format!("root{path}"), ""),
+                target => self.link(&format!("root{path}"), target),
+            };
+        }
+        for path in recording["devices"].as_object().unwrap().keys() {
+            self.chmod(&self.write(&format!("root{path}"), ""), 0o666);
         }
         self.path("root")
     }
@@ -192,6 +190,12 @@ impl Scratch {
             command.uid(NOBODY).gid(NOBODY);
         }
         command
+    }
+
+    /// Runs a copy of whichgpu, which any user can reach, on this system with bubblewrap's `mounts` on top.
+    pub fn with_mounts(&self, mounts: &[&str], args: &[&str]) -> Command {
+        let binary = self.install(BINARY, "installed/whichgpu");
+        self.system("bwrap", &[&["--dev-bind", "/", "/"], mounts, &[&binary], args].concat())
     }
 
     /// Runs `command` on a read-only system whose `/sys` and `/dev` are those that `unpack` laid out.
@@ -301,8 +305,13 @@ pub fn assert_in_order(text: &str, words: &[&str]) {
 /// Polls until `holds`, however slow the machine; the bound only keeps a failure from hanging.
 #[track_caller]
 pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let pause = || std::thread::sleep(std::time::Duration::from_millis(20));
-    assert!((0..3000).any(|_| holds() || (pause(), false).1), "the condition never came true");
+    for _ in 0..3000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    panic!("the condition never came true");
 }
 
 /// A zombie has ended too.

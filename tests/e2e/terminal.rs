@@ -21,8 +21,8 @@ fn assert_fits(text: &str, columns: u16) {
 
 #[test]
 fn every_machines_table_and_warnings_fit_every_width_and_keep_its_architectures() {
-    for recording in glob::glob(&machine("*")).unwrap() {
-        let args = ["--from", recording.as_ref().unwrap().to_str().unwrap()];
+    for recording in recordings() {
+        let args = ["--from", recording.to_str().unwrap()];
         let report = Scratch::new().whichgpu(&args).arg("--json").run().json();
         for columns in [40, 80] {
             let table = plain(columns, &args);

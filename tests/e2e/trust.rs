@@ -1,6 +1,4 @@
-//! Who may have written a drop-in.
-
-use std::os::unix::process::CommandExt;
+//! Who may have written a drop-in. The tests that need a second user are in `tests/cases/owners.rs`.
 
 use crate::plugins::Plugin;
 use crate::support::*;
@@ -23,23 +21,11 @@ fn what_others_can_write_is_passed_over_with_a_warning() {
             scratch.chmod(loosened, mode);
             ask().prints_and_warns("gfx90c\n", &[path, "passed over", "writable by others"]);
         }
-        // Only root can give a file away.
-        if is_root() {
-            std::os::unix::fs::chown(scratch.write(path, &contents), Some(1234), None).unwrap();
-            ask().prints_and_warns("gfx90c\n", &[path, "owned by user 1234"]);
-        }
     }
 }
 
-/// Under bubblewrap, with `options` after the whole system is bound.
-fn ask_within(scratch: &Scratch, options: &[&str], user: Option<u32>) -> Ran {
-    let binary = scratch.install(BINARY, "installed/whichgpu");
-    let command = [&binary, "arch", "--only", "fallback", "--env", "MINE=gfx942"];
-    let mut bwrap = scratch.system("bwrap", &[&["--dev-bind", "/", "/"], options, &command].concat());
-    if let Some(user) = user {
-        bwrap.uid(user).gid(user);
-    }
-    bwrap.run()
+fn ask_within(scratch: &Scratch, mounts: &[&str]) -> Ran {
+    scratch.with_mounts(mounts, &["arch", "--only", "fallback", "--env", "MINE=gfx942"]).run()
 }
 
 #[test]
@@ -51,26 +37,10 @@ fn a_config_maps_open_folder_is_trusted_on_a_read_only_mount_with_bwrap() {
     scratch.chmod("config/policy.d", 0o777);
     let folder = scratch.path("config/policy.d");
     let read_only = ["--ro-bind", &folder, &folder];
-    assert_eq!(ask_within(&scratch, &read_only, None).stdout, "gfx942\n");
-    ask_within(&scratch, &[], None).fails(3, &["mine.toml", "writable by others"]);
+    assert_eq!(ask_within(&scratch, &read_only).stdout, "gfx942\n");
+    ask_within(&scratch, &[]).fails(3, &["mine.toml", "writable by others"]);
     scratch.chmod("config/policy.d/..2026/mine.toml", 0o666);
-    ask_within(&scratch, &read_only, None).fails(3, &["mine.toml", "writable by others"]);
-}
-
-#[test]
-fn in_a_user_namespace_an_outside_owner_is_trusted_only_on_a_read_only_mount_with_bwrap() {
-    // Only root can make a file that is not the caller's.
-    if !is_root() {
-        return;
-    }
-    let scratch = Scratch::new();
-    let (file, folder) = (scratch.write("config/policy.d/mine.toml", FALLBACK), scratch.path("config"));
-    let read_only = ["--ro-bind", &folder, &folder];
-    assert_eq!(ask_within(&scratch, &read_only, Some(4242)).stdout, "gfx942\n");
-    ask_within(&scratch, &[], Some(4242)).fails(3, &["mine.toml", "owned by user 65534"]);
-    // Outside a namespace that number is a user like any other.
-    std::os::unix::fs::chown(file, Some(65534), None).unwrap();
-    ask_within(&scratch, &read_only, None).fails(3, &["mine.toml", "owned by user 65534"]);
+    ask_within(&scratch, &read_only).fails(3, &["mine.toml", "writable by others"]);
 }
 
 #[test]
@@ -83,7 +53,7 @@ fn a_group_may_write_if_the_owner_is_its_only_member_with_bwrap() {
     let users = scratch.write("passwd", format!("alice:x:{user}:{group}::/:/bin/sh\n"));
     let ask = |members: &str| {
         let groups = scratch.write("group", format!("alice:x:{group}:{members}\n"));
-        ask_within(&scratch, &["--ro-bind", &users, "/etc/passwd", "--ro-bind", &groups, "/etc/group"], None)
+        ask_within(&scratch, &["--ro-bind", &users, "/etc/passwd", "--ro-bind", &groups, "/etc/group"])
     };
     assert_eq!(ask("").stdout, "gfx942\n");
     ask("bob").fails(3, &["mine.toml", "writable by others"]);

@@ -44,11 +44,15 @@ fn the_list_shows_what_shadows_what() {
     let folders = format!("{}:{}", scratch.path("first"), scratch.path("second"));
     let list =
         |args: &[&str]| scratch.whichgpu(&["probe", "list"]).args(args).env("WHICHGPU_CONFIG_DIRS", &folders).run();
-    assert_in_order(&list(&[]).stdout, &["hwmon", &second, &format!("(shadows {first}, built-in 0."), "kfd-topology"]);
-    let listed = list(&["--json"]).json();
-    let counts =
-        Vec::from_iter(listed.as_array().unwrap().iter().map(|probe| probe["shadows"].as_array().unwrap().len()));
-    assert_eq!((counts[1], counts.iter().sum::<usize>()), (2, 2));
+    assert_in_order(&list(&[]).stdout, &["hwmon", &second, &format!("(shadows {first}, built-in 0.")]);
+    let mut shadowing = Vec::new();
+    for probe in list(&["--json"]).json().as_array().unwrap() {
+        let shadowed = probe["shadows"].as_array().unwrap().len();
+        if shadowed > 0 {
+            shadowing.push((probe["name"].clone(), shadowed));
+        }
+    }
+    assert_eq!(shadowing, [("hwmon".into(), 2)]);
 }
 
 #[test]
