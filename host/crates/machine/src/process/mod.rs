@@ -5,7 +5,7 @@ mod descendants;
 #[cfg(windows)]
 mod error_mode;
 #[cfg(target_os = "linux")]
-mod lifeline;
+mod kill_on_parent_exit;
 #[cfg(target_os = "linux")]
 mod orphans;
 #[cfg(unix)]

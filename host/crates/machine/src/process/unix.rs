@@ -35,7 +35,7 @@ pub fn run(command: &mut Command, watch: &mut Stopwatch) -> io::Result<Run> {
     let mut child = command.process_group(0).spawn()?;
     // Where a sandbox refuses it, detection is still worth more than the clean-up.
     #[cfg(target_os = "linux")]
-    let _lifeline = super::lifeline::Lifeline::to_group(Pid::from_child(&child));
+    let _guard = super::kill_on_parent_exit::KillOnParentExit::group(Pid::from_child(&child));
     drop(child.stdin.take());
     let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
     // They stay open until the kill: a tool that died of a closed pipe would leave its children without a parent.

@@ -11,13 +11,13 @@ use rustix::process::Pid;
 /// Linux's on every architecture; the `libc` crate lacks it.
 const F_SETSIG: libc::c_int = 10;
 
-pub struct Lifeline {
+pub struct KillOnParentExit {
     _ends: (PipeReader, PipeWriter),
 }
 
-impl Lifeline {
+impl KillOnParentExit {
     #[expect(unsafe_code)]
-    pub fn to_group(group: Pid) -> io::Result<Self> {
+    pub fn group(group: Pid) -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
         let settings =
             [(libc::F_SETOWN, -group.as_raw_pid()), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)];
