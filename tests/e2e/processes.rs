@@ -111,6 +111,20 @@ fn what_a_tool_printed_before_it_hung_counts_also_in_a_recording() {
 }
 
 #[test]
+fn a_recorded_time_out_is_a_hang_without_output() {
+    let scratch = Scratch::new();
+    let stored = machine("nvidia-smi-wedged");
+    assert!(std::fs::read_to_string(&stored).unwrap().contains(r#""timed-out": 10.0"#));
+    let recaptured = scratch.whichgpu(&["capture", "--from", &stored]).run().succeeds();
+    let hang = serde_json::json!({"hung": {"stdout": "", "stderr": "", "seconds": 10.0}});
+    assert_eq!(recaptured.json()["commands"][0]["result"], hang);
+    let [old, new] = [stored, scratch.write("r.json", recaptured.stdout)]
+        .map(|recording| scratch.whichgpu(&["arch", "--from", &recording]).run());
+    assert_in_order(&old.stderr, &["timed out at the limit of 10 s"]);
+    assert_eq!((old.status, old.stdout, old.stderr), (new.status, new.stdout, new.stderr));
+}
+
+#[test]
 fn a_watch_starts_a_hung_tool_only_once() {
     let scratch = with_rocminfo("PRINT");
     scratch.write("config/policy.d/hasty.toml", "[[step]]\nname = 'amd-smi-temp'\ntimeout = 2\n");

@@ -118,13 +118,13 @@ fn add_output(evidence: &mut Evidence, run: Run, invocation: &Invocation) -> Res
             (evidence.stdout, evidence.stderr, evidence.status) = (stdout, stderr, status);
             Ok(status.is_none().then(|| cause(CauseKind::ToolError, "crashed (a signal ended it)")))
         }
+        Run::Hung { stdout, seconds, .. } if stdout.is_empty() => Err(Outcome::Failed(hung(seconds))),
         Run::Hung { stdout, stderr, seconds } => {
             (evidence.stdout, evidence.stderr) = (stdout, stderr);
             Ok(Some(hung(seconds)))
         }
         Run::NotFound => Err(Outcome::Absent(format!("{program} was not found"))),
         Run::Forbidden => Err(Outcome::Absent(format!("{program} was not run: no process may be started"))),
-        Run::TimedOut(seconds) => Err(Outcome::Failed(hung(seconds))),
         Run::Failed(what) => Err(Outcome::Failed(cause(CauseKind::ToolError, &what))),
     }
 }

@@ -50,9 +50,7 @@ pub enum Run {
     NotFound,
     /// No process may be started.
     Forbidden,
-    /// Killed after this many seconds.
-    TimedOut(f64),
-    /// Likewise, after it had printed something.
+    /// Killed at its time limit, with whatever it had printed.
     Hung {
         stdout: String,
         #[serde(default)]
@@ -81,8 +79,9 @@ impl Run {
 
     pub fn hung(stdout: &[u8], stderr: &[u8], seconds: f64) -> Self {
         match Self::finished(stdout, stderr, None) {
-            Self::Finished { stdout, stderr, .. } if !stdout.is_empty() => Self::Hung { stdout, stderr, seconds },
-            _ => Self::TimedOut(seconds),
+            Self::Finished { stdout, stderr, .. } => Self::Hung { stdout, stderr, seconds },
+            // It also printed too much, but the hang is what to report.
+            _ => Self::Hung { stdout: String::new(), stderr: String::new(), seconds },
         }
     }
 

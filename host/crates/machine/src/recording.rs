@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use whichgpu_config::files::read_named;
 use whichgpu_core::model::evidence::{Access, ReadError};
 use whichgpu_core::model::step::Os;
@@ -52,7 +52,19 @@ pub struct RecordedCommand {
     /// What the step set or kept for the tool. It tells runs of one command apart.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
+    #[serde(deserialize_with = "read_result")]
     pub result: Run,
+}
+
+/// Stored recordings write a hang without output as `{"timed-out": SECONDS}`.
+fn read_result<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Run, D::Error> {
+    let mut result = serde_json::Value::deserialize(deserializer)?;
+    if let Some(fields) = result.as_object_mut()
+        && let Some(seconds) = fields.remove("timed-out")
+    {
+        fields.insert("hung".into(), serde_json::json!({ "stdout": "", "seconds": seconds }));
+    }
+    Run::deserialize(result).map_err(serde::de::Error::custom)
 }
 
 impl Recording {
@@ -73,7 +85,7 @@ impl Recording {
             let printed = match &mut command.result {
                 Run::Finished { stdout, stderr, .. } | Run::Hung { stdout, stderr, .. } => vec![stdout, stderr],
                 Run::Failed(reason) => vec![reason],
-                Run::NotFound | Run::Forbidden | Run::TimedOut(_) => Vec::new(),
+                Run::NotFound | Run::Forbidden => Vec::new(),
             };
             printed.into_iter().chain(command.env.values_mut())
         });

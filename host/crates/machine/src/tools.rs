@@ -38,13 +38,13 @@ impl<'a> Tools<'a> {
         let run = self.machine.run(invocation, &mut watch);
         self.time_left = self.time_left.saturating_sub(watch.spent());
 
-        let (Run::TimedOut(seconds) | Run::Hung { seconds, .. }) = run else { return run };
-        let without_output = if watch.limit < own_limit { out_of_time() } else { Run::TimedOut(seconds) };
+        let Run::Hung { stdout, seconds, .. } = &run else { return run };
+        let without_output = if watch.limit < own_limit { out_of_time() } else { Run::hung(b"", b"", *seconds) };
         // One that had only the last of the allowance may be sound.
         if watch.limit >= own_limit.min(limits::TOOL_TIME) {
             self.hung.insert(tool, without_output.clone());
         }
-        if let Run::Hung { .. } = run { run } else { without_output }
+        if stdout.is_empty() { without_output } else { run }
     }
 }
 

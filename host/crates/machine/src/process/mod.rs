@@ -17,6 +17,7 @@ mod supervise;
 mod suspended;
 #[cfg(all(test, any(target_os = "linux", windows)))]
 mod tests;
+mod wait;
 
 use std::process::{Command, Stdio};
 
@@ -30,7 +31,7 @@ pub use self::signals::act_as_the_command_line;
 
 pub fn run(mut command: Command, watch: &mut Stopwatch) -> Run {
     if watch.limit.is_zero() {
-        return Run::TimedOut(0.0);
+        return Run::hung(b"", b"", 0.0);
     }
     // A pipe that is closed at once, because a sandbox may have no null device.
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

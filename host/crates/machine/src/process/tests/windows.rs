@@ -71,7 +71,7 @@ fn a_tool_is_given_up_at_either_limit() {
         Some(_) => while std::io::stdout().write_all(&[b'\n'; 1 << 16]).is_ok() {},
         None => {
             let ran = crate::process::run(copy_of_this_test("hung"), &mut Stopwatch::start(Duration::from_millis(300)));
-            assert!(matches!(ran, Run::TimedOut(_) | Run::Hung { .. }), "{ran:?}");
+            assert!(matches!(ran, Run::Hung { .. }), "{ran:?}");
             let ran = run(copy_of_this_test("endless"));
             assert!(matches!(&ran, Run::Failed(reason) if reason.contains("printed more")), "{ran:?}");
         }
