@@ -1,6 +1,8 @@
 //! Plugins that are costly to compile.
 
 use std::fs;
+use std::io::Write;
+use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -69,6 +71,42 @@ fn one_that_only_looks_costly_needs_a_process_once() {
 }
 
 #[test]
+fn the_library_compiles_only_an_ordinary_one() {
+    let scratch = Scratch::new();
+    let mut options = options();
+    options.from = Some(machine("renoir-reported-as-90002").into());
+    options.env.insert("WHICHGPU_CONFIG_DIRS".into(), scratch.path("config"));
+    options.env.insert("WHICHGPU_CACHE_DIR".into(), String::new());
+    scratch.write("config/probes/kfd-topology.wasm", Plugin::default().component());
+    assert_eq!(whichgpu::detect_with(&options).unwrap().arch().unwrap().to_string(), "gfx90a");
+    scratch.write("config/probes/kfd-topology.wasm", wide());
+    assert_in_order(&whichgpu::detect_with(&options).unwrap().warnings.concat(), &["needs a process", "cache fill"]);
+}
+
+#[test]
+fn the_binary_finds_itself_as_a_stand_in_and_without_proc_with_bwrap() {
+    for mounts in [&[][..], &["--tmpfs", "/proc"]] {
+        let scratch = Scratch::new();
+        scratch.unpack("renoir-reported-as-90002");
+        scratch.write("config/probes/kfd-topology.wasm", wide());
+        let ran = scratch.on_unpacked(mounts, &[&scratch.link("bin/amdgpu-arch", BINARY)]).run();
+        assert_eq!(ran.succeeds().stdout, "gfx90a\n");
+    }
+}
+
+#[test]
+fn the_binary_finds_itself_after_its_file_was_replaced() {
+    let scratch = Scratch::new();
+    scratch.write("config/probes/kfd-topology.wasm", wide());
+    let mut command = scratch.command(&scratch.install(BINARY, "whichgpu"), &["arch", "--from", "-"]);
+    let mut ours = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // It compiles nothing before it has read the recording.
+    fs::rename(scratch.script("another", "exit 1"), scratch.path("whichgpu")).unwrap();
+    ours.stdin.take().unwrap().write_all(&fs::read(machine("renoir-reported-as-90002")).unwrap()).unwrap();
+    Ran::from(ours.wait_with_output().unwrap()).prints("gfx90a\n");
+}
+
+#[test]
 fn the_compilers_own_complaint_comes_back_from_its_process() {
     let scratch = Scratch::new();
     let items = format!("(func (result i32) {})", "nop ".repeat(70_000)).leak();
@@ -99,10 +137,11 @@ fn the_compiling_process_ends_with_ours() {
     scratch.write("config/probes/kfd-topology.wasm", tangled(3000));
     let mut ours = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).spawn().unwrap();
     let mut compiler = String::new();
-    // It closes its standard error once it is set up.
+    // It limits itself after it has tied itself to its parent.
     eventually(|| {
         compiler = child_of(ours.id()).unwrap_or_default();
-        !compiler.is_empty() && fs::symlink_metadata(format!("/proc/{compiler}/fd/2")).is_err()
+        let limits = fs::read_to_string(format!("/proc/{compiler}/limits")).unwrap_or_default();
+        limits.lines().any(|line| line.starts_with("Max cpu time") && line.contains(" 15 "))
     });
     // So that it cannot end by reaching a limit.
     kill_process(Pid::from_raw(compiler.parse().unwrap()).unwrap(), Signal::STOP).unwrap();
@@ -118,7 +157,7 @@ fn one_that_fails_is_compiled_once_with_strace() {
         "config/probes/parse-rocminfo.wasm",
         wat::parse_str("(component (core module (func (result i32))))").unwrap(),
     );
-    let flags = ["-e", "trace=clone,clone3,fork", "-o", "calls", BINARY, "policy", "check"];
+    let flags = ["-e", "trace=clone,clone3,fork,vfork", "-o", "calls", BINARY, "policy", "check"];
     let ran = scratch.system("strace", &flags).run();
     ran.fails(2, &["`rocminfo`", "type mismatch", "`rocminfo-override`", "type mismatch"]);
     assert_eq!(scratch.read("calls").lines().filter(|call| call.contains('(')).count(), 1, "{}", scratch.read("calls"));

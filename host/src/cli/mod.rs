@@ -38,6 +38,7 @@ use crate::options::Options;
 
 /// The whole `whichgpu` program. It is public only for `main`, and not part of the API.
 pub fn run() -> ExitCode {
+    whichgpu_sandbox::init_compiler_process();
     whichgpu_machine::act_as_the_command_line();
     let status = stand_in::run().unwrap_or_else(parse_and_dispatch).unwrap_or_else(|error| {
         print::error(&format!("{error:#}"));

@@ -42,6 +42,13 @@ pub use self::world::is_scanner;
 
 const INSTRUMENTED_FUEL_FACTOR: u64 = 10;
 
+/// The binary calls this before anything else, so that it can start itself anew to compile a plugin under limits.
+/// In that new process the call does not return. A program that never calls it compiles in its own process.
+pub fn init_compiler_process() {
+    #[cfg(all(unix, feature = "compiler"))]
+    compiler::child::init();
+}
+
 pub struct Sandbox {
     config: Rc<Config>,
     loader: Loader,

@@ -1,110 +1,136 @@
-//! A copy of this process that does one piece of work under the kernel's limits on time and memory.
+//! Compiles in a child process, which the kernel stops at the limits on processor time and memory.
+//!
+//! The child is the `whichgpu` binary, started anew. It limits itself, prints `GREETING`, reads the plugin from its
+//! standard input, and prints `code LENGTH` or `error LENGTH` on a line and then that many bytes. Its exit status plays
+//! no part, since that is lost where SIGCHLD is ignored.
 
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+use std::{env, fs};
 
 use anyhow::{Result, bail};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::retry_on_intr;
-use rustix::process::{
-    Pid, Resource, Rlimit, Signal, WaitOptions, getpid, getrlimit, kill_process, setrlimit, waitpid,
-};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use whichgpu_core::limits;
 
-/// After what it sends. A child that is killed leaves neither, and its exit status may not be ours to see.
-const ENDS_CODE: &[u8] = b"\0whichgpu: this was the code";
-const ENDS_ERROR: &[u8] = b"\0whichgpu: this was an error";
-/// On the clock, as a multiple of the processor time.
-const PATIENCE: u64 = 4;
-const ONE_SECOND: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
+use super::cranelift;
 
-pub struct Child {
-    pid: Option<Pid>,
-    pipe: PipeReader,
-    time: Duration,
-    /// Whether the caller's own limit on memory is lower than ours.
-    is_cramped: bool,
+/// The child's first argument. The target and the seconds of processor time follow.
+const FLAG: &str = "--internal-compile-plugin";
+/// Shows that the child is whichgpu, and that its code will suit our engine.
+const GREETING: &str = concat!("whichgpu compiler ", env!("WHICHGPU_ENGINE_FINGERPRINT"), "\n");
+
+/// A program that only embeds the library must not be started anew: it would do its own work twice.
+static UNDERSTANDS_FLAG: AtomicBool = AtomicBool::new(false);
+
+/// In a child, this compiles and exits. In any other process, it allows `compile` to start one.
+pub fn init() {
+    let mut arguments = env::args_os().skip(1);
+    if arguments.next().is_some_and(|first| first == FLAG) {
+        let target = arguments.next().unwrap_or_default();
+        let seconds = arguments.next().unwrap_or_default();
+        let has_served = serve(&target.to_string_lossy(), &seconds.to_string_lossy()).is_ok();
+        std::process::exit(if has_served { 0 } else { 2 });
+    }
+    UNDERSTANDS_FLAG.store(true, Ordering::Relaxed);
 }
 
-impl Child {
-    #[expect(unsafe_code)]
-    pub fn start(work: impl FnOnce() -> Result<Vec<u8>>, time: Duration) -> io::Result<Self> {
-        let (pipe, writer) = io::pipe()?;
-        let most_memory = address_space() + limits::COMPILING_MEMORY.bytes() as u64;
-        let is_cramped = getrlimit(Resource::As).current.is_some_and(|limit| limit < most_memory);
-        let parent = getpid();
-        // SAFETY: the child shares no memory with us and never returns. It allocates, which the C library keeps
-        // sound across a fork. If it waits for a lock of a thread that it has not inherited, `result` kills it.
-        unsafe {
-            match libc::fork() {
-                -1 => Err(io::Error::last_os_error()),
-                0 => {
-                    drop(pipe);
-                    if !end_with(parent) {
-                        libc::_exit(0)
-                    }
-                    // The parent says what went wrong.
-                    libc::close(libc::STDERR_FILENO);
-                    let _ = catch_unwind(AssertUnwindSafe(|| serve(work, writer, time, most_memory)));
-                    libc::_exit(0)
-                }
-                pid => Ok(Self { pid: Pid::from_raw(pid), pipe, time, is_cramped }),
-            }
+/// None if no child can be started.
+pub fn compile(target: &str, wasm: &[u8], time: Duration) -> Result<Option<Vec<u8>>> {
+    if !UNDERSTANDS_FLAG.load(Ordering::Relaxed) {
+        return Ok(None);
+    }
+    for program in paths_of_this_program() {
+        let mut command = Command::new(program);
+        command.arg0("whichgpu").args([FLAG, target, &time.as_secs().to_string()]);
+        // Its errors go to a pipe that is closed at once, because a sandbox may have no null device.
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let Ok(mut child) = command.spawn() else { continue };
+        drop(child.stderr.take());
+        let answer = ask(&mut child, wasm, time);
+        let _ = child.kill();
+        let _ = child.wait();
+        if let Some(code) = answer? {
+            return Ok(Some(code));
         }
     }
-
-    pub fn result(mut self) -> Result<Vec<u8>> {
-        let mut sent = Vec::new();
-        if self.speaks_in_time() {
-            self.pipe.read_to_end(&mut sent)?;
-        } else if let Some(pid) = self.pid {
-            kill_process(pid, Signal::KILL)?;
-        }
-        // Only so that it leaves no zombie.
-        let _ = retry_on_intr(|| waitpid(self.pid, WaitOptions::empty()));
-        if let Some(code) = sent.strip_suffix(ENDS_CODE) {
-            return Ok(code.into());
-        }
-        if let Some(message) = sent.strip_suffix(ENDS_ERROR) {
-            bail!("{}", String::from_utf8_lossy(message));
-        }
-        let memory = if self.is_cramped { "`ulimit -v`".into() } else { limits::COMPILING_MEMORY.to_string() };
-        bail!("compiling it needs more than the limit of {} s or {memory}", self.time.as_secs())
-    }
-
-    /// It counts waits and not the clock, so that a suspension costs a second at most.
-    fn speaks_in_time(&self) -> bool {
-        let wait = || retry_on_intr(|| poll(&mut [PollFd::new(&self.pipe, PollFlags::IN)], Some(&ONE_SECOND)));
-        (0..self.time.as_secs() * PATIENCE).any(|_| wait() != Ok(0))
-    }
+    Ok(None)
 }
 
-/// Has the kernel kill this process when `parent` ends, where it can. False if that has already happened.
-fn end_with(parent: Pid) -> bool {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
-    // There is none for a parent outside our namespace of process ids.
-    rustix::process::getppid().is_none_or(|own| own == parent)
+/// The first stays this very program even if its file is replaced. The second serves without `/proc`.
+#[cfg(target_os = "linux")]
+fn paths_of_this_program() -> [PathBuf; 2] {
+    use std::os::unix::ffi::OsStrExt;
+
+    let started_as = std::ffi::OsStr::from_bytes(rustix::param::linux_execfn().to_bytes());
+    ["/proc/self/exe".into(), PathBuf::from(".").join(started_as)]
 }
 
-fn serve(work: impl FnOnce() -> Result<Vec<u8>>, mut pipe: PipeWriter, time: Duration, memory: u64) -> io::Result<()> {
-    for (resource, most) in [(Resource::Core, 0), (Resource::Cpu, time.as_secs()), (Resource::As, memory)] {
-        let most = getrlimit(resource).current.map_or(most, |current| current.min(most));
-        // macOS refuses a limit on memory, and the one on time still holds.
-        let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
+#[cfg(not(target_os = "linux"))]
+fn paths_of_this_program() -> Vec<PathBuf> {
+    Vec::from_iter(env::current_exe())
+}
+
+/// None if the child is another program, such as the dynamic loader through which we were started.
+fn ask(child: &mut Child, wasm: &[u8], time: Duration) -> Result<Option<Vec<u8>>> {
+    let (Some(mut input), Some(mut output)) = (child.stdin.take(), child.stdout.take()) else { return Ok(None) };
+    let mut greeting = [0; GREETING.len()];
+    if output.read_exact(&mut greeting).is_err() || greeting != GREETING.as_bytes() {
+        return Ok(None);
     }
-    let (body, end) = match work() {
-        Ok(code) => (code, ENDS_CODE),
-        Err(error) => (format!("{error:#}").into(), ENDS_ERROR),
+    // This fails only if the child has ended, which its missing answer will show.
+    let _ = input.write_all(wasm);
+    drop(input);
+
+    let (mut heading, mut body) = (String::new(), Vec::new());
+    let mut output = BufReader::new(output);
+    output.read_line(&mut heading)?;
+    output.read_to_end(&mut body)?;
+    if heading == format!("code {}\n", body.len()) {
+        return Ok(Some(body));
+    }
+    if heading == format!("error {}\n", body.len()) {
+        bail!("{}", String::from_utf8_lossy(&body));
+    }
+    let memory = match getrlimit(Resource::As).current {
+        Some(callers_limit) if callers_limit < memory_limit() => "`ulimit -v`".into(),
+        _ => limits::COMPILING_MEMORY.to_string(),
     };
-    pipe.write_all(&body)?;
-    pipe.write_all(end)
+    bail!("compiling it needs more than the limit of {} s or {memory}", time.as_secs())
 }
 
-/// What a program that embeds us has already mapped counts against the limit too. It is 0 without `/proc`.
-fn address_space() -> u64 {
-    let sizes = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
-    let pages: u64 = sizes.split(' ').next().and_then(|pages| pages.parse().ok()).unwrap_or(0);
-    pages * rustix::param::page_size() as u64
+fn serve(target: &str, seconds: &str) -> Result<()> {
+    // A parent that ends before this call has sent no plugin yet, so nothing is left running then either.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+    lower_limit(Resource::Cpu, seconds.parse()?)?;
+    let _ = lower_limit(Resource::Core, 0);
+    // macOS refuses a limit on memory, and the one on time still holds.
+    let _ = lower_limit(Resource::As, memory_limit());
+
+    let (mut output, mut wasm) = (io::stdout(), Vec::new());
+    output.write_all(GREETING.as_bytes())?;
+    io::stdin().read_to_end(&mut wasm)?;
+    let (kind, body) = match cranelift::compile(&cranelift::engine(target)?, &wasm) {
+        Ok(code) => ("code", code),
+        Err(error) => ("error", format!("{error:#}").into()),
+    };
+    writeln!(output, "{kind} {}", body.len())?;
+    output.write_all(&body)?;
+    Ok(output.flush()?)
+}
+
+fn lower_limit(resource: Resource, most: u64) -> rustix::io::Result<()> {
+    let most = Some(most.min(getrlimit(resource).current.unwrap_or(u64::MAX)));
+    setrlimit(resource, Rlimit { current: most, maximum: most })
+}
+
+/// The kernel also counts what is already mapped, such as the program itself. Without `/proc` that is taken as 0.
+fn memory_limit() -> u64 {
+    let sizes = fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages: u64 = sizes.split(' ').next().unwrap_or_default().parse().unwrap_or(0);
+    pages * rustix::param::page_size() as u64 + limits::COMPILING_MEMORY.bytes() as u64
 }

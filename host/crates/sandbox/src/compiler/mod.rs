@@ -1,44 +1,33 @@
-//! Compiles a plugin. Cranelift cannot be stopped, and some code costs it the square of its size.
+//! Compiles a plugin within limits. Cranelift cannot be interrupted, and some code costs it the square of its size.
 
 #[cfg(unix)]
-mod child;
+pub mod child;
 #[cfg(unix)]
 mod cost;
+mod cranelift;
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use wasmtime::Engine;
+use anyhow::Result;
 use whichgpu_config::Config;
 
-use crate::settings;
-
-const INVALID: &str = "it is truncated or is not a valid component";
-
 /// None if Cranelift cannot compile for `target`.
+#[cfg_attr(not(unix), expect(unused_variables, reason = "compiling has no limit on Windows"))]
 pub fn compile(target: &str, wasm: &[u8], time: Duration, config: &Config) -> Result<Option<Vec<u8>>> {
-    let Ok(engine) = settings::config(target).and_then(|settings| Ok(Engine::new(&settings)?)) else {
-        return Ok(None);
-    };
-    let work = || engine.precompile_component(wasm).map_err(anyhow::Error::from).context(INVALID);
-    within_limits(work, wasm, time, config).map(Some)
-}
-
-#[cfg(unix)]
-fn within_limits(work: impl Fn() -> Result<Vec<u8>>, wasm: &[u8], time: Duration, config: &Config) -> Result<Vec<u8>> {
-    if !config.no_exec
-        && let Ok(child) = child::Child::start(&work, time)
+    let Ok(engine) = cranelift::engine(target) else { return Ok(None) };
+    #[cfg(unix)]
     {
-        return child.result();
-    }
-    anyhow::ensure!(
-        cost::looks_low(wasm).context(INVALID)?,
-        "compiling it may be costly, and needs a process of its own; `whichgpu cache fill` compiles it beforehand"
-    );
-    work()
-}
+        use anyhow::Context;
 
-#[cfg(not(unix))]
-fn within_limits(work: impl Fn() -> Result<Vec<u8>>, _: &[u8], _: Duration, _: &Config) -> Result<Vec<u8>> {
-    work()
+        if !config.no_exec
+            && let Some(code) = child::compile(target, wasm, time)?
+        {
+            return Ok(Some(code));
+        }
+        anyhow::ensure!(
+            cost::looks_low(wasm).context(cranelift::INVALID)?,
+            "compiling it may be costly, and needs a process of its own; `whichgpu cache fill` compiles it beforehand"
+        );
+    }
+    cranelift::compile(&engine, wasm).map(Some)
 }
