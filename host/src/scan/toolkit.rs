@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use whichgpu_core::catalog::Catalog;
-use whichgpu_core::model::build::{Bundle, Library};
+use whichgpu_core::model::build::{Bundle, Entry, Library};
 use whichgpu_core::{Toolkit, Vendor, Version};
 
 /// Code from an older toolkit may be linked in, but the newest asks most of the driver.
@@ -12,19 +12,26 @@ pub fn newest(signs: impl IntoIterator<Item = Toolkit>) -> Option<Toolkit> {
 }
 
 /// Passes over the signs of a vendor for which there is no code.
-pub fn of_code(signs: Vec<Toolkit>, bundles: &[Bundle]) -> Option<Toolkit> {
-    let vendors: BTreeSet<Vendor> =
-        bundles.iter().flat_map(|bundle| &bundle.entries).map(|entry| entry.target.vendor()).collect();
-    newest(signs.into_iter().filter(|toolkit| vendors.contains(&toolkit.vendor)))
+pub fn of_code(mut signs: Vec<Toolkit>, bundles: &[Bundle]) -> Option<Toolkit> {
+    let vendors: BTreeSet<Vendor> = entries(bundles).map(|entry| entry.target.vendor()).collect();
+    signs.retain(|toolkit| vendors.contains(&toolkit.vendor));
+    newest(signs)
 }
 
+/// The library's own toolkit, or a newer one if its version of PTX shows that.
 pub fn with_what_ptx_shows(library: &Library, catalog: &Catalog) -> Option<Toolkit> {
-    let entries = library.bundles.iter().flat_map(|bundle| &bundle.entries);
-    let ptx = entries
-        .filter(|entry| entry.target.vendor() == Vendor::NVIDIA)
-        .filter_map(|entry| entry.version.as_ref())
-        .max();
-    newest(library.toolkit.clone().into_iter().chain(ptx.and_then(|ptx| writer_of(ptx, catalog))))
+    let mut newest_ptx = None;
+    for entry in entries(&library.bundles) {
+        if entry.target.vendor() == Vendor::NVIDIA {
+            newest_ptx = newest_ptx.max(entry.version.as_ref());
+        }
+    }
+    let Some(ptx) = newest_ptx else { return library.toolkit.clone() };
+    newest([library.toolkit.clone(), writer_of(ptx, catalog)].into_iter().flatten())
+}
+
+fn entries(bundles: &[Bundle]) -> impl Iterator<Item = &Entry> {
+    bundles.iter().flat_map(|bundle| &bundle.entries)
 }
 
 /// Where several releases write that version of PTX, only their major version is known.

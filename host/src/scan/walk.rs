@@ -3,9 +3,10 @@
 use whichgpu_core::model::build::Library;
 use whichgpu_core::{Build, Error, ErrorKind, Toolkit, limits};
 use whichgpu_sandbox::Crash;
-use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Member, RefusalKind, Scanner, Window};
+use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Member, RefusalKind, Scanner, ScannerInstance, Window};
 
-use super::{member, toolkit};
+use super::member::{self, refused};
+use super::toolkit;
 
 /// A scanner is asked about this many members in one call.
 const BATCH_SIZE: usize = 256;
@@ -28,6 +29,7 @@ pub struct Walk<'a> {
     inflated: u64,
     to_inflate: u64,
     most_inflated: u64,
+    fuel_used: u64,
     most_fuel: u64,
 }
 
@@ -45,14 +47,15 @@ impl<'a> Walk<'a> {
             inflated: 0,
             to_inflate: 0,
             most_inflated,
+            fuel_used: 0,
             most_fuel: file_size.saturating_mul(limits::ARCHIVE_FUEL_PER_BYTE).saturating_add(limits::MOST_SCAN_FUEL),
         }
     }
 
     pub fn build(mut self, file: &Window) -> Result<Build, Error> {
         let head = file.read_at(0, HEAD_SIZE).map_err(member::unreadable)?;
-        let takers = self.takers(&[head])?.concat();
-        let Some(contents) = first_reading(&takers, file)? else {
+        let scanners = self.scanners_for(&[head])?.concat();
+        let Some(contents) = self.scan(&scanners, file)? else {
             let what = if file.size() == 0 { "it is empty" } else { "no scanner knows its format" };
             return Err(refused(format!(
                 "{what}\nhint: give a library, program, object, code object, PTX file or wheel"
@@ -64,43 +67,80 @@ impl<'a> Walk<'a> {
     }
 
     /// For each head, the scanners that recognise it.
-    fn takers(&self, heads: &[Vec<u8>]) -> Result<Vec<Vec<&'a Scanner>>, Error> {
-        let mut takers = vec![Vec::new(); heads.len()];
+    fn scanners_for(&mut self, heads: &[Vec<u8>]) -> Result<Vec<Vec<&'a Scanner>>, Error> {
+        let mut recognizing = vec![Vec::new(); heads.len()];
         for scanner in self.scanners {
-            let answers = scanner.recognizes(heads).map_err(|crash| crashed(scanner, &crash))?;
-            for (own, _) in takers.iter_mut().zip(answers).filter(|(_, recognizes)| *recognizes) {
-                own.push(scanner);
+            let answers = self.call(scanner, |instance| instance.recognizes(heads))?;
+            for (scanners, recognizes) in recognizing.iter_mut().zip(answers) {
+                if recognizes {
+                    scanners.push(scanner);
+                }
             }
         }
-        Ok(takers)
+        Ok(recognizing)
+    }
+
+    /// What the first scanner that takes the file finds in it. None if each finds that the format is not its own.
+    fn scan(&mut self, scanners: &[&Scanner], file: &Window) -> Result<Option<Contents>, Error> {
+        for scanner in scanners {
+            let refusal = match self.call(scanner, |instance| instance.scan(file))? {
+                Ok(contents) => return Ok(Some(contents)),
+                Err(refusal) => refusal,
+            };
+            let (kind, prefix) = match refusal.kind {
+                RefusalKind::Unrecognized => continue,
+                RefusalKind::Damaged => (ErrorKind::RefusedFile, "it is cut or damaged: "),
+                RefusalKind::Unsupported => (ErrorKind::RefusedFile, ""),
+                RefusalKind::Elsewhere => (ErrorKind::NoGpuCode, ""),
+                RefusalKind::Unreadable => (ErrorKind::UnreadableFile, ""),
+            };
+            return Err(Error::of_kind(kind, format!("{prefix}{}", refusal.message)));
+        }
+        Ok(None)
+    }
+
+    /// Calls a fresh instance of the scanner, and counts its fuel against this walk.
+    fn call<T>(
+        &mut self,
+        scanner: &Scanner,
+        function: impl FnOnce(&mut ScannerInstance) -> Result<T, Crash>,
+    ) -> Result<T, Error> {
+        let answer = scanner.start().and_then(|mut instance| {
+            let answer = function(&mut instance);
+            self.fuel_used += instance.fuel_used();
+            answer
+        });
+        answer.map_err(|crash| refused(format!("the scanner {} {}", scanner.name, crash.describe())))
     }
 
     /// `path` has the names of the members that lead to `file`. Returns the toolkit that an archive names.
     fn add(&mut self, file: &Window, contents: Contents, path: &[&str]) -> Result<Option<Toolkit>, Error> {
         let Contents { bundles, members, toolkits, is_module } = contents;
-        self.admit(&members, path.len())?;
+        self.check_limits(&members, path.len())?;
         for batch in members.chunks(BATCH_SIZE) {
-            let heads = batch.iter().map(|member| member::head(file, member).map_err(within(member)));
-            let takers = self.takers(&heads.collect::<Result<Vec<_>, _>>()?)?;
-            for (member, takers) in batch.iter().zip(takers) {
-                self.add_member(file, member, &takers, path).map_err(within(member))?;
+            let mut heads = Vec::new();
+            for member in batch {
+                heads.push(member::head(file, member).map_err(|error| within(member, error))?);
+            }
+            for (member, scanners) in batch.iter().zip(self.scanners_for(&heads)?) {
+                self.add_member(file, member, &scanners, path).map_err(|error| within(member, error))?;
                 self.check_fuel()?;
             }
         }
         if bundles.is_empty() {
-            return Ok(toolkit::newest(toolkits).filter(|_| !members.is_empty()));
+            return Ok(if members.is_empty() { None } else { toolkit::newest(toolkits) });
         }
         self.entries += bundles.iter().map(|bundle| bundle.entries.len()).sum::<usize>();
         if self.entries > limits::SCAN_ENTRIES {
             return Err(refused(format!("the entries are more than the limit of {}", limits::SCAN_ENTRIES)));
         }
-        let member = (!path.is_empty()).then(|| path.join("/"));
+        let member = if path.is_empty() { None } else { Some(path.join("/")) };
         self.libraries.push(Library { member, toolkit: toolkit::of_code(toolkits, &bundles), bundles, is_module });
         Ok(None)
     }
 
     /// Goes by the stated sizes, so that a bomb is refused before any of it is inflated.
-    fn admit(&mut self, members: &[Member], depth: usize) -> Result<(), Error> {
+    fn check_limits(&mut self, members: &[Member], depth: usize) -> Result<(), Error> {
         if depth >= limits::ARCHIVE_DEPTH && !members.is_empty() {
             return Err(refused(format!("archives are nested deeper than the limit of {}", limits::ARCHIVE_DEPTH)));
         }
@@ -121,7 +161,7 @@ impl<'a> Walk<'a> {
 
     /// Each member gets fuel of its own, so a small file of many could otherwise take hours.
     fn check_fuel(&self) -> Result<(), Error> {
-        if self.scanners.iter().map(Scanner::fuel_used).sum::<u64>() > self.most_fuel {
+        if self.fuel_used > self.most_fuel {
             return Err(refused(format!("its members take more than the limit of {} instructions", self.most_fuel)));
         }
         Ok(())
@@ -131,51 +171,24 @@ impl<'a> Walk<'a> {
         &mut self,
         archive: &Window,
         member: &Member,
-        takers: &[&Scanner],
+        scanners: &[&Scanner],
         path: &[&str],
     ) -> Result<(), Error> {
         let mut advance = |count: usize| {
             self.inflated += count as u64;
             (self.progress)(Progress { member: &member.name, done: self.inflated, total: self.to_inflate });
         };
-        if takers.is_empty() {
+        if scanners.is_empty() {
             return member::verify(archive, member, &mut advance);
         }
         let file = member::extract(archive, member, &mut advance)?;
-        if let Some(contents) = first_reading(takers, &file)? {
+        if let Some(contents) = self.scan(scanners, &file)? {
             self.add(&file, contents, &[path, &[&member.name]].concat())?;
         }
         Ok(())
     }
 }
 
-/// None if each finds that the format is not its own after all.
-fn first_reading(takers: &[&Scanner], file: &Window) -> Result<Option<Contents>, Error> {
-    for scanner in takers {
-        let refusal = match scanner.scan(file).map_err(|crash| crashed(scanner, &crash))? {
-            Ok(contents) => return Ok(Some(contents)),
-            Err(refusal) => refusal,
-        };
-        let (kind, advice) = match refusal.kind {
-            RefusalKind::Unrecognized => continue,
-            RefusalKind::Damaged => (ErrorKind::RefusedFile, "it is cut or damaged: "),
-            RefusalKind::Unsupported => (ErrorKind::RefusedFile, ""),
-            RefusalKind::Elsewhere => (ErrorKind::NoGpuCode, ""),
-            RefusalKind::Unreadable => (ErrorKind::UnreadableFile, ""),
-        };
-        return Err(Error::of_kind(kind, format!("{advice}{}", refusal.message)));
-    }
-    Ok(None)
-}
-
-fn refused(message: String) -> Error {
-    Error::of_kind(ErrorKind::RefusedFile, message)
-}
-
-fn crashed(scanner: &Scanner, crash: &Crash) -> Error {
-    refused(format!("the scanner {} {}", scanner.name, crash.describe()))
-}
-
-fn within(member: &Member) -> impl Fn(Error) -> Error {
-    |error| Error::of_kind(error.kind(), format!("{}: {error}", member.name))
+fn within(member: &Member, error: Error) -> Error {
+    Error::of_kind(error.kind(), format!("{}: {error}", member.name))
 }

@@ -14,7 +14,7 @@ use crate::invocation::{Invocation, Run};
 use crate::stopwatch::Stopwatch;
 
 /// Paths are absolute and spelt as the inspected machine spells them, or they start with a `$VARIABLE`.
-pub trait Machine {
+pub trait Machine: Send + Sync {
     fn os(&self) -> Os;
     fn variables(&self) -> &Variables;
     fn list(&self, folder: &str) -> io::Result<Vec<String>>;

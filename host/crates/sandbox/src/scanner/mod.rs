@@ -5,7 +5,6 @@ mod window;
 
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result};
 use wasmtime::component::{Component, Linker};
@@ -22,10 +21,10 @@ use crate::world::SCANNER;
 
 const IMPORT: &str = "whichgpu:scanner/file@1.0.0";
 
+/// It keeps nothing from one call to the next, so threads can share it.
 pub struct Scanner {
     prepared: contract::ScannerPre<State<Reading>>,
     pub(super) fuel_factor: u64,
-    fuel_used: AtomicU64,
     pub name: String,
     /// `built-in`, or the file.
     pub origin: String,
@@ -37,8 +36,10 @@ pub struct ScannerInstance {
     exports: contract::Exports,
 }
 
+/// What the import `read` works on.
 struct Reading {
     file: Window,
+    /// Why the file could not be read, which is not the scanner's fault.
     error: Option<io::Error>,
 }
 
@@ -54,7 +55,6 @@ impl Scanner {
         Ok(Self {
             prepared,
             fuel_factor: 1,
-            fuel_used: AtomicU64::new(0),
             name: text::clean(&name),
             origin: source.origin(),
             sha256: source.sha256().into(),
@@ -67,16 +67,11 @@ impl Scanner {
 
     /// For each file's head, whether it is worth a scan. A wheel has thousands, so they share an instance.
     pub fn recognizes(&self, heads: &[Vec<u8>]) -> Result<Vec<bool>, Crash> {
-        self.metered(|instance| instance.recognizes(heads))
+        self.start()?.recognizes(heads)
     }
 
     pub fn scan(&self, file: &Window) -> Result<Result<Contents, Refusal>, Crash> {
-        self.metered(|instance| instance.scan(file))
-    }
-
-    /// By all calls so far.
-    pub fn fuel_used(&self) -> u64 {
-        self.fuel_used.load(Ordering::Relaxed)
+        self.start()?.scan(file)
     }
 
     /// For a caller that wants several calls of one instance.
@@ -89,13 +84,6 @@ impl Scanner {
             |store, instance| contract::Exports::new(store, instance),
         )?;
         Ok(ScannerInstance { instance, exports })
-    }
-
-    fn metered<T>(&self, call: impl FnOnce(&mut ScannerInstance) -> Result<T, Crash>) -> Result<T, Crash> {
-        let mut started = self.start()?;
-        let answer = call(&mut started);
-        self.fuel_used.fetch_add(started.instance.fuel_used, Ordering::Relaxed);
-        answer
     }
 }
 
@@ -119,7 +107,15 @@ impl ScannerInstance {
         if let Some(error) = std::mem::replace(self.instance.data(), Reading::nothing()).error {
             return Ok(Err(Refusal::new(RefusalKind::Unreadable, &error.to_string())));
         }
-        Ok(answer?.map_err(Refusal::from).and_then(|answer| contract::contents(answer, file.size())))
+        match answer? {
+            Ok(answer) => Ok(contract::contents(answer, file.size())),
+            Err(failure) => Ok(Err(failure.into())),
+        }
+    }
+
+    /// By starting it, and by all calls so far.
+    pub fn fuel_used(&self) -> u64 {
+        self.instance.fuel_used
     }
 
     pub fn has_overdrawn(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// How much of a longer file `recognizes` is shown.
 pub const HEAD_SIZE: usize = 4096;
@@ -10,23 +10,23 @@ pub const HEAD_SIZE: usize = 4096;
 /// A range of a file or of memory, beyond which nothing can be read. Reading moves its start.
 #[derive(Clone)]
 pub struct Window {
-    bytes: Rc<Bytes>,
+    bytes: Arc<Bytes>,
     start: u64,
     size: u64,
 }
 
 enum Bytes {
-    File(File),
+    File(Mutex<File>),
     Memory(Vec<u8>),
 }
 
 impl Window {
     pub fn of_file(file: File) -> io::Result<Self> {
-        Ok(Self { start: 0, size: file.metadata()?.len(), bytes: Rc::new(Bytes::File(file)) })
+        Ok(Self { start: 0, size: file.metadata()?.len(), bytes: Arc::new(Bytes::File(file.into())) })
     }
 
     pub fn of_bytes(bytes: Vec<u8>) -> Self {
-        Self { start: 0, size: bytes.len() as u64, bytes: Rc::new(Bytes::Memory(bytes)) }
+        Self { start: 0, size: bytes.len() as u64, bytes: Arc::new(Bytes::Memory(bytes)) }
     }
 
     pub fn size(&self) -> u64 {
@@ -42,21 +42,22 @@ impl Window {
     pub fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
         let mut part = self.part(offset, length as u64);
         let mut bytes = vec![0; part.size as usize];
-        part.read_exact(&mut bytes).map(|()| bytes)
+        part.read_exact(&mut bytes)?;
+        Ok(bytes)
     }
 }
 
 impl Read for Window {
-    /// A file that has shrunk is an error, and not an early end.
+    /// A file that has shrunk is an error, and not an early end. Errors have the kind `Other`, unlike an inflater's.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.size.min(buffer.len() as u64);
         let buffer = &mut buffer[..count as usize];
         match &*self.bytes {
             Bytes::Memory(bytes) => buffer.copy_from_slice(&bytes[self.start as usize..][..buffer.len()]),
             Bytes::File(file) => {
-                let mut file: &File = file;
-                file.seek(SeekFrom::Start(self.start))?;
-                file.read_exact(buffer)?;
+                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+                file.seek(SeekFrom::Start(self.start)).map_err(io::Error::other)?;
+                file.read_exact(buffer).map_err(io::Error::other)?;
             }
         }
         self.start += count;
