@@ -1,10 +1,8 @@
 //! Wraps a core module from any compiler as a component, so that authors need no other tool.
 
 use anyhow::{Context, Result};
+use whichgpu_sandbox::{PROBE_WIT, SCANNER_WIT};
 use wit_component::{ComponentEncoder, StringEncoding};
-
-const PROBE_WIT: &str = include_str!("../../../../wit/probe.wit");
-const SCANNER_WIT: &str = include_str!("../../../../wit/scanner/scanner.wit");
 
 pub fn wrap(mut module: Vec<u8>) -> Result<Vec<u8>> {
     let (name, wit) =

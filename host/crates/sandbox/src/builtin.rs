@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use zstd::zstd_safe::{DCtx, get_error_name};
 
 pub struct Builtin {
@@ -13,6 +13,8 @@ pub struct Builtin {
     /// None where the build could not compile for this target.
     pub native: Option<&'static Embedded>,
     pub pulley: &'static Embedded,
+    /// Where its component lies in `ARCHIVE`.
+    archived: Range<usize>,
 }
 
 pub enum Embedded {
@@ -26,8 +28,7 @@ pub enum Embedded {
 impl Builtin {
     /// The component itself, with its functions' names.
     pub fn wasm(&self) -> Result<Vec<u8>> {
-        let (_, part) = ARCHIVED.iter().find(|(name, _)| *name == self.name).context("it is not archived")?;
-        Ok(ARCHIVE.code()?[part.clone()].into())
+        Ok(ARCHIVE.code()?[self.archived.clone()].into())
     }
 }
 

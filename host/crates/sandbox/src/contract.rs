@@ -14,7 +14,7 @@ use self::bindings::exports::whichgpu::probe::parser as wit;
 pub use self::bindings::{Probe as Exports, ProbePre};
 
 mod bindings {
-    wasmtime::component::bindgen!({ path: "../../../wit", world: "probe" });
+    include!(concat!(env!("OUT_DIR"), "/probe_bindings.rs"));
 }
 
 /// Notes, warnings, features, sensors and extra pairs past this many are dropped.

@@ -38,7 +38,7 @@ use self::scanner::Scanner;
 pub use self::settings::sha256;
 use self::source::Source;
 pub use self::source::{BUILT_IN, builtin_names, builtin_scanner_names, installed_names, is_replaced, shadowed};
-pub use self::world::is_scanner;
+pub use self::world::{PROBE_WIT, SCANNER_WIT, is_scanner};
 
 const INSTRUMENTED_FUEL_FACTOR: u64 = 10;
 

@@ -5,6 +5,8 @@ use wasmparser::{Parser, Payload};
 use wasmtime::component::Component;
 use whichgpu_core::limits::{self, MiB};
 
+pub const PROBE_WIT: &str = include_str!(concat!(env!("WHICHGPU_WIT"), "/probe.wit"));
+pub const SCANNER_WIT: &str = include_str!(concat!(env!("WHICHGPU_WIT"), "/scanner/scanner.wit"));
 const MAJOR_VERSION: u32 = 1;
 
 pub struct World {

@@ -10,7 +10,7 @@ pub use self::bindings::{Scanner as Exports, ScannerPre};
 use crate::contract::About;
 
 mod bindings {
-    wasmtime::component::bindgen!({ path: "../../../wit/scanner", world: "scanner" });
+    include!(concat!(env!("OUT_DIR"), "/scanner_bindings.rs"));
 }
 
 /// `wit/scanner/scanner.wit` explains the fields of these three.
