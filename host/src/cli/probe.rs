@@ -11,9 +11,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use whichgpu_core::model::step::ProbeRef;
 use whichgpu_core::text;
-use whichgpu_kit::fuzz::{self, Plan};
-use whichgpu_kit::golden::{self, Verdict};
-use whichgpu_kit::{Specimen, build, case, coverage, diff, junit, scaffold};
+use whichgpu_kit::fuzz::{self, FuzzOptions};
+use whichgpu_kit::golden::{self, CaseStatus};
+use whichgpu_kit::{LoadedPlugin, build, case, coverage, diff, junit, scaffold};
 use whichgpu_sandbox::Sandbox;
 
 use super::print::{self, Form};
@@ -76,9 +76,9 @@ pub fn probe(command: ProbeCommand, options: &Options, form: Form) -> Result<Sta
     Ok(if passed { Status::Success } else { Status::Negative })
 }
 
-fn plan(fuzzing: &Fuzzing) -> Plan<'static> {
+fn plan(fuzzing: &Fuzzing) -> FuzzOptions<'static> {
     let cores = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-    Plan {
+    FuzzOptions {
         seed: fuzzing.seed.unwrap_or_else(|| fastrand::u32(..).into()),
         runs: fuzzing.runs,
         time: fuzzing.seconds.or(fuzzing.runs.is_none().then_some(DEFAULT_FUZZ_TIME)),
@@ -89,17 +89,17 @@ fn plan(fuzzing: &Fuzzing) -> Plan<'static> {
 }
 
 impl Workshop<'_> {
-    fn load(&self, probe: &str) -> Result<Specimen<'_>> {
+    fn load(&self, probe: &str) -> Result<LoadedPlugin<'_>> {
         match probe.strip_prefix(BUILT_IN) {
-            Some(name) => Specimen::load(&self.without_plugins, ProbeRef::Name(name.into())),
-            None => Specimen::load(&self.sandbox, ProbeRef::parse(probe, Path::new(""))),
+            Some(name) => LoadedPlugin::load(&self.without_plugins, ProbeRef::Name(name.into())),
+            None => LoadedPlugin::load(&self.sandbox, ProbeRef::parse(probe, Path::new(""))),
         }
     }
 
     fn test(&self, Test { bless, coverage, junit, subject }: &Test) -> Result<bool> {
         let specimen = self.load(&subject.probe)?;
         let cases = golden::test(&specimen.plugin, &subject.cases, *bless)?;
-        let failed = cases.iter().filter(|case| case.result == Verdict::Failed).count();
+        let failed = cases.iter().filter(|case| case.result == CaseStatus::Failed).count();
         let passed = cases.len() - failed;
         let coverage = coverage.then(|| coverage::measure(&specimen, &subject.cases)).transpose()?;
 

@@ -3,17 +3,17 @@
 use whichgpu_core::text::{self, clean};
 use whichgpu_kit::coverage::Coverage;
 use whichgpu_kit::diff::Comparison;
-use whichgpu_kit::fuzz::Campaign;
-use whichgpu_kit::golden::{Tested, Verdict};
+use whichgpu_kit::fuzz::FuzzReport;
+use whichgpu_kit::golden::{CaseResult, CaseStatus};
 
-pub fn cases(cases: &[Tested]) -> String {
-    let describe = |case: &Tested| {
-        let verdict = match case.result {
-            Verdict::Ok => "ok",
-            Verdict::Blessed => "blessed",
-            Verdict::Failed => "FAILED",
+pub fn cases(cases: &[CaseResult]) -> String {
+    let describe = |case: &CaseResult| {
+        let status = match case.result {
+            CaseStatus::Ok => "ok",
+            CaseStatus::Blessed => "blessed",
+            CaseStatus::Failed => "FAILED",
         };
-        format!("{verdict} {}\n{}", clean(&case.name), indented(case.message.as_deref().unwrap_or_default()))
+        format!("{status} {}\n{}", clean(&case.name), indented(case.message.as_deref().unwrap_or_default()))
     };
     cases.iter().map(describe).collect()
 }
@@ -28,7 +28,7 @@ pub fn coverage(coverage: &Coverage) -> String {
     text + &coverage.caveat.map(|caveat| format!("note: {caveat}\n")).unwrap_or_default()
 }
 
-pub fn campaign(campaign: &Campaign) -> String {
+pub fn campaign(campaign: &FuzzReport) -> String {
     let result = match &campaign.finding {
         Some(finding) => format!("{}; saved as {}", clean(&finding.message), clean(&finding.case)),
         None if campaign.law_checks.values().any(|&count| count > 0) => {
@@ -59,8 +59,8 @@ pub fn comparison(comparison: &Comparison) -> String {
 }
 
 /// Nothing where a broken law came before any mutation.
-fn effort(campaign: &Campaign) -> String {
-    let Campaign { seed, runs, seconds, edges_reached, edges, corpus, .. } = campaign;
+fn effort(campaign: &FuzzReport) -> String {
+    let FuzzReport { seed, runs, seconds, edges_reached, edges, corpus, .. } = campaign;
     if *runs == 0 {
         return String::new();
     }

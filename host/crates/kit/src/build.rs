@@ -10,7 +10,7 @@ use whichgpu_config::files::read_named;
 use whichgpu_core::limits;
 use whichgpu_sandbox::Sandbox;
 
-use crate::{componentize, outline};
+use crate::{componentize, source_map};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -20,7 +20,8 @@ pub fn build(source: &Path, output: Option<&Path>, sandbox: &Sandbox) -> Result<
         if source.is_dir() { (compile(source)?, source) } else { (source.into(), source.parent().unwrap_or(source)) };
     let component = componentize::wrap(if source.is_dir() {
         let own_crate = module.file_stem().unwrap_or_default().to_string_lossy();
-        outline::condense(&fs::read(&module)?, &own_crate).context("cannot read the module that cargo built")?
+        source_map::replace_debug_info(&fs::read(&module)?, &own_crate)
+            .context("cannot read the module that cargo built")?
     } else {
         read_named(&module, limits::PROBE_FILE)?
     })?;

@@ -17,12 +17,12 @@ use whichgpu_machine::Rooted;
 use whichgpu_machine::files::Gatherer;
 
 const INPUT: &str = "input.txt";
-const SCANNED: &str = "input.bin";
+const SCANNER_INPUT: &str = "input.bin";
 const ROOT: &str = "root";
 const ORIGINAL: &str = "original.txt";
-const DETAILS: &str = "case.toml";
+const CASE_TOML: &str = "case.toml";
 pub(crate) const EXPECTED: &str = "expected.json";
-const TELLING_PARTS: [&str; 5] = [INPUT, SCANNED, ROOT, DETAILS, EXPECTED];
+const CASE_PARTS: [&str; 5] = [INPUT, SCANNER_INPUT, ROOT, CASE_TOML, EXPECTED];
 
 const DEEPEST_IN_ROOT: usize = 16;
 const LONGEST_NAME_IN_ROOT: usize = 64;
@@ -63,7 +63,7 @@ impl fmt::Display for Law {
 /// What a plain file or folder cannot hold.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Details {
+struct CaseToml {
     version: Version,
     #[serde(skip_serializing_if = "String::is_empty")]
     stderr: String,
@@ -95,12 +95,12 @@ struct Details {
 }
 
 /// A folder with only its expectation left is a broken case, not no case.
-pub(crate) fn is_one(folder: &Path) -> bool {
-    TELLING_PARTS.iter().any(|name| folder.join(name).exists())
+pub(crate) fn is_case(folder: &Path) -> bool {
+    CASE_PARTS.iter().any(|name| folder.join(name).exists())
 }
 
-pub(crate) fn is_part_of_one(path: &Path) -> bool {
-    TELLING_PARTS.iter().chain([&ORIGINAL]).any(|name| path.ends_with(name)) && path.parent().is_some_and(is_one)
+pub(crate) fn is_part_of_case(path: &Path) -> bool {
+    CASE_PARTS.iter().chain([&ORIGINAL]).any(|name| path.ends_with(name)) && path.parent().is_some_and(is_case)
 }
 
 /// The cases in `folder` at any depth, or `folder` itself if it is one.
@@ -109,7 +109,7 @@ pub(crate) fn find(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
         let path = entry.with_context(|| format!("cannot read the cases in {}", folder.display()))?.into_path();
-        if is_one(&path) {
+        if is_case(&path) {
             cases.push(path);
             walk.skip_current_dir();
         }
@@ -117,15 +117,15 @@ pub(crate) fn find(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(cases)
 }
 
-pub(crate) fn read_whole(case: &Path) -> Result<Case> {
+pub(crate) fn read_probe_case(case: &Path) -> Result<Case> {
     let existing = |name| Some(case.join(name)).filter(|path| path.exists());
     existing(INPUT)
         .or(existing(ROOT))
-        .or(existing(DETAILS))
+        .or(existing(CASE_TOML))
         .with_context(|| format!("{} has neither {INPUT} nor {ROOT}/", case.display()))?;
-    let details: Details = existing(DETAILS).map(|path| read_toml(&path)?.parse()).transpose()?.unwrap_or_default();
+    let details: CaseToml = existing(CASE_TOML).map(|path| read_toml(&path)?.parse()).transpose()?.unwrap_or_default();
     if let Some((law, _)) = details.exempt.iter().find(|(_, reason)| reason.trim().is_empty()) {
-        bail!("{}: say why the case is exempt from the law `{law}`", case.join(DETAILS).display());
+        bail!("{}: say why the case is exempt from the law `{law}`", case.join(CASE_TOML).display());
     }
     let read_text = |path: &Path| anyhow::Ok(text::normalize(&read_named(path, limits::TOOL_OUTPUT)?));
     let original = details.law.map(|law| anyhow::Ok((law, read_text(&case.join(ORIGINAL))?))).transpose()?;
@@ -156,13 +156,13 @@ pub(crate) fn read_whole(case: &Path) -> Result<Case> {
     Ok(Case { evidence, marks: details.marks, exempt: details.exempt, original })
 }
 
-pub(crate) fn read_scanned(case: &Path) -> Result<Vec<u8>> {
-    read_named(&case.join(SCANNED), limits::RECORDING)
+pub(crate) fn read_scanner_case(case: &Path) -> Result<Vec<u8>> {
+    read_named(&case.join(SCANNER_INPUT), limits::RECORDING)
 }
 
-pub(crate) fn write_scanned(case: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn write_scanner_case(case: &Path, bytes: &[u8]) -> Result<()> {
     fs::create_dir_all(case)?;
-    Ok(fs::write(case.join(SCANNED), bytes)?)
+    Ok(fs::write(case.join(SCANNER_INPUT), bytes)?)
 }
 
 /// Writes the input alone: the case fails until someone blesses a sound answer to it.
@@ -175,7 +175,7 @@ pub fn write(case: &Path, evidence: &Evidence, exemption: Option<&str>) -> Resul
     let Evidence { stderr, status, env, settings, links, devices, extra, .. } = evidence.clone();
     let settings = settings.into_iter().map(|(key, value)| (key, value.into())).collect();
     let mut details =
-        Details { stderr: as_stored(&stderr), status, env, settings, links, devices, extra, ..Details::default() };
+        CaseToml { stderr: as_stored(&stderr), status, env, settings, links, devices, extra, ..CaseToml::default() };
     if let Some(reason) = exemption.filter(|_| !evidence.stdout.is_empty()) {
         details.exempt = [Law::Order, Law::Surroundings].map(|law| (law, reason.into())).into();
     }
@@ -191,7 +191,7 @@ pub fn write(case: &Path, evidence: &Evidence, exemption: Option<&str>) -> Resul
             }
         }
     }
-    Ok(fs::write(case.join(DETAILS), toml::to_string(&details)?)?)
+    Ok(fs::write(case.join(CASE_TOML), toml::to_string(&details)?)?)
 }
 
 /// Reading takes one byte-order mark away, so a text that starts with that character needs another.
@@ -215,8 +215,8 @@ fn fits_in_root(path: &str, evidence: &Evidence) -> bool {
 
 /// Makes a written case one that holds only while `law` does.
 pub(crate) fn add_original(case: &Path, law: Law, original: &str) -> Result<()> {
-    let path = case.join(DETAILS);
-    let details = Details { law: Some(law), ..read_toml(&path)?.parse()? };
+    let path = case.join(CASE_TOML);
+    let details = CaseToml { law: Some(law), ..read_toml(&path)?.parse()? };
     fs::write(case.join(ORIGINAL), original)?;
     Ok(fs::write(path, toml::to_string(&details)?)?)
 }

@@ -7,11 +7,11 @@ use serde::Serialize;
 use whichgpu_core::text;
 use whichgpu_sandbox::Plugin;
 
-use crate::instrument::Map;
-use crate::specimen::Specimen;
-use crate::subject::Subject;
-use crate::tracer::Traced;
-use crate::{case, outline};
+use crate::fuzz_target::FuzzTarget;
+use crate::instrument::TraceMap;
+use crate::loaded_plugin::LoadedPlugin;
+use crate::tracer::Instrumented;
+use crate::{case, source_map};
 
 #[derive(Serialize)]
 pub struct Coverage {
@@ -31,17 +31,17 @@ pub struct Function {
 const ONLY_NAMES: &str = "a function that the compiler merged into its caller is not listed; `whichgpu probe build` on a crate keeps track of those";
 const NO_NAMES: &str = "the module has no names, so its functions and its libraries' are listed by their indices";
 
-pub fn measure(specimen: &Specimen, folder: &Path) -> Result<Coverage> {
-    let (map, reached) = match &specimen.plugin {
-        Plugin::Probe(probe) => run(probe, specimen, folder),
-        Plugin::Scanner(scanner) => run(scanner, specimen, folder),
+pub fn measure(loaded: &LoadedPlugin, folder: &Path) -> Result<Coverage> {
+    let (map, reached) = match &loaded.plugin {
+        Plugin::Probe(probe) => run(probe, loaded, folder),
+        Plugin::Scanner(scanner) => run(scanner, loaded, folder),
     }
-    .with_context(|| format!("cannot measure the coverage of {}", specimen.reference))?;
-    let outlined = outlined(&map, &reached);
-    let (functions, caveat) = match outlined.is_empty() {
-        false => (outlined, None),
+    .with_context(|| format!("cannot measure the coverage of {}", loaded.reference))?;
+    let from_source_map = from_source_map(&map, &reached);
+    let (functions, caveat) = match from_source_map.is_empty() {
+        false => (from_source_map, None),
         true if map.names.is_empty() => (named(&map, &reached, ""), Some(NO_NAMES)),
-        true => (named(&map, &reached, &specimen.plugin.describe()?.name.replace('-', "_")), Some(ONLY_NAMES)),
+        true => (named(&map, &reached, &loaded.plugin.describe()?.name.replace('-', "_")), Some(ONLY_NAMES)),
     };
     let count = functions.len();
     let unreached = functions.into_iter().filter_map(|(function, is_reached)| (!is_reached).then_some(function));
@@ -49,16 +49,18 @@ pub fn measure(specimen: &Specimen, folder: &Path) -> Result<Coverage> {
 }
 
 /// For each counter, whether a case reaches it. A case that cannot be read, or that crashes the plugin itself, has failed already.
-fn run<S: Subject>(original: &S, specimen: &Specimen, folder: &Path) -> Result<(Map, Vec<bool>)> {
-    let Traced { subject, map } = Traced::<S>::of(specimen)?;
+fn run<T: FuzzTarget>(original: &T, loaded: &LoadedPlugin, folder: &Path) -> Result<(TraceMap, Vec<bool>)> {
+    let Instrumented { target, map } = Instrumented::<T>::of(loaded)?;
     let mut reached = vec![false; map.offsets.len()];
-    for input in
-        case::find(folder)?.iter().filter_map(|case| S::read(case).ok()).filter(|input| original.run(input).is_ok())
+    for input in case::find(folder)?
+        .iter()
+        .filter_map(|case| T::read_case(case).ok())
+        .filter(|input| original.run(input).is_ok())
     {
-        let counters = subject.start().and_then(|mut instance| {
-            S::describe(&mut instance)?;
-            S::run_in(&mut instance, &input)?;
-            S::trace(&mut instance, &map.counters_at)
+        let counters = target.start().and_then(|mut instance| {
+            T::describe(&mut instance)?;
+            T::run_in(&mut instance, &input)?;
+            T::trace(&mut instance, &map.counters_at)
         });
         let counters = counters.context("its instrumented copy fails on a case that it passes")?;
         reached.iter_mut().zip(counters).for_each(|(reached, count)| *reached |= count > 0);
@@ -66,9 +68,9 @@ fn run<S: Subject>(original: &S, specimen: &Specimen, folder: &Path) -> Result<(
     Ok((map, reached))
 }
 
-fn outlined(map: &Map, reached: &[bool]) -> Vec<(Function, bool)> {
-    let extract = map.outline.as_deref().and_then(|json| serde_json::from_slice(json).ok());
-    let judge = |outline::Function { name, file, line, code }| {
+fn from_source_map(map: &TraceMap, reached: &[bool]) -> Vec<(Function, bool)> {
+    let extract = map.source_map.as_deref().and_then(|json| serde_json::from_slice(json).ok());
+    let judge = |source_map::Function { name, file, line, code }| {
         let is_reached =
             code.iter().flat_map(|&(start, end)| map.counters_in(start..end)).any(|counter| reached[counter]);
         (Function { name: text::clean(&name), place: Some(text::clean(&format!("{file}:{line}"))) }, is_reached)
@@ -77,7 +79,7 @@ fn outlined(map: &Map, reached: &[bool]) -> Vec<(Function, bool)> {
 }
 
 /// Those of `own_crate`, or all if the module is not in Rust.
-fn named(map: &Map, reached: &[bool], own_crate: &str) -> Vec<(Function, bool)> {
+fn named(map: &TraceMap, reached: &[bool], own_crate: &str) -> Vec<(Function, bool)> {
     let mut functions = Vec::new();
     for function in &map.functions {
         let name = match map.names.get(&function.index) {

@@ -14,7 +14,7 @@ use whichgpu_core::model::facts;
 use whichgpu_core::{limits, text};
 use whichgpu_sandbox::Plugin;
 
-use crate::subject::{Subject, without_blanks};
+use crate::fuzz_target::{FuzzTarget, without_empty_values};
 use crate::{case, diff, laws};
 
 /// What makes a folder a case of this plugin.
@@ -26,10 +26,10 @@ pub fn case_files(plugin: &Plugin) -> &'static str {
 }
 
 #[derive(Serialize)]
-pub struct Tested {
+pub struct CaseResult {
     /// The case's folder.
     pub name: String,
-    pub result: Verdict,
+    pub result: CaseStatus,
     /// Why it failed, or what blessing replaced; it can have several lines.
     pub message: Option<String>,
     pub seconds: f64,
@@ -37,7 +37,7 @@ pub struct Tested {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub enum CaseStatus {
     Ok,
     Blessed,
     Failed,
@@ -52,13 +52,13 @@ enum Outcome {
     },
 }
 
-pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> {
+pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<CaseResult>> {
     let run = |case: &Path| {
         let started = Instant::now();
         let outcome = match plugin {
-            Plugin::Probe(probe) => case::read_whole(case).and_then(|whole| match laws::recheck(probe, &whole) {
+            Plugin::Probe(probe) => case::read_probe_case(case).and_then(|whole| match laws::recheck(probe, &whole) {
                 // Like a crash, a broken law can never be blessed.
-                Some((_, complaint)) => bail!(complaint),
+                Some((_, message_for)) => bail!(message_for),
                 None if whole.original.is_some() && !bless && !case.join(case::EXPECTED).exists() => {
                     let original = whole.original.map(|(_, stdout)| Evidence { stdout, ..whole.evidence.clone() });
                     for evidence in original.iter().chain([&whole.evidence]) {
@@ -69,7 +69,9 @@ pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> 
                 }
                 None => check(probe, &whole.evidence, case, bless),
             }),
-            Plugin::Scanner(scanner) => case::read_scanned(case).and_then(|bytes| check(scanner, &bytes, case, bless)),
+            Plugin::Scanner(scanner) => {
+                case::read_scanner_case(case).and_then(|bytes| check(scanner, &bytes, case, bless))
+            }
         };
         (outcome, started.elapsed().as_secs_f64())
     };
@@ -79,10 +81,10 @@ pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<Tested>> 
     let is_suspect = outcomes.iter().any(|(outcome, _)| outcome.as_ref().is_ok_and(Outcome::loses_an_answer));
     let mut tested = Vec::new();
     for (case, (outcome, seconds)) in cases.iter().zip(outcomes) {
-        let verdict = outcome.and_then(|outcome| outcome.settle(case, is_suspect));
-        let (result, message) = verdict.unwrap_or_else(|error| (Verdict::Failed, Some(format!("{error:#}"))));
+        let status = outcome.and_then(|outcome| outcome.settle(case, is_suspect));
+        let (result, message) = status.unwrap_or_else(|error| (CaseStatus::Failed, Some(format!("{error:#}"))));
         let message = message.map(|message| Vec::from_iter(message.lines().map(text::clean)).join("\n"));
-        tested.push(Tested { name: case.to_string_lossy().into(), result, message, seconds });
+        tested.push(CaseResult { name: case.to_string_lossy().into(), result, message, seconds });
     }
     Ok(tested)
 }
@@ -99,24 +101,24 @@ impl Outcome {
     }
 
     /// Writes what is to be blessed. The message is what that replaced.
-    fn settle(self, case: &Path, is_suspect: bool) -> Result<(Verdict, Option<String>)> {
+    fn settle(self, case: &Path, is_suspect: bool) -> Result<(CaseStatus, Option<String>)> {
         let expected = case::EXPECTED;
         ensure!(
             !self.loses_an_answer(),
             "the probe finds nothing in this input, so it is probably the wrong one; if not, delete {expected} and bless again"
         );
-        let Self::Differs { old, new } = self else { return Ok((Verdict::Ok, None)) };
+        let Self::Differs { old, new } = self else { return Ok((CaseStatus::Ok, None)) };
         ensure!(!is_suspect, "it is not blessed, because another case shows that this is probably the wrong probe");
         let path = case.join(expected);
         write_whole(&path, &format!("{new:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok((Verdict::Blessed, old.map(|old| diff::unified([("replaced", &old), ("blessed", &new)]))))
+        Ok((CaseStatus::Blessed, old.map(|old| diff::unified([("replaced", &old), ("blessed", &new)]))))
     }
 }
 
-fn check<S: Subject>(subject: &S, input: &S::Input, case: &Path, bless: bool) -> Result<Outcome> {
+fn check<T: FuzzTarget>(target: &T, input: &T::Input, case: &Path, bless: bool) -> Result<Outcome> {
     // A crash can never be blessed.
-    let answer = subject.run(input).map_err(|crash| anyhow!(S::blame(&crash)))?;
-    let actual = S::golden_form(&answer)?;
+    let answer = target.run(input).map_err(|crash| anyhow!(T::describe_crash(&crash)))?;
+    let actual = T::golden_json(&answer)?;
     let path = case.join(case::EXPECTED);
     let expected = read_expected(&path);
     // A case that mentions no fact for the host leaves the probe free to state more.
@@ -150,7 +152,7 @@ fn write_whole(path: &Path, text: &str) -> io::Result<()> {
 
 fn read_expected(path: &Path) -> Result<Value> {
     let value = serde_json::from_str(&text::decode(&read_named(path, limits::RECORDING)?));
-    value.map(without_blanks).with_context(|| format!("{} is not JSON", path.display()))
+    value.map(without_empty_values).with_context(|| format!("{} is not JSON", path.display()))
 }
 
 fn without_facts(mut findings: Value) -> Value {
@@ -161,5 +163,5 @@ fn without_facts(mut findings: Value) -> Value {
     };
     forget(&mut findings);
     findings.get_mut("gpus").and_then(Value::as_array_mut).into_iter().flatten().for_each(forget);
-    without_blanks(findings)
+    without_empty_values(findings)
 }

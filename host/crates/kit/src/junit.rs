@@ -6,9 +6,9 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use whichgpu_core::text;
 
-use crate::golden::Tested;
+use crate::golden::CaseResult;
 
-pub fn render(plugin: &str, cases: &[Tested]) -> io::Result<Vec<u8>> {
+pub fn render(plugin: &str, cases: &[CaseResult]) -> io::Result<Vec<u8>> {
     let plugin = line(plugin);
     let (tests, failures) = (cases.len().to_string(), cases.iter().flat_map(|case| &case.message).count().to_string());
     let counts = [("tests", tests.as_str()), ("failures", &failures), ("errors", "0")];
@@ -24,7 +24,7 @@ pub fn render(plugin: &str, cases: &[Tested]) -> io::Result<Vec<u8>> {
     Ok([writer.into_inner(), b"\n".into()].concat())
 }
 
-fn write_case(writer: &mut Writer<Vec<u8>>, plugin: &str, case: &Tested) -> io::Result<()> {
+fn write_case(writer: &mut Writer<Vec<u8>>, plugin: &str, case: &CaseResult) -> io::Result<()> {
     let (name, time) = (line(&case.name), format!("{:.4}", case.seconds));
     let element =
         writer.create_element("testcase").with_attributes([("classname", plugin), ("name", &name), ("time", &time)]);

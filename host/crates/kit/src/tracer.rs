@@ -3,99 +3,99 @@
 use anyhow::{Context, Result};
 use whichgpu_sandbox::Crash;
 
-use crate::instrument::{self, Map, OPERANDS_SIZE};
-use crate::specimen::Specimen;
-use crate::subject::Subject;
+use crate::fuzz_target::FuzzTarget;
+use crate::instrument::{self, OPERANDS_SIZE, TraceMap};
+use crate::loaded_plugin::LoadedPlugin;
 
 /// A plugin's instrumented twin.
-pub struct Traced<S> {
-    pub subject: S,
-    pub map: Map,
+pub struct Instrumented<T> {
+    pub target: T,
+    pub map: TraceMap,
 }
 
-impl<S: Subject> Traced<S> {
-    pub fn of(specimen: &Specimen) -> Result<Self> {
-        let (wasm, map) = instrument::instrument(&specimen.wasm()?).context("it cannot be instrumented")?;
-        let subject = S::of(specimen.load_twin(wasm)?).context("instrumenting has changed its kind")?;
-        Ok(Self { subject, map })
+impl<T: FuzzTarget> Instrumented<T> {
+    pub fn of(loaded: &LoadedPlugin) -> Result<Self> {
+        let (wasm, map) = instrument::instrument(&loaded.wasm()?).context("it cannot be instrumented")?;
+        let target = T::from_plugin(loaded.load_instrumented(wasm)?).context("instrumenting has changed its kind")?;
+        Ok(Self { target, map })
     }
 }
 
-pub struct Member<'a, S> {
-    original: &'a S,
+pub struct Runner<'a, T> {
+    original: &'a T,
     /// None if it is fuzzed blindly.
-    twin: Option<Traced<S>>,
+    instrumented: Option<Instrumented<T>>,
     /// An instance costs more than most parses, so one serves many inputs if it remembers none.
-    is_forgetful: bool,
+    is_stateless: bool,
 }
 
-pub type Outcome<S> = Result<<S as Subject>::Answer, Crash>;
+pub type Outcome<T> = Result<<T as FuzzTarget>::Answer, Crash>;
 
 /// One thread's instances. What they answer is only a lead: [`Member::judge`] decides.
-pub struct Tracer<'a, S: Subject> {
-    members: &'a [Member<'a, S>],
-    instances: Vec<Option<S::Instance>>,
+pub struct Tracer<'a, T: FuzzTarget> {
+    runners: &'a [Runner<'a, T>],
+    instances: Vec<Option<T::Instance>>,
     /// Of the last run; empty if it crashed.
     pub counters: Vec<u8>,
     /// The first input on which exactly one member crashed.
-    pub lead: Option<S::Input>,
+    pub crashing_input: Option<T::Input>,
 }
 
-impl<'a, S: Subject> Member<'a, S> {
-    pub fn new(original: &'a S, twin: Option<Traced<S>>, seeds: &[S::Input]) -> Self {
+impl<'a, T: FuzzTarget> Runner<'a, T> {
+    pub fn new(original: &'a T, instrumented: Option<Instrumented<T>>, seeds: &[T::Input]) -> Self {
         let answers_alike_in_one_instance = || {
             let mut instance = original.start().ok()?;
-            let golden = |outcome: Outcome<S>| S::golden_form(&outcome.ok()?).ok();
+            let golden = |outcome: Outcome<T>| T::golden_json(&outcome.ok()?).ok();
             let mut twice = seeds.iter().chain(seeds);
-            Some(twice.all(|seed| golden(S::run_in(&mut instance, seed)) == golden(original.run(seed))))
+            Some(twice.all(|seed| golden(T::run_in(&mut instance, seed)) == golden(original.run(seed))))
         };
-        Self { original, twin, is_forgetful: answers_alike_in_one_instance() == Some(true) }
+        Self { original, instrumented, is_stateless: answers_alike_in_one_instance() == Some(true) }
     }
 
-    pub fn map(&self) -> Option<&Map> {
-        self.twin.as_ref().map(|twin| &twin.map)
+    pub fn map(&self) -> Option<&TraceMap> {
+        self.instrumented.as_ref().map(|instrumented| &instrumented.map)
     }
 
     /// Whether the twin fails where the original does not, as when it runs out of memory.
-    pub fn loses_track_of(&self, input: &S::Input) -> bool {
-        self.run(&mut None, input, &mut Vec::new()).is_err() && self.judge(input).is_ok()
+    pub fn only_copy_fails_on(&self, input: &T::Input) -> bool {
+        self.run(&mut None, input, &mut Vec::new()).is_err() && self.run_original(input).is_ok()
     }
 
     /// As the host would run it.
-    pub fn judge(&self, input: &S::Input) -> Outcome<S> {
+    pub fn run_original(&self, input: &T::Input) -> Outcome<T> {
         self.original.run(input)
     }
 
-    fn run(&self, slot: &mut Option<S::Instance>, input: &S::Input, counters: &mut Vec<u8>) -> Outcome<S> {
-        let subject = self.twin.as_ref().map_or(self.original, |twin| &twin.subject);
-        let is_reusable = |instance: &S::Instance| self.is_forgetful && !S::has_overdrawn(instance);
-        let mut instance = slot.take().filter(is_reusable).map_or_else(|| subject.start(), Ok)?;
-        let answer = S::run_in(&mut instance, input)?;
+    fn run(&self, slot: &mut Option<T::Instance>, input: &T::Input, counters: &mut Vec<u8>) -> Outcome<T> {
+        let target = self.instrumented.as_ref().map_or(self.original, |instrumented| &instrumented.target);
+        let is_reusable = |instance: &T::Instance| self.is_stateless && !T::has_overdrawn(instance);
+        let mut instance = slot.take().filter(is_reusable).map_or_else(|| target.start(), Ok)?;
+        let answer = T::run_in(&mut instance, input)?;
         // The twin's further fuel must not hide that the original runs out.
-        if S::has_overdrawn(&instance) {
-            self.judge(input)?;
+        if T::has_overdrawn(&instance) {
+            self.run_original(input)?;
         }
         if let Some(map) = self.map() {
-            counters.extend(S::trace(&mut instance, &map.counters_at)?);
+            counters.extend(T::trace(&mut instance, &map.counters_at)?);
         }
         *slot = Some(instance);
         Ok(answer)
     }
 }
 
-impl<'a, S: Subject> Tracer<'a, S> {
-    pub fn new(members: &'a [Member<'a, S>]) -> Self {
-        Self { members, instances: members.iter().map(|_| None).collect(), counters: Vec::new(), lead: None }
+impl<'a, T: FuzzTarget> Tracer<'a, T> {
+    pub fn new(runners: &'a [Runner<'a, T>]) -> Self {
+        Self { runners, instances: runners.iter().map(|_| None).collect(), counters: Vec::new(), crashing_input: None }
     }
 
-    pub fn run(&mut self, input: &S::Input) -> Vec<Outcome<S>> {
+    pub fn run(&mut self, input: &T::Input) -> Vec<Outcome<T>> {
         self.counters.clear();
-        let runs = self.members.iter().zip(&mut self.instances);
-        let outcomes: Vec<_> = runs.map(|(member, slot)| member.run(slot, input, &mut self.counters)).collect();
+        let runs = self.runners.iter().zip(&mut self.instances);
+        let outcomes: Vec<_> = runs.map(|(runner, slot)| runner.run(slot, input, &mut self.counters)).collect();
         if outcomes.iter().any(Result::is_err) {
             self.counters.clear();
             if outcomes.iter().filter(|outcome| outcome.is_err()).count() == 1 {
-                self.lead.get_or_insert_with(|| input.clone());
+                self.crashing_input.get_or_insert_with(|| input.clone());
             }
         }
         outcomes
@@ -103,10 +103,10 @@ impl<'a, S: Subject> Tracer<'a, S> {
 
     /// What each comparison compared last.
     pub fn operands(&mut self) -> Vec<(i64, i64)> {
-        let read = |(member, slot): (&Member<S>, &mut Option<S::Instance>)| {
-            S::trace(slot.as_mut()?, &member.map()?.operands_at).ok()
+        let read = |(runner, slot): (&Runner<T>, &mut Option<T::Instance>)| {
+            T::trace(slot.as_mut()?, &runner.map()?.operands_at).ok()
         };
-        let bytes: Vec<u8> = self.members.iter().zip(&mut self.instances).filter_map(read).flatten().collect();
+        let bytes: Vec<u8> = self.runners.iter().zip(&mut self.instances).filter_map(read).flatten().collect();
         let pairs = bytes.as_chunks::<OPERANDS_SIZE>().0.iter().map(|pair| i128::from_le_bytes(*pair));
         pairs.map(|pair| (pair as i64, (pair >> 64) as i64)).collect()
     }

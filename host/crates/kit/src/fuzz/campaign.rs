@@ -13,16 +13,16 @@ use serde::Serialize;
 use super::saved_corpus;
 use super::search::{Goal, Search};
 use crate::case;
+use crate::fuzz_target::FuzzTarget;
 use crate::laws::Law;
-use crate::specimen::Specimen;
-use crate::subject::Subject;
-use crate::tracer::{Member, Traced};
+use crate::loaded_plugin::LoadedPlugin;
+use crate::tracer::{Instrumented, Runner};
 
 const BAR_LENGTH: u64 = 1000;
 /// Between two lines of progress where no bar can be drawn, as in a log.
 const REPORT_INTERVAL: Duration = Duration::from_secs(30);
 
-pub struct Plan<'a> {
+pub struct FuzzOptions<'a> {
     pub seed: u64,
     /// Whichever of the two is reached first ends the run.
     pub runs: Option<u64>,
@@ -34,7 +34,7 @@ pub struct Plan<'a> {
 }
 
 #[derive(Default, Serialize)]
-pub struct Campaign {
+pub struct FuzzReport {
     pub seed: u64,
     pub runs: u64,
     /// Without the time for compiling and for shrinking.
@@ -45,12 +45,12 @@ pub struct Campaign {
     pub corpus: usize,
     /// How many changes of each law were tried.
     pub law_checks: BTreeMap<Law, usize>,
-    pub finding: Option<Finding>,
+    pub finding: Option<FuzzFinding>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub struct Finding {
+pub struct FuzzFinding {
     pub kind: FindingKind,
     pub law: Option<Law>,
     pub message: String,
@@ -67,77 +67,89 @@ pub enum FindingKind {
 }
 
 /// Returns the first input that meets `goal`, as it was found.
-pub fn seek<S: Subject>(
-    plugins: &[(&S, &Specimen)],
-    cases: Vec<S::Input>,
-    goal: Goal<S>,
-    plan: &Plan,
-) -> Result<(Campaign, Option<S::Input>)> {
-    let saved = plan.corpus.as_deref().map(saved_corpus::read::<S>).transpose()?.unwrap_or_default();
+pub fn run_campaign<T: FuzzTarget>(
+    plugins: &[(&T, &LoadedPlugin)],
+    cases: Vec<T::Input>,
+    goal: Goal<T>,
+    options: &FuzzOptions,
+) -> Result<(FuzzReport, Option<T::Input>)> {
+    let saved = options.corpus.as_deref().map(saved_corpus::read::<T>).transpose()?.unwrap_or_default();
     let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {wide_msg}")?;
     let bar = ProgressBar::new(BAR_LENGTH).with_style(style).with_message("instrumenting");
     bar.tick();
     let mut warnings = Vec::new();
-    let mut members = Vec::new();
-    for (subject, specimen) in plugins {
-        let blind = |error| warnings.push(format!("{} is fuzzed without guidance: {error:#}", specimen.reference));
-        let member = Member::new(*subject, Traced::of(specimen).map_err(blind).ok(), &cases);
-        if cases.iter().any(|case| member.loses_track_of(case)) {
+    let mut runners = Vec::new();
+    for (target, loaded) in plugins {
+        let blind = |error| warnings.push(format!("{} is fuzzed without guidance: {error:#}", loaded.reference));
+        let runner = Runner::new(*target, Instrumented::of(loaded).map_err(blind).ok(), &cases);
+        if cases.iter().any(|case| runner.only_copy_fails_on(case)) {
             warnings.push(format!(
                 "the instrumented copy of {} fails on a case, so that case gives no guidance",
-                specimen.reference
+                loaded.reference
             ));
         }
-        members.push(member);
-        if !cases.iter().any(|case| subject.run(case).map_or(true, |answer| S::is_an_answer(&answer))) {
-            warnings
-                .push(format!("{} reads none of the cases, so fuzzing starts far from its code", specimen.reference));
+        runners.push(runner);
+        if !cases.iter().any(|case| target.run(case).map_or(true, |answer| T::is_accepted(&answer))) {
+            warnings.push(format!("{} reads none of the cases, so fuzzing starts far from its code", loaded.reference));
         }
     }
 
     let threads =
-        rayon::ThreadPoolBuilder::new().num_threads(plan.jobs.get()).build().context("cannot start threads")?;
+        rayon::ThreadPoolBuilder::new().num_threads(options.jobs.get()).build().context("cannot start threads")?;
     let started = Instant::now();
-    let mut search =
-        Search::new(&members, goal, plan.seed, plan.runs, plan.time.and_then(|time| started.checked_add(time)));
-    cases.into_iter().for_each(|case| search.sow(case, true));
+    let mut search = Search::new(
+        &runners,
+        goal,
+        options.seed,
+        options.runs,
+        options.time.and_then(|time| started.checked_add(time)),
+    );
+    cases.into_iter().for_each(|case| search.add_seed(case, true));
     let saved_count = saved.len();
     for (number, input) in saved.into_iter().enumerate() {
         if search.is_late() {
             warnings.push(format!("the time ran out after {number} of the corpus's {saved_count} inputs"));
             break;
         }
-        search.sow(input, false);
+        search.add_seed(input, false);
     }
     let mut reported = started;
     while !search.is_over() {
-        let folder = plan.corpus.as_deref();
+        let folder = options.corpus.as_deref();
         threads
-            .install(|| search.round(|input| folder.map_or(Ok(()), |folder| saved_corpus::add::<S>(folder, input))))?;
+            .install(|| search.round(|input| folder.map_or(Ok(()), |folder| saved_corpus::add::<T>(folder, input))))?;
         let progress = progress(&search, started.elapsed());
         if bar.is_hidden() && reported.elapsed() >= REPORT_INTERVAL {
-            (plan.log)(&progress);
+            (options.log)(&progress);
             reported = Instant::now();
         }
-        bar.set_position((plan.fraction_used(search.runs, started.elapsed()) * BAR_LENGTH as f64) as u64);
+        bar.set_position((options.fraction_used(search.runs, started.elapsed()) * BAR_LENGTH as f64) as u64);
         bar.set_message(progress);
     }
     bar.finish_and_clear();
 
     let (edges_reached, edges) = search.corpus.seen.edges();
     let (runs, seconds, corpus) = (search.runs, started.elapsed().as_secs_f64(), search.corpus.inputs.len());
-    let campaign =
-        Campaign { seed: plan.seed, runs, seconds, edges_reached, edges, corpus, warnings, ..Campaign::default() };
+    let campaign = FuzzReport {
+        seed: options.seed,
+        runs,
+        seconds,
+        edges_reached,
+        edges,
+        corpus,
+        warnings,
+        ..FuzzReport::default()
+    };
     Ok((campaign, search.found))
 }
 
-fn progress<S: Subject>(search: &Search<S>, elapsed: Duration) -> String {
+fn progress<T: FuzzTarget>(search: &Search<T>, elapsed: Duration) -> String {
     let (runs, (reached, edges), kept) = (search.runs, search.corpus.seen.edges(), search.corpus.inputs.len());
     let rate = runs as f64 / elapsed.as_secs_f64();
     format!("{runs} runs ({rate:.0} a second), {reached} of {edges} edges, {kept} inputs kept")
 }
 
-impl Plan<'_> {
+impl FuzzOptions<'_> {
     /// A corpus among the cases would be taken for more of them.
     pub(crate) fn keep_corpus_outside(&self, cases: &Path) -> Result<()> {
         let Some(corpus) = &self.corpus else { return Ok(()) };
@@ -154,9 +166,9 @@ impl Plan<'_> {
 }
 
 /// Writes a finding's input as a case in `folder`, and returns its path.
-pub fn save<S: Subject>(folder: &Path, prefix: &str, input: &S::Input, message: &str) -> Result<PathBuf> {
+pub fn save<T: FuzzTarget>(folder: &Path, prefix: &str, input: &T::Input, message: &str) -> Result<PathBuf> {
     let path = folder.join(format!("{prefix}-{:.8}", case::digest(input)));
-    S::write(&path, input)
+    T::write_case(&path, input)
         .with_context(|| format!("{message}, but the input cannot be saved as {}", path.display()))?;
     Ok(path)
 }

@@ -20,22 +20,22 @@ pub struct Corpus<Input> {
     pub inputs: Vec<Input>,
     /// The positions of the cases, and of the inputs whose new edges need several words.
     notable: Vec<usize>,
-    turns: Vec<Turns>,
-    pub seen: Seen,
+    turns: Vec<Schedule>,
+    pub seen: SeenCounts,
     /// For each counter, how many inputs reach it.
-    pub holders: Vec<u32>,
+    pub inputs_reaching: Vec<u32>,
     turns_taken: u64,
 }
 
 /// An input with its trace.
-pub struct Novelty<Input> {
+pub struct TracedInput<Input> {
     pub input: Input,
     pub size: usize,
     pub counters: Vec<u8>,
-    pub was_answered: bool,
+    pub was_accepted: bool,
 }
 
-struct Turns {
+struct Schedule {
     share: u64,
     words: u32,
     cost: u64,
@@ -44,10 +44,10 @@ struct Turns {
 
 /// For each counter, a bit for each range of counts that it has been in.
 #[derive(Clone)]
-pub struct Seen(Vec<u8>);
+pub struct SeenCounts(Vec<u8>);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Merit {
+pub enum Score {
     Case,
     /// With the number of the module's words that the edge needs.
     NewEdge {
@@ -56,7 +56,7 @@ pub enum Merit {
     NewCount,
 }
 
-impl Seen {
+impl SeenCounts {
     /// Returns whether anything was new.
     pub fn add(&mut self, counters: &[u8]) -> bool {
         let mut is_new = false;
@@ -83,7 +83,7 @@ impl Seen {
     }
 
     /// By more than a few rounds of a loop, which would fill the corpus with like inputs.
-    pub fn differs_widely_from(&self, counters: &[u8]) -> bool {
+    pub fn has_new_range(&self, counters: &[u8]) -> bool {
         self.news(counters).iter().any(|&(counter, _)| !matches!(counters[counter], 3 | 4))
     }
 
@@ -112,23 +112,23 @@ impl<Input> Corpus<Input> {
             inputs: Vec::new(),
             notable: Vec::new(),
             turns: Vec::new(),
-            seen: Seen(vec![0; counters]),
-            holders: vec![0; counters],
+            seen: SeenCounts(vec![0; counters]),
+            inputs_reaching: vec![0; counters],
             turns_taken: 0,
         }
     }
 
-    pub fn add(&mut self, Novelty { input, size, counters, was_answered }: Novelty<Input>, merit: Merit) {
+    pub fn add(&mut self, TracedInput { input, size, counters, was_accepted }: TracedInput<Input>, score: Score) {
         self.seen.add(&counters);
-        reached(&counters).for_each(|(counter, _)| self.holders[counter] += 1);
-        let (share, words) = match merit {
-            Merit::Case => (SHARE_OF_A_CASE, 0),
-            Merit::NewEdge { words } => (SHARE_FOR_A_NEW_EDGE, words.min(MOST_WORDS_REWARDED)),
-            Merit::NewCount => (SHARE_FOR_A_NEW_COUNT, 0),
+        reached(&counters).for_each(|(counter, _)| self.inputs_reaching[counter] += 1);
+        let (share, words) = match score {
+            Score::Case => (SHARE_OF_A_CASE, 0),
+            Score::NewEdge { words } => (SHARE_FOR_A_NEW_EDGE, words.min(MOST_WORDS_REWARDED)),
+            Score::NewCount => (SHARE_FOR_A_NEW_COUNT, 0),
         };
-        let share = share * if was_answered { BONUS_FOR_AN_ANSWER } else { 1 };
-        self.turns.push(Turns { share, words, cost: OVERHEAD + size as u64, taken: 0 });
-        self.notable.extend(matches!(merit, Merit::Case | Merit::NewEdge { words: 2.. }).then_some(self.inputs.len()));
+        let share = share * if was_accepted { BONUS_FOR_AN_ANSWER } else { 1 };
+        self.turns.push(Schedule { share, words, cost: OVERHEAD + size as u64, taken: 0 });
+        self.notable.extend(matches!(score, Score::Case | Score::NewEdge { words: 2.. }).then_some(self.inputs.len()));
         self.inputs.push(input);
     }
 
@@ -142,7 +142,7 @@ impl<Input> Corpus<Input> {
     pub fn take_turn(&mut self) -> usize {
         let newest_first = || (0..self.turns.len()).rev();
         // Squared, so that a large share that leads nowhere is soon used up.
-        let behind = |bonus: fn(&Turns) -> u64| {
+        let behind = |bonus: fn(&Schedule) -> u64| {
             let debt = |position: usize| {
                 let turns = &self.turns[position];
                 let next_turn = (turns.taken + 1) as f64;

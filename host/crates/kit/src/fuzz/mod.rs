@@ -1,12 +1,12 @@
 //! Coverage-guided fuzzing through the real sandbox, so it works on any `.wasm`.
 
-mod appraisal;
 mod campaign;
+mod command;
 mod corpus;
-mod faults;
 mod saved_corpus;
+mod scoring;
 mod search;
 
-pub use self::campaign::{Campaign, Finding, FindingKind, Plan};
-pub(crate) use self::campaign::{save, seek};
-pub use self::faults::fuzz;
+pub use self::campaign::{FindingKind, FuzzFinding, FuzzOptions, FuzzReport};
+pub(crate) use self::campaign::{run_campaign, save};
+pub use self::command::fuzz;

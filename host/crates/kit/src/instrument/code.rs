@@ -5,13 +5,13 @@ use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{Function, InstructionSink, MemArg, ValType};
 use wasmparser::{FunctionBody, Operator};
 
-use super::map::{self, Map, OPERANDS_SIZE};
+use super::trace_map::{self, OPERANDS_SIZE, TraceMap};
 
 /// The locals that each function gains: two of each type, in this order.
 const SPARE_TYPES: [ValType; 4] = [ValType::I32, ValType::I64, ValType::F32, ValType::F64];
 
 pub struct Rewriter<'a> {
-    pub map: &'a mut Map,
+    pub map: &'a mut TraceMap,
     pub module: &'a [u8],
     pub code_start: usize,
     /// The index of the trace's memory.
@@ -49,7 +49,7 @@ impl Rewriter<'_> {
             body.get_operators_reader()?.into_iter_with_offsets().collect::<Result<_, _>>()?;
         let entry = body.range().start - self.code_start;
         let counter = self.mark(&mut function.instructions(), entry);
-        self.map.functions.push(map::Function { index, counter });
+        self.map.functions.push(trace_map::Function { index, counter });
         if !counts_branches {
             function.raw(
                 self.module[body.get_binary_reader_for_operators()?.original_position()..body.range().end]

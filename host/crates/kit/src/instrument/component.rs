@@ -13,8 +13,8 @@ use wasmparser::types::TypesRef;
 use wasmparser::{ComponentInstance, Instance, Parser, Payload, ValidPayload, Validator, WasmFeatures};
 use whichgpu_sandbox::TRACE_EXPORT;
 
-use super::map::Map;
 use super::module;
+use super::trace_map::TraceMap;
 
 /// A module or a component within a component.
 struct Part {
@@ -25,7 +25,7 @@ struct Part {
     instance: Option<u32>,
 }
 
-pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, Map)> {
+pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, TraceMap)> {
     let mut validator = Validator::new_with_features(WasmFeatures::all());
     let (mut sections, mut parts) = (Vec::new(), Vec::new());
     let mut outermost = None;

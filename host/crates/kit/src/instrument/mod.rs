@@ -4,10 +4,10 @@
 mod allocator;
 mod code;
 mod component;
-mod map;
 mod module;
+mod trace_map;
 mod words;
 
 pub use self::component::instrument;
-pub use self::map::{Map, OPERANDS_SIZE};
-pub use self::words::is_like_a_label;
+pub use self::trace_map::{OPERANDS_SIZE, TraceMap};
+pub use self::words::looks_like_label;

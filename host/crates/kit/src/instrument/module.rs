@@ -11,9 +11,9 @@ use wasm_encoder::{
 use wasmparser::{KnownCustom, Name, Parser, Payload, Validator, WasmFeatures};
 
 use super::code::Rewriter;
-use super::map::{Map, OPERANDS_SIZE};
+use super::trace_map::{OPERANDS_SIZE, TraceMap};
 use super::{allocator, words};
-use crate::outline;
+use crate::source_map;
 
 pub const MEMORY: &str = "whichgpu-trace-memory";
 pub const READ: &str = "whichgpu-trace-read";
@@ -27,7 +27,7 @@ type Outcome = Result<(), reencode::Error>;
 
 /// The indices are those that the next type, function and memory get.
 struct Additions<'a> {
-    map: &'a Map,
+    map: &'a TraceMap,
     bodies: Vec<Function>,
     first_type: u32,
     first_function: u32,
@@ -35,15 +35,15 @@ struct Additions<'a> {
     has_memory: bool,
 }
 
-pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, Map)> {
+pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, TraceMap)> {
     let types = Validator::new_with_features(WasmFeatures::all()).validate_all(wasm)?;
     let types = types.as_ref();
     // No byte of code gets more than four counters. Pages that stay untouched cost nothing.
     let operands_start = COUNTERS_START + 4 * wasm.len() as u32;
-    let mut map = Map {
+    let mut map = TraceMap {
         counters_at: COUNTERS_START..COUNTERS_START,
         operands_at: operands_start..operands_start,
-        ..Map::default()
+        ..TraceMap::default()
     };
 
     let (mut code_start, mut originals) = (0, Vec::new());
@@ -63,7 +63,7 @@ pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, Map)> {
         let parameters = types[types.core_function_at(index)].unwrap_func().params().len() as u32;
         let code = body.range().start - code_start..body.range().end - code_start;
         let parses =
-            || found.mentions.iter().any(|(offset, word)| code.contains(offset) && words::is_like_a_label(word));
+            || found.mentions.iter().any(|(offset, word)| code.contains(offset) && words::looks_like_label(word));
         let mut rewriter = Rewriter { map: &mut map, module: wasm, code_start, memory: types.memory_count() };
         bodies.push(rewriter.rewrite(index, parameters, body, !allocates || parses())?);
     }
@@ -86,9 +86,9 @@ pub fn instrument(wasm: &[u8]) -> Result<(Vec<u8>, Map)> {
 }
 
 /// Nothing checks a custom section, so a damaged one counts as far as it reads.
-fn keep_names(section: &wasmparser::CustomSectionReader, map: &mut Map) {
-    if section.name() == outline::SECTION {
-        map.outline = Some(section.data().into());
+fn keep_names(section: &wasmparser::CustomSectionReader, map: &mut TraceMap) {
+    if section.name() == source_map::SECTION {
+        map.source_map = Some(section.data().into());
     }
     let KnownCustom::Name(subsections) = section.as_known() else { return };
     for subsection in subsections.into_iter().map_while(Result::ok) {

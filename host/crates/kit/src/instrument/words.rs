@@ -76,7 +76,7 @@ pub fn find(module: &[u8]) -> Result<Words> {
 }
 
 /// The standard library's own texts are mostly sentences and symbols.
-pub fn is_like_a_label(word: &str) -> bool {
+pub fn looks_like_label(word: &str) -> bool {
     word.len() > 2 && word.starts_with(char::is_alphabetic) && word.matches(' ').count() < 4
 }
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::hints::Hints;
+use crate::guide::Guide;
 
 /// Sizes and offsets at the edges of what parsers expect. Narrower fields take their low bytes.
 const NUMBERS: [u64; 12] =
@@ -10,7 +10,7 @@ const NUMBERS: [u64; 12] =
 const LONGEST_RUN: usize = 64;
 
 /// `donor` is another input, from which runs of bytes are borrowed.
-pub fn change(bytes: &mut Vec<u8>, donor: &[u8], hints: &Hints, random: &mut Rng) {
+pub fn change(bytes: &mut Vec<u8>, donor: &[u8], guide: &Guide, random: &mut Rng) {
     let here = random.usize(..=bytes.len());
     let borrowed = &donor[random.usize(..=donor.len())..];
     let borrowed = &borrowed[..random.usize(..=LONGEST_RUN).min(borrowed.len())];
@@ -18,9 +18,9 @@ pub fn change(bytes: &mut Vec<u8>, donor: &[u8], hints: &Hints, random: &mut Rng
         0 => bytes.truncate(here),
         1 => drop(bytes.splice(here..(here + random.usize(..=LONGEST_RUN)).min(bytes.len()), borrowed.to_vec())),
         2 => overwrite(bytes, here, borrowed),
-        3 => overwrite(bytes, here, hints.word(random).as_bytes()),
+        3 => overwrite(bytes, here, guide.word(random).as_bytes()),
         4..7 => bytes.get_mut(here).into_iter().for_each(|byte| *byte ^= 1 << random.u8(..8)),
-        7..10 => satisfy_comparison(bytes, hints, random),
+        7..10 => satisfy_comparison(bytes, guide, random),
         _ => {
             let plausible = random.u64(..=bytes.len() as u64);
             let number = if random.bool() { plausible } else { NUMBERS[random.usize(..NUMBERS.len())] };
@@ -40,8 +40,8 @@ pub fn combine(bytes: &mut [u8], donor: &[u8], random: &mut Rng) {
 }
 
 /// Where `bytes` hold a value that the module compared, writes what it compared it with.
-pub fn satisfy_comparison(bytes: &mut [u8], hints: &Hints, random: &mut Rng) {
-    let Some((had, wanted)) = hints.comparison(random) else { return };
+pub fn satisfy_comparison(bytes: &mut [u8], guide: &Guide, random: &mut Rng) {
+    let Some((had, wanted)) = guide.comparison(random) else { return };
     let bits_needed = |number: i64| 64 - (if number < 0 { !number } else { number }).leading_zeros() as usize;
     let width = bits_needed(had).max(bits_needed(wanted)).div_ceil(8).next_power_of_two();
     let (mut had, mut wanted) = (had.to_le_bytes()[..width].to_vec(), wanted.to_le_bytes()[..width].to_vec());

@@ -8,8 +8,8 @@ use fastrand::Rng;
 use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
 
 use super::{text, values};
-use crate::hints::Hints;
-use crate::instrument::is_like_a_label;
+use crate::guide::Guide;
+use crate::instrument::looks_like_label;
 
 const STATUSES: [Option<i32>; 8] = [None, Some(0), Some(0), Some(1), Some(2), Some(127), Some(255), Some(-1)];
 const MOST_MISSPELLINGS: usize = 24;
@@ -24,21 +24,21 @@ pub fn texts(evidence: &mut Evidence) -> Vec<&mut String> {
     streams.into_iter().flatten().chain(files.values_mut().flatten()).chain(env.values_mut()).chain(targets).collect()
 }
 
-pub fn change(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
+pub fn change(evidence: &mut Evidence, donor: &Evidence, guide: &Guide, random: &mut Rng) {
     let has_files = !evidence.files.is_empty() || !evidence.links.is_empty();
     match random.u8(..32) {
         0 => {
-            let compared = hints.comparison(random).filter(|_| random.bool()).map(|(_, wanted)| wanted as i32);
+            let compared = guide.comparison(random).filter(|_| random.bool()).map(|(_, wanted)| wanted as i32);
             evidence.status = compared.or(STATUSES[random.usize(..STATUSES.len())]);
         }
-        1 | 2 => change_stderr(evidence, donor, hints, random),
-        3 if random.bool() => change_device(evidence, hints, random),
-        3 => change_variable(evidence, hints, random),
-        4..12 if has_files => change_files(evidence, donor, hints, random),
+        1 | 2 => change_stderr(evidence, donor, guide, random),
+        3 if random.bool() => change_device(evidence, guide, random),
+        3 => change_variable(evidence, guide, random),
+        4..12 if has_files => change_files(evidence, donor, guide, random),
         _ => {
             let borrowed = random.choice(donor.files.values().flatten().collect::<Vec<_>>()).unwrap_or(&donor.stdout);
             match random.choice(texts(evidence)) {
-                Some(target) => *target = text::change(target, borrowed, hints, random),
+                Some(target) => *target = text::change(target, borrowed, guide, random),
                 None => evidence.files = donor.files.clone(),
             }
         }
@@ -63,9 +63,9 @@ pub fn combine(evidence: &mut Evidence, donor: &Evidence, random: &mut Rng) {
 }
 
 /// The words that the module has looked for, and that no text holds.
-pub fn missing_labels<'a>(evidence: &Evidence, hints: &Hints<'a>) -> Vec<&'a str> {
+pub fn missing_labels<'a>(evidence: &Evidence, guide: &Guide<'a>) -> Vec<&'a str> {
     let all = all_texts(evidence);
-    hints.met.iter().copied().filter(|word| is_like_a_label(word) && !all.contains(word)).collect()
+    guide.reached_words.iter().copied().filter(|word| looks_like_label(word) && !all.contains(word)).collect()
 }
 
 /// All in one place: a record, or a folder whose files have one value each. Where depends on `random` alone.
@@ -123,36 +123,36 @@ pub fn misspellings(evidence: &Evidence, words: &[String]) -> Vec<Evidence> {
     variants
 }
 
-fn change_stderr(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
+fn change_stderr(evidence: &mut Evidence, donor: &Evidence, guide: &Guide, random: &mut Rng) {
     evidence.stderr = match random.u8(..8) {
         0 => String::new(),
         1 => std::mem::take(&mut evidence.stdout),
         2 => donor.stderr.clone(),
-        3..6 => hints.word(random).into(),
-        _ => text::change(hints.word(random), &donor.stdout, hints, random),
+        3..6 => guide.word(random).into(),
+        _ => text::change(guide.word(random), &donor.stdout, guide, random),
     };
 }
 
-fn change_device(evidence: &mut Evidence, hints: &Hints, random: &mut Rng) {
+fn change_device(evidence: &mut Evidence, guide: &Guide, random: &mut Rng) {
     let known = random.choice(evidence.devices.keys()).filter(|_| random.bool()).cloned();
-    let path = known.unwrap_or_else(|| hints.word(random).into());
+    let path = known.unwrap_or_else(|| guide.word(random).into());
     match random.choice(ACCESSES).filter(|_| random.u8(..4) > 0) {
         Some(access) => evidence.devices.insert(path, access),
         None => evidence.devices.remove(&path),
     };
 }
 
-fn change_variable(evidence: &mut Evidence, hints: &Hints, random: &mut Rng) {
-    let name = hints.word(random);
+fn change_variable(evidence: &mut Evidence, guide: &Guide, random: &mut Rng) {
+    let name = guide.word(random);
     let is_a_name = !name.is_empty() && name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
     if is_a_name {
-        evidence.env.insert(name.into(), values::value("", hints, random));
+        evidence.env.insert(name.into(), values::value("", guide, random));
     } else {
         remove_one(&mut evidence.env, random);
     }
 }
 
-fn change_files(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random: &mut Rng) {
+fn change_files(evidence: &mut Evidence, donor: &Evidence, guide: &Guide, random: &mut Rng) {
     let paths = Vec::from_iter(evidence.files.keys().chain(evidence.links.keys()));
     let path = random.choice(paths).cloned().unwrap_or_default();
     let folder = folder_of(&path);
@@ -166,12 +166,12 @@ fn change_files(evidence: &mut Evidence, donor: &Evidence, hints: &Hints, random
         6 => drop(files.insert(path, Ok(String::new()))),
         7 => files.extend(random.choice(&donor.files).map(|(path, text)| (path.clone(), text.clone()))),
         8 | 9 => {
-            let renamed = text::change(folder, "", hints, random).replace('\n', "");
+            let renamed = text::change(folder, "", guide, random).replace('\n', "");
             let moved = |own: &String| Some([&renamed, own.strip_prefix(folder)?].concat());
             files.extend(Vec::from_iter(files.iter().filter_map(|(own, text)| Some((moved(own)?, text.clone())))));
         }
-        10 => drop(evidence.links.insert(beside(&path, hints.word(random)), values::value("", hints, random))),
-        _ => drop(files.insert(beside(&path, hints.word(random)), Ok(values::value("", hints, random) + "\n"))),
+        10 => drop(evidence.links.insert(beside(&path, guide.word(random)), values::value("", guide, random))),
+        _ => drop(files.insert(beside(&path, guide.word(random)), Ok(values::value("", guide, random) + "\n"))),
     }
 }
 

@@ -3,12 +3,12 @@
 use fastrand::Rng;
 
 use super::{rows, values};
-use crate::hints::Hints;
-use crate::instrument::is_like_a_label;
+use crate::guide::Guide;
+use crate::instrument::looks_like_label;
 
 const SEPARATORS: [&str; 4] = [": ", "=", " = ", " "];
 const MOST_ADDED: usize = 48;
-const MOST_GRAFTED: usize = 12;
+const MOST_MERGED: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Field<'a> {
@@ -54,42 +54,42 @@ impl<'a> Field<'a> {
     }
 }
 
-pub fn set(lines: &mut [String], hints: &Hints, random: &mut Rng) {
+pub fn set(lines: &mut [String], guide: &Guide, random: &mut Rng) {
     let Some(line) = random.choice(lines) else { return };
     let field = Field::read(line);
-    *line = Field { value: &values::value(field.value, hints, random), ..field }.line();
+    *line = Field { value: &values::value(field.value, guide, random), ..field }.line();
 }
 
-pub fn rename(lines: &mut [String], hints: &Hints, random: &mut Rng) {
+pub fn rename(lines: &mut [String], guide: &Guide, random: &mut Rng) {
     let Some(line) = random.choice(lines) else { return };
     let field = Field::read(line);
-    *line = field.labelled(hints.word(random), field.value).line();
+    *line = field.labelled(guide.word(random), field.value).line();
 }
 
-pub fn add(lines: &mut Vec<String>, hints: &Hints, random: &mut Rng) {
-    let value = values::value("", hints, random);
+pub fn add(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
+    let value = values::value("", guide, random);
     let line = match random.u8(..6) {
         0 => value,
-        _ => Field::like(lines, random).labelled(hints.word(random), &value).line(),
+        _ => Field::like(lines, random).labelled(guide.word(random), &value).line(),
     };
     lines.insert(place(lines, random), line);
 }
 
 /// Sets or adds the field that a condition seems to be about.
-pub fn follow_lead(lines: &mut Vec<String>, hints: &Hints, random: &mut Rng) {
-    let (label, keyword) = hints.label_and_keyword(random);
+pub fn set_tested_field(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
+    let (label, keyword) = guide.label_and_keyword(random);
     let old = lines.iter().map(|line| Field::read(line)).find(|field| field.has_label(label));
-    let value = values::keyword_or_number(keyword, old.map_or("", |field| field.value), hints, random);
+    let value = values::keyword_or_number(keyword, old.map_or("", |field| field.value), guide, random);
     set_or_add(lines, &[(label, value)], random);
 }
 
 /// Gives one value to many labels that the module looks for and the text lacks, which spares guessing the right one.
-pub fn add_many(lines: &mut Vec<String>, hints: &Hints, random: &mut Rng) {
-    let value = values::value("", hints, random);
-    let is_missing = |word: &&str| is_like_a_label(word) && !lines.iter().any(|line| line.contains(word));
+pub fn add_many(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
+    let value = values::value("", guide, random);
+    let is_missing = |word: &&str| looks_like_label(word) && !lines.iter().any(|line| line.contains(word));
     // A word that ends the text would spoil every try.
     let count = MOST_ADDED >> random.u8(..3);
-    let labels = random.choose_multiple(hints.met.iter().copied().filter(is_missing), count);
+    let labels = random.choose_multiple(guide.reached_words.iter().copied().filter(is_missing), count);
     set_or_add(lines, &Vec::from_iter(labels.into_iter().map(|label| (label, value.clone()))), random);
 }
 
@@ -111,11 +111,11 @@ pub fn set_or_add(lines: &mut Vec<String>, fields: &[(&str, String)], random: &m
 }
 
 /// Adds the fields that `lines` lack, and may take the donor's value for the others.
-pub fn graft(lines: &mut Vec<String>, donor: &str, random: &mut Rng) {
+pub fn merge_donor(lines: &mut Vec<String>, donor: &str, random: &mut Rng) {
     let offered = Vec::from_iter(donor.lines().filter(|line| !line.trim().is_empty()));
-    let start = random.usize(..=offered.len().saturating_sub(MOST_GRAFTED));
+    let start = random.usize(..=offered.len().saturating_sub(MOST_MERGED));
     let mut here = if random.bool() { lines.len() } else { place(lines, random) };
-    for &line in offered.iter().skip(start).take(MOST_GRAFTED) {
+    for &line in offered.iter().skip(start).take(MOST_MERGED) {
         let label = Field::read(line).label;
         match lines.iter_mut().find(|own| *own == line || (!label.is_empty() && Field::read(own).label == label)) {
             Some(own) if random.bool() => *own = line.into(),
@@ -129,8 +129,8 @@ pub fn graft(lines: &mut Vec<String>, donor: &str, random: &mut Rng) {
 }
 
 /// Of a table with a header.
-pub fn add_column(lines: &mut [String], hints: &Hints, random: &mut Rng) {
-    let (label, value) = (hints.word(random), values::value("", hints, random));
+pub fn add_column(lines: &mut [String], guide: &Guide, random: &mut Rng) {
+    let (label, value) = (guide.word(random), values::value("", guide, random));
     let header = random.usize(..=lines.len().min(2));
     for (row, line) in lines.iter_mut().skip(header).filter(|line| !line.is_empty()).enumerate() {
         let cell = if row == 0 { label } else { &value };

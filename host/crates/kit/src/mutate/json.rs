@@ -4,12 +4,12 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::values;
-use crate::hints::Hints;
+use crate::guide::Guide;
 
 const MOST_ADDED: usize = 32;
 
 /// None if `text` is not JSON.
-pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
+pub fn change(text: &str, guide: &Guide, random: &mut Rng) -> Option<String> {
     let mut document =
         serde_json::from_str::<Value>(text).ok().filter(|value| value.is_object() || value.is_array())?;
     match pick(&mut document, random) {
@@ -20,32 +20,32 @@ pub fn change(text: &str, hints: &Hints, random: &mut Rng) -> Option<String> {
             }
             1 => {
                 // The keys of a path follow each other in the code.
-                let number = scalar(&values::number_like("", hints, random));
-                for path in random.choose_multiple(hints.met.windows(2), MOST_ADDED) {
+                let number = scalar(&values::number_like("", guide, random));
+                for path in random.choose_multiple(guide.reached_words.windows(2), MOST_ADDED) {
                     members.entry(path[0]).or_insert_with(|| json!({ path[1]: number }));
                 }
             }
             2 => {
-                let value = new_value(&Value::Null, hints, random);
-                for word in random.choose_multiple(hints.met.iter(), MOST_ADDED) {
+                let value = new_value(&Value::Null, guide, random);
+                for word in random.choose_multiple(guide.reached_words.iter(), MOST_ADDED) {
                     members.entry(*word).or_insert_with(|| value.clone());
                 }
             }
             3..8 => {
-                let (key, keyword) = hints.label_and_keyword(random);
+                let (key, keyword) = guide.label_and_keyword(random);
                 let old = members.get(key).map(Value::to_string).unwrap_or_default();
-                let text = values::keyword_or_number(keyword, &old, hints, random);
+                let text = values::keyword_or_number(keyword, &old, guide, random);
                 let is_nested = random.u8(..4) == 0;
-                let number = scalar(&values::number_like("", hints, random));
+                let number = scalar(&values::number_like("", guide, random));
                 members.insert(key.into(), if is_nested { json!({ keyword: number }) } else { scalar(&text) });
             }
-            _ => drop(members.insert(hints.word(random).into(), new_value(&Value::Null, hints, random))),
+            _ => drop(members.insert(guide.word(random).into(), new_value(&Value::Null, guide, random))),
         },
         Value::Array(items) if !items.is_empty() => {
             let here = random.usize(..items.len());
             if random.bool() { items.push(items[here].clone()) } else { drop(items.remove(here)) }
         }
-        other => *other = new_value(other, hints, random),
+        other => *other = new_value(other, guide, random),
     }
     Some(format!("{document:#}\n"))
 }
@@ -60,7 +60,7 @@ pub fn insert(text: &str, fields: &[(&str, String)], random: &mut Rng) -> Option
 }
 
 /// None unless both are JSON.
-pub fn graft(text: &str, donor: &str, random: &mut Rng) -> Option<String> {
+pub fn merge_donor(text: &str, donor: &str, random: &mut Rng) -> Option<String> {
     let mut document: Value = text.parse().ok()?;
     merge(&mut document, donor.parse().ok()?, random);
     Some(format!("{document:#}\n"))
@@ -103,14 +103,14 @@ fn scalar(text: &str) -> Value {
     text.parse().map_or_else(|_| text.into(), Value::Number)
 }
 
-fn new_value(old: &Value, hints: &Hints, random: &mut Rng) -> Value {
+fn new_value(old: &Value, guide: &Guide, random: &mut Rng) -> Value {
     let spelt = old.as_str().map_or_else(|| old.as_number().map(ToString::to_string).unwrap_or_default(), String::from);
-    let text = values::value(&spelt, hints, random);
+    let text = values::value(&spelt, guide, random);
     let number = text.parse().map(Value::Number);
     match random.u8(..16) {
         0 => [json!(null), json!(true), json!(false), json!([]), json!({})][random.usize(..5)].clone(),
         1 => json!([number.unwrap_or(text.into())]),
-        2 => json!({ hints.word(random): number.unwrap_or(text.into()) }),
+        2 => json!({ guide.word(random): number.unwrap_or(text.into()) }),
         3..6 => text.into(),
         6..12 if old.is_string() => text.into(),
         _ => number.unwrap_or(text.into()),

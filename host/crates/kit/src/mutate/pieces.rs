@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::{tokens, values};
-use crate::hints::Hints;
+use crate::guide::Guide;
 
 pub fn ends_a_line(c: char) -> bool {
     c == '\n'
@@ -32,29 +32,29 @@ pub fn rearrange(text: &str, donor: &str, ends_piece: fn(char) -> bool, random: 
 }
 
 /// Replaces a token, or adds one or a `label=value` beside it.
-pub fn set_token(text: &mut String, hints: &Hints, random: &mut Rng) {
+pub fn set_token(text: &mut String, guide: &Guide, random: &mut Rng) {
     let token = random.choice(tokens::runs(text, |c| !ends_a_token(c))).unwrap_or(0..0);
     let old = &text[token.clone()];
-    let value = values::value(old, hints, random);
+    let value = values::value(old, guide, random);
     let separator = text[token.end..].chars().next().filter(|&c| c != '\n' && random.bool()).unwrap_or(' ');
     let new = match random.u8(..6) {
         0 | 1 => format!("{old}{separator}{value}"),
-        2 => format!("{old}{separator}{}={value}", hints.word(random)),
+        2 => format!("{old}{separator}{}={value}", guide.word(random)),
         _ => value,
     };
     text.replace_range(token, &new);
 }
 
-pub fn set_number(text: &mut String, hints: &Hints, random: &mut Rng) {
+pub fn set_number(text: &mut String, guide: &Guide, random: &mut Rng) {
     if let Some((place, _)) = random.choice(tokens::numbers(text)) {
-        let new = values::number_like(&text[place.clone()], hints, random);
+        let new = values::number_like(&text[place.clone()], guide, random);
         text.replace_range(place, &new);
     }
 }
 
 /// Code that compares a word letter by letter shows each next letter only once the line is long enough.
-pub fn lengthen_line(lines: &mut Vec<String>, hints: &Hints, random: &mut Rng) {
-    let wanted = hints.comparison(random).and_then(|(_, wanted)| u8::try_from(wanted).ok());
+pub fn lengthen_line(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
+    let wanted = guide.comparison(random).and_then(|(_, wanted)| u8::try_from(wanted).ok());
     let letter = char::from(wanted.filter(|byte| matches!(byte, b' '..=b'~')).unwrap_or(b'x'));
     let here = random.usize(..=lines.len());
     match lines.get_mut(here) {
@@ -70,7 +70,7 @@ pub fn change_byte(mut bytes: Vec<u8>, random: &mut Rng) -> Vec<u8> {
         1 if here < bytes.len() => drop(bytes.remove(here)),
         2 => bytes.truncate(here),
         3 => bytes.insert(here, random.u8(..)),
-        _ => drop(bytes.splice(here..here, values::oddity(random).bytes())),
+        _ => drop(bytes.splice(here..here, values::odd_value(random).bytes())),
     }
     bytes
 }

@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 
-use crate::hints::Hints;
+use crate::guide::Guide;
 
 /// What parsers do not expect.
-const ODDITIES: [&str; 16] = [
+const ODD_VALUES: [&str; 16] = [
     "",
     "0x",
     "1e999",
@@ -25,45 +25,45 @@ const ODDITIES: [&str; 16] = [
 ];
 const LONGEST_REPEAT: i64 = 300;
 
-pub fn value(old: &str, hints: &Hints, random: &mut Rng) -> String {
+pub fn value(old: &str, guide: &Guide, random: &mut Rng) -> String {
     let gap = if random.bool() { " " } else { "" };
     match random.u8(..22) {
-        0..7 => number_like(old, hints, random),
-        7..13 => hints.word(random).into(),
-        13 => [old, gap, hints.word(random)].concat(),
-        14 => [hints.word(random), gap, old].concat(),
-        15 => [hints.word(random), gap, &number_like(old, hints, random)].concat(),
-        16 => [&number_like(old, hints, random), gap, hints.word(random)].concat(),
-        17 => [hints.word(random), gap, hints.word(random)].concat(),
-        18 | 19 => [old, gap, &number(None, hints, random).to_string()].concat(),
-        20 => stretched(old, hints, random),
-        _ => oddity(random).into(),
+        0..7 => number_like(old, guide, random),
+        7..13 => guide.word(random).into(),
+        13 => [old, gap, guide.word(random)].concat(),
+        14 => [guide.word(random), gap, old].concat(),
+        15 => [guide.word(random), gap, &number_like(old, guide, random)].concat(),
+        16 => [&number_like(old, guide, random), gap, guide.word(random)].concat(),
+        17 => [guide.word(random), gap, guide.word(random)].concat(),
+        18 | 19 => [old, gap, &number(None, guide, random).to_string()].concat(),
+        20 => stretched(old, guide, random),
+        _ => odd_value(random).into(),
     }
 }
 
-pub fn keyword_or_number(keyword: &str, old: &str, hints: &Hints, random: &mut Rng) -> String {
+pub fn keyword_or_number(keyword: &str, old: &str, guide: &Guide, random: &mut Rng) -> String {
     match random.u8(..8) {
         0..3 => keyword.into(),
-        3..6 => number_like(old, hints, random),
-        6 => [keyword, &number(None, hints, random).to_string()].concat(),
-        _ => value(old, hints, random),
+        3..6 => number_like(old, guide, random),
+        6 => [keyword, &number(None, guide, random).to_string()].concat(),
+        _ => value(old, guide, random),
     }
 }
 
-pub fn oddity(random: &mut Rng) -> &'static str {
-    ODDITIES[random.usize(..ODDITIES.len())]
+pub fn odd_value(random: &mut Rng) -> &'static str {
+    ODD_VALUES[random.usize(..ODD_VALUES.len())]
 }
 
 /// Of a length that the module may care about.
-fn stretched(old: &str, hints: &Hints, random: &mut Rng) -> String {
-    let compared = hints.comparison(random).map(|(_, wanted)| wanted).filter(|n| (0..LONGEST_REPEAT).contains(n));
+fn stretched(old: &str, guide: &Guide, random: &mut Rng) -> String {
+    let compared = guide.comparison(random).map(|(_, wanted)| wanted).filter(|n| (0..LONGEST_REPEAT).contains(n));
     let length = compared.unwrap_or_else(|| random.i64(0..LONGEST_REPEAT)) + random.i64(0..=1);
     old.chars().chain(old.is_empty().then_some('a')).cycle().take(length as usize).collect()
 }
 
 /// Mostly spelt as `old` is.
-pub fn number_like(old: &str, hints: &Hints, random: &mut Rng) -> String {
-    let new = number(read(old), hints, random);
+pub fn number_like(old: &str, guide: &Guide, random: &mut Rng) -> String {
+    let new = number(read(old), guide, random);
     match (old.starts_with("0x"), random.u8(..16)) {
         (true, 2..) | (false, 0) if new >= 0 => format!("{new:#x}"),
         (_, 1) if new >= 0 => format!("{new:0width$x}", width = old.len().min(16)),
@@ -79,10 +79,10 @@ pub fn read(text: &str) -> Option<i128> {
     number.ok().map(i128::from)
 }
 
-pub fn number(old: Option<i128>, hints: &Hints, random: &mut Rng) -> i128 {
+pub fn number(old: Option<i128>, guide: &Guide, random: &mut Rng) -> i128 {
     let old = old.unwrap_or(0);
     let beside = [0, 0, 1, -1][random.usize(..4)];
-    let Some((had, wanted)) = hints.comparison(random).filter(|_| random.u8(..3) > 0) else {
+    let Some((had, wanted)) = guide.comparison(random).filter(|_| random.u8(..3) > 0) else {
         return match random.u8(..8) {
             0 | 1 => 0,
             2 => random.i128(-1..=16),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
-use crate::instrument::Map;
+use crate::instrument::TraceMap;
 
 /// The weight of a condition that one input alone has reached, and that none has turned.
 const FULL_WEIGHT: u64 = 1 << 24;
@@ -12,21 +12,21 @@ const FULL_WEIGHT: u64 = 1 << 24;
 const COUNTERS_BEFORE: usize = 8;
 const COUNTERS_AFTER: usize = 12;
 
-pub struct Hints<'a> {
+pub struct Guide<'a> {
     /// Beside the conditions that this input has not turned, the rarer the heavier.
     near: Weighted<&'a str>,
     /// Wherever an input has led, in the order of the code.
-    pub met: Vec<&'a str>,
+    pub reached_words: Vec<&'a str>,
     all: &'a [String],
     /// The comparisons before those conditions, by their numbers, each with its weight.
-    pub open_comparisons: Vec<(usize, u64)>,
+    pub unsolved_comparisons: Vec<(usize, u64)>,
     operands: Weighted<(i64, i64)>,
-    leads: Weighted<Lead<'a>>,
+    conditions: Weighted<WordsAround<'a>>,
 }
 
 /// The words around one condition that an input has not turned.
 #[derive(Clone, Copy)]
-struct Lead<'a> {
+struct WordsAround<'a> {
     before: &'a [(usize, String)],
     after: &'a [(usize, String)],
 }
@@ -34,12 +34,12 @@ struct Lead<'a> {
 /// Items with the running sum of their weights.
 struct Weighted<T>(Vec<(u64, T)>);
 
-impl<'a> Hints<'a> {
+impl<'a> Guide<'a> {
     /// `holders` says how many inputs of the corpus reach each counter.
-    pub fn new(map: &'a Map, counters: &[u8], operands: &[(i64, i64)], holders: &[u32]) -> Self {
+    pub fn new(map: &'a TraceMap, counters: &[u8], operands: &[(i64, i64)], inputs_reaching: &[u32]) -> Self {
         let mut weights = vec![0; counters.len()];
         let mut near: BTreeMap<&str, u64> = BTreeMap::new();
-        let (mut met, mut leads) = (Vec::new(), Vec::new());
+        let (mut reached_words, mut conditions) = (Vec::new(), Vec::new());
         let mut known = BTreeSet::new();
         let first_mention = |counter: usize| map.mentions.partition_point(|(own, _)| *own < counter);
         for &condition in map.conditions.iter().filter(|&&condition| condition < counters.len()) {
@@ -48,13 +48,16 @@ impl<'a> Hints<'a> {
                 (0, 1..) => (condition + 1, condition),
                 _ => continue,
             };
-            let weight = FULL_WEIGHT / u64::from(holders[taken].max(1)) / u64::from(holders[other] + 1);
+            let weight = FULL_WEIGHT / u64::from(inputs_reaching[taken].max(1)) / u64::from(inputs_reaching[other] + 1);
             weights[condition] = weight;
             let [start, middle, end] =
                 [condition.saturating_sub(COUNTERS_BEFORE), condition + 1, condition + COUNTERS_AFTER]
                     .map(first_mention);
             if start < end {
-                leads.push((Lead { before: &map.mentions[start..middle], after: &map.mentions[middle..end] }, weight));
+                conditions.push((
+                    WordsAround { before: &map.mentions[start..middle], after: &map.mentions[middle..end] },
+                    weight,
+                ));
             }
             for (_, word) in &map.mentions[start..end] {
                 near.entry(word).and_modify(|old| *old = weight.max(*old)).or_insert(weight);
@@ -62,21 +65,23 @@ impl<'a> Hints<'a> {
         }
         // A label may be compared only if the line's own is as long, so it lies a little past what ran.
         for (counter, word) in &map.mentions {
-            let mut around = holders.iter().skip(counter.saturating_sub(COUNTERS_AFTER)).take(COUNTERS_AFTER + 2);
+            let mut around =
+                inputs_reaching.iter().skip(counter.saturating_sub(COUNTERS_AFTER)).take(COUNTERS_AFTER + 2);
             if around.any(|&inputs| inputs > 0) && known.insert(word) {
-                met.push(word.as_str());
+                reached_words.push(word.as_str());
             }
         }
         let weighed = map.comparisons.iter().map(|&counter| weights.get(counter).copied().unwrap_or(0)).enumerate();
-        let open_comparisons = Vec::from_iter(weighed.filter(|&(_, weight)| weight > 0));
-        let compared = open_comparisons.iter().filter_map(|&(number, weight)| Some((*operands.get(number)?, weight)));
+        let unsolved_comparisons = Vec::from_iter(weighed.filter(|&(_, weight)| weight > 0));
+        let compared =
+            unsolved_comparisons.iter().filter_map(|&(number, weight)| Some((*operands.get(number)?, weight)));
         Self {
             near: Weighted::new(near.into_iter()),
-            met,
+            reached_words,
             all: &map.words,
-            leads: Weighted::new(leads.into_iter()),
+            conditions: Weighted::new(conditions.into_iter()),
             operands: Weighted::new(compared.filter(|((left, right), _)| left != right)),
-            open_comparisons,
+            unsolved_comparisons,
         }
     }
 
@@ -84,7 +89,7 @@ impl<'a> Hints<'a> {
     pub fn word(&self, random: &mut Rng) -> &'a str {
         let likely = match random.u8(..8) {
             0 => None,
-            1 | 2 => random.choice(&self.met).copied(),
+            1 | 2 => random.choice(&self.reached_words).copied(),
             _ => self.near.pick(random),
         };
         likely.or_else(|| random.choice(self.all).map(String::as_str)).unwrap_or_default()
@@ -92,7 +97,7 @@ impl<'a> Hints<'a> {
 
     /// A word that the module may have looked up just before a condition, and one that it may want there.
     pub fn label_and_keyword(&self, random: &mut Rng) -> (&'a str, &'a str) {
-        let Some(Lead { before, after }) = self.leads.pick(random) else {
+        let Some(WordsAround { before, after }) = self.conditions.pick(random) else {
             return (self.word(random), self.word(random));
         };
         // The closer, the likelier.

@@ -8,15 +8,15 @@ use whichgpu_sandbox::{Crash, Probe};
 
 use super::changes::{self, Change};
 use crate::case::{Case, Law};
+use crate::fuzz_target::without_empty_values;
 use crate::shrink::drop_runs;
-use crate::subject::without_blanks;
 
 const SHRINKING_TRIES: usize = 2000;
 /// These may follow from a GPU's place in the text.
 const POSITIONAL: [&str; 3] = ["rank", "node", "extra"];
 const MOST_GPUS_SHOWN: usize = 3;
 
-pub enum Breach {
+pub enum Violation {
     Crash(Box<Evidence>),
     Silent { law: Law, original: String, changed: Box<Evidence>, message: String },
 }
@@ -25,16 +25,16 @@ pub enum Breach {
 type Gpus = Vec<String>;
 
 /// The first breach among the changes that apply to `case`. It adds their number to `checks`.
-pub fn check(probe: &Probe, case: &Case, checks: &mut BTreeMap<Law, usize>) -> Option<Breach> {
+pub fn check(probe: &Probe, case: &Case, checks: &mut BTreeMap<Law, usize>) -> Option<Violation> {
     let evidence = &case.evidence;
     let lines: Vec<&str> = evidence.stdout.split_inclusive('\n').collect();
     // A case with a warning or a failure is already damaged, and a change may as well mend it.
-    let before = undoubted(probe, evidence, evidence.stdout.clone()).ok()?.filter(|_| !lines.is_empty())?;
+    let before = trusted_gpus(probe, evidence, evidence.stdout.clone()).ok()?.filter(|_| !lines.is_empty())?;
     for change in changes::all(&lines, case.marks).iter().filter(|change| !case.exempt.contains_key(&change.law)) {
         *checks.entry(change.law).or_default() += 1;
-        match undoubted(probe, evidence, change.apply(&lines)) {
-            Err(_) => return Some(Breach::Crash(with_stdout(evidence, change.apply(&lines)).into())),
-            Ok(Some(after)) if after != before && !is_excused(probe, evidence, &lines, change, &before) => {
+        match trusted_gpus(probe, evidence, change.apply(&lines)) {
+            Err(_) => return Some(Violation::Crash(with_stdout(evidence, change.apply(&lines)).into())),
+            Ok(Some(after)) if after != before && !has_harmless_reading(probe, evidence, &lines, change, &before) => {
                 return shrunk(probe, evidence, &lines, change, &before);
             }
             Ok(_) => {}
@@ -47,21 +47,21 @@ pub fn check(probe: &Probe, case: &Case, checks: &mut BTreeMap<Law, usize>) -> O
 pub fn recheck(probe: &Probe, case: &Case) -> Option<(Law, String)> {
     let (law, original) = case.original.clone()?;
     let (before, after) = differing(probe, &case.evidence, original, case.evidence.stdout.clone())?;
-    Some((law, complaint(law, "input.txt, against original.txt,", &before, &after)))
+    Some((law, message_for(law, "input.txt, against original.txt,", &before, &after)))
 }
 
 /// Whether the probe gives the same `gpus` under another reading of the text.
-fn is_excused(probe: &Probe, evidence: &Evidence, lines: &[&str], change: &Change, gpus: &Gpus) -> bool {
+fn has_harmless_reading(probe: &Probe, evidence: &Evidence, lines: &[&str], change: &Change, gpus: &Gpus) -> bool {
     change
         .apply_otherwise(lines)
-        .any(|text| undoubted(probe, evidence, text).is_ok_and(|after| after.as_ref() == Some(gpus)))
+        .any(|text| trusted_gpus(probe, evidence, text).is_ok_and(|after| after.as_ref() == Some(gpus)))
 }
 
 /// Drops lines from both texts. The original must keep giving GPUs that it gave, or it would no longer be sound input.
-fn shrunk(probe: &Probe, evidence: &Evidence, lines: &[&str], change: &Change, gpus: &Gpus) -> Option<Breach> {
+fn shrunk(probe: &Probe, evidence: &Evidence, lines: &[&str], change: &Change, gpus: &Gpus) -> Option<Violation> {
     let breaks = |lines: &[&str]| {
         let (before, _) = differing(probe, evidence, lines.concat(), change.apply(lines))?;
-        (!is_excused(probe, evidence, lines, change, &before)).then_some(before)
+        (!has_harmless_reading(probe, evidence, lines, change, &before)).then_some(before)
     };
     let keeps_some = |lines: &[&str]| {
         breaks(lines).is_some_and(|left| !left.is_empty() && left.iter().all(|gpu| gpus.contains(gpu)))
@@ -87,8 +87,8 @@ fn shrunk(probe: &Probe, evidence: &Evidence, lines: &[&str], change: &Change, g
     };
     let (original, changed) = (lines.concat(), change.apply(&lines));
     let (before, after) = differing(probe, evidence, original.clone(), changed.clone())?;
-    let message = complaint(change.law, &format!("the case {}", change.description), &before, &after);
-    Some(Breach::Silent { law: change.law, original, changed: with_stdout(evidence, changed).into(), message })
+    let message = message_for(change.law, &format!("the case {}", change.description), &before, &after);
+    Some(Violation::Silent { law: change.law, original, changed: with_stdout(evidence, changed).into(), message })
 }
 
 /// The numbers of the lines of each run without a blank one.
@@ -102,7 +102,11 @@ fn single(lines: Vec<usize>) -> Vec<Vec<usize>> {
 }
 
 /// Empties those `groups` of lines without which `holds` still does.
-fn without_needless<'a>(lines: &[&'a str], groups: Vec<Vec<usize>>, holds: impl Fn(&[&str]) -> bool) -> Vec<&'a str> {
+fn without_needless<'a>(
+    lines: &[&'a str],
+    groups: Vec<Vec<usize>>,
+    is_interesting: impl Fn(&[&str]) -> bool,
+) -> Vec<&'a str> {
     let remaining = |kept: &[Vec<usize>]| {
         let mut lines = lines.to_vec();
         groups
@@ -112,17 +116,18 @@ fn without_needless<'a>(lines: &[&'a str], groups: Vec<Vec<usize>>, holds: impl 
             .for_each(|&number| lines[number] = "");
         lines
     };
-    remaining(&drop_runs(groups.clone(), &mut (0..SHRINKING_TRIES), |kept| holds(&remaining(kept))))
+    remaining(&drop_runs(groups.clone(), &mut (0..SHRINKING_TRIES), |kept| is_interesting(&remaining(kept))))
 }
 
 /// Both lists, if the probe gives each without a doubt and they differ.
 fn differing(probe: &Probe, evidence: &Evidence, original: String, changed: String) -> Option<(Gpus, Gpus)> {
-    let (before, after) = (undoubted(probe, evidence, original).ok()??, undoubted(probe, evidence, changed).ok()??);
+    let (before, after) =
+        (trusted_gpus(probe, evidence, original).ok()??, trusted_gpus(probe, evidence, changed).ok()??);
     (before != after).then_some((before, after))
 }
 
 /// None if the probe fails or warns.
-fn undoubted(probe: &Probe, evidence: &Evidence, stdout: String) -> Result<Option<Gpus>, Crash> {
+fn trusted_gpus(probe: &Probe, evidence: &Evidence, stdout: String) -> Result<Option<Gpus>, Crash> {
     let findings = probe.parse(&with_stdout(evidence, stdout))?.ok().filter(|findings| findings.warnings.is_empty());
     Ok(findings.map(|findings| {
         let mut gpus: Gpus = findings.gpus.iter().map(stated).collect();
@@ -134,14 +139,14 @@ fn undoubted(probe: &Probe, evidence: &Evidence, stdout: String) -> Result<Optio
 fn stated(gpu: &ProbedGpu) -> String {
     let mut members = serde_json::json!(gpu).as_object().cloned().unwrap_or_default();
     members.retain(|key, _| !POSITIONAL.contains(&key.as_str()));
-    without_blanks(members.into()).to_string()
+    without_empty_values(members.into()).to_string()
 }
 
 fn with_stdout(evidence: &Evidence, stdout: String) -> Evidence {
     Evidence { stdout, ..evidence.clone() }
 }
 
-fn complaint(law: Law, input: &str, before: &Gpus, after: &Gpus) -> String {
+fn message_for(law: Law, input: &str, before: &Gpus, after: &Gpus) -> String {
     let only_in = |own: &Gpus, other: &Gpus| {
         let mut unmatched = own.clone();
         for gpu in other {

@@ -16,23 +16,23 @@ use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Refusal, Scanner, ScannerIn
 use whichgpu_sandbox::{About, Crash, Plugin, Probe, ProbeInstance};
 
 use crate::case;
-use crate::mutable::Mutable;
+use crate::fuzz_input::FuzzInput;
 
 /// Reads saved output or a recording, which takes the policy. Each input has a name.
 pub type Gather<'a> = &'a dyn Fn(&Path) -> Result<Vec<(String, Evidence)>>;
 
-pub trait Subject: Sized + Sync {
+pub trait FuzzTarget: Sized + Sync {
     /// What makes a folder one of its cases.
     const CASE_FILES: &str;
-    type Input: Mutable + Clone + Debug + Send + Sync;
+    type Input: FuzzInput + Clone + Debug + Send + Sync;
     type Answer;
     type Instance;
 
-    fn of(plugin: Plugin) -> Option<Self>;
-    fn read(case: &Path) -> Result<Self::Input>;
+    fn from_plugin(plugin: Plugin) -> Option<Self>;
+    fn read_case(case: &Path) -> Result<Self::Input>;
     fn read_file(path: &Path, gather: Gather) -> Result<Vec<(String, Self::Input)>>;
     /// As a case that the fuzzer made.
-    fn write(case: &Path, input: &Self::Input) -> Result<()>;
+    fn write_case(case: &Path, input: &Self::Input) -> Result<()>;
 
     /// As the host would: in an instance of its own.
     fn run(&self, input: &Self::Input) -> Result<Self::Answer, Crash>;
@@ -43,31 +43,31 @@ pub trait Subject: Sized + Sync {
     fn has_overdrawn(instance: &Self::Instance) -> bool;
     fn trace(instance: &mut Self::Instance, part: &Range<u32>) -> Result<Vec<u8>, Crash>;
 
-    fn blame(crash: &Crash) -> String;
+    fn describe_crash(crash: &Crash) -> String;
     /// As opposed to a refusal.
-    fn is_an_answer(answer: &Self::Answer) -> bool;
-    fn golden_form(answer: &Self::Answer) -> Result<Value>;
+    fn is_accepted(answer: &Self::Answer) -> bool;
+    fn golden_json(answer: &Self::Answer) -> Result<Value>;
 }
 
-impl Subject for Probe {
+impl FuzzTarget for Probe {
     const CASE_FILES: &str = "input.txt or root/";
     type Input = Evidence;
     type Answer = Result<Findings, Cause>;
     type Instance = ProbeInstance;
 
-    fn of(plugin: Plugin) -> Option<Self> {
+    fn from_plugin(plugin: Plugin) -> Option<Self> {
         if let Plugin::Probe(probe) = plugin { Some(probe) } else { None }
     }
 
-    fn read(case: &Path) -> Result<Evidence> {
-        Ok(case::read_whole(case)?.evidence)
+    fn read_case(case: &Path) -> Result<Evidence> {
+        Ok(case::read_probe_case(case)?.evidence)
     }
 
     fn read_file(path: &Path, gather: Gather) -> Result<Vec<(String, Evidence)>> {
         gather(path)
     }
 
-    fn write(case: &Path, evidence: &Evidence) -> Result<()> {
+    fn write_case(case: &Path, evidence: &Evidence) -> Result<()> {
         case::write(case, evidence, Some("the fuzzer made this input"))
     }
 
@@ -95,30 +95,30 @@ impl Subject for Probe {
         instance.parse(evidence)
     }
 
-    fn is_an_answer(answer: &Self::Answer) -> bool {
+    fn is_accepted(answer: &Self::Answer) -> bool {
         answer.is_ok()
     }
 
-    fn blame(crash: &Crash) -> String {
+    fn describe_crash(crash: &Crash) -> String {
         crash.to_string()
     }
 
-    fn golden_form(answer: &Self::Answer) -> Result<Value> {
-        Ok(without_blanks(match answer {
+    fn golden_json(answer: &Self::Answer) -> Result<Value> {
+        Ok(without_empty_values(match answer {
             Ok(findings) => serde_json::to_value(findings)?,
             Err(cause) => json!({ "failure": cause }),
         }))
     }
 }
 
-impl Subject for Scanner {
+impl FuzzTarget for Scanner {
     const CASE_FILES: &str = "input.bin";
     type Input = Vec<u8>;
     /// None if it does not recognise the file's head.
     type Answer = Option<Result<Contents, Refusal>>;
     type Instance = ScannerInstance;
 
-    fn of(plugin: Plugin) -> Option<Self> {
+    fn from_plugin(plugin: Plugin) -> Option<Self> {
         if let Plugin::Scanner(scanner) = plugin { Some(scanner) } else { None }
     }
 
@@ -126,12 +126,12 @@ impl Subject for Scanner {
         Ok(vec![(path.display().to_string(), read_named(path, limits::RECORDING)?)])
     }
 
-    fn read(case: &Path) -> Result<Vec<u8>> {
-        case::read_scanned(case)
+    fn read_case(case: &Path) -> Result<Vec<u8>> {
+        case::read_scanner_case(case)
     }
 
-    fn write(case: &Path, bytes: &Vec<u8>) -> Result<()> {
-        case::write_scanned(case, bytes)
+    fn write_case(case: &Path, bytes: &Vec<u8>) -> Result<()> {
+        case::write_scanner_case(case, bytes)
     }
 
     fn run(&self, bytes: &Vec<u8>) -> Result<Self::Answer, Crash> {
@@ -160,20 +160,20 @@ impl Subject for Scanner {
         is_recognized.then(|| instance.scan(&Window::of_bytes(bytes.clone()))).transpose()
     }
 
-    fn is_an_answer(answer: &Self::Answer) -> bool {
+    fn is_accepted(answer: &Self::Answer) -> bool {
         matches!(answer, Some(Ok(_)))
     }
 
-    fn blame(crash: &Crash) -> String {
+    fn describe_crash(crash: &Crash) -> String {
         format!("the scanner {}", crash.describe())
     }
 
-    fn golden_form(answer: &Self::Answer) -> Result<Value> {
+    fn golden_json(answer: &Self::Answer) -> Result<Value> {
         // Null is left out of a case, and false would not be.
         let flag = |is_set: bool| is_set.then_some(true);
         let entry = |entry: &Entry| json!({ "target": entry.target, "ptx_version": entry.version, "compressed": flag(entry.is_compressed) });
         let bundle = |bundle: &Bundle| json!({ "entries": Vec::from_iter(bundle.entries.iter().map(entry)), "stub": flag(bundle.is_stub) });
-        Ok(without_blanks(match answer {
+        Ok(without_empty_values(match answer {
             None => json!({ "failure": { "kind": "unrecognized" } }),
             Some(Err(refusal)) => json!({ "failure": refusal }),
             Some(Ok(Contents { bundles, members, toolkits, .. })) => json!({
@@ -190,15 +190,15 @@ fn head(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// Leaves out what is unknown or empty, so that cases stay short and outlive new keys.
-pub fn without_blanks(value: Value) -> Value {
+pub fn without_empty_values(value: Value) -> Value {
     match value {
-        Value::Array(items) => items.into_iter().map(without_blanks).collect(),
+        Value::Array(items) => items.into_iter().map(without_empty_values).collect(),
         Value::Object(members) => {
             let is_blank = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
             members
                 .into_iter()
                 .filter(|(key, value)| key == "gpus" || !is_blank(value))
-                .map(|(key, value)| (key, without_blanks(value)))
+                .map(|(key, value)| (key, without_empty_values(value)))
                 .collect()
         }
         scalar => scalar,

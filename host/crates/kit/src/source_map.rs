@@ -25,7 +25,7 @@ pub struct Function {
 }
 
 /// `module` with the extract in place of its debug information and its names.
-pub fn condense(module: &[u8], own_crate: &str) -> Result<Vec<u8>> {
+pub fn replace_debug_info(module: &[u8], own_crate: &str) -> Result<Vec<u8>> {
     let mut condensed = Module::new();
     let mut debug_sections = BTreeMap::new();
     for payload in Parser::new(0).parse_all(module) {

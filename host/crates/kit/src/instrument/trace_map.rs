@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::words::is_like_a_label;
+use super::words::looks_like_label;
 
 /// Two 64-bit numbers for each comparison.
 pub const OPERANDS_SIZE: usize = 16;
@@ -14,7 +14,7 @@ const SHORT_LOOP: u8 = 8;
 /// Counters are numbered in the order of the code, so close numbers mean close instructions.
 /// Offsets count from the start of the code section, as debug information does.
 #[derive(Default, Clone)]
-pub struct Map {
+pub struct TraceMap {
     /// Of the instruction that each counter belongs to.
     pub offsets: Vec<usize>,
     /// Each condition's counter for false. The next one is for true.
@@ -30,7 +30,7 @@ pub struct Map {
     pub functions: Vec<Function>,
     /// The module's custom sections that a report of coverage can use.
     pub names: BTreeMap<u32, String>,
-    pub outline: Option<Vec<u8>>,
+    pub source_map: Option<Vec<u8>>,
     /// Where the counters and the operands lie in the trace's memory.
     pub counters_at: Range<u32>,
     pub operands_at: Range<u32>,
@@ -42,7 +42,7 @@ pub struct Function {
     pub counter: usize,
 }
 
-impl Map {
+impl TraceMap {
     pub fn counter_after(&self, offset: usize) -> usize {
         self.offsets.partition_point(|&own| own <= offset)
     }
@@ -50,7 +50,7 @@ impl Map {
     pub fn has_words_near(&self, counter: usize) -> bool {
         let first = self.mentions.partition_point(|(own, _)| own + NEAR < counter);
         let mut near = self.mentions[first..].iter().take_while(|(own, _)| *own <= counter + NEAR);
-        near.any(|(_, word)| is_like_a_label(word))
+        near.any(|(_, word)| looks_like_label(word))
     }
 
     /// Whether it has counted a few times, though a condition just before it ran once.

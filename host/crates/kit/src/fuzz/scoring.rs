@@ -1,20 +1,20 @@
 //! What an input with a new trace is worth, and how little of it is enough.
 
-use super::corpus::{Merit, Novelty, Seen};
-use crate::instrument::Map;
-use crate::mutable::Mutable;
-use crate::shrink::Effort;
-use crate::subject::Subject;
+use super::corpus::{Score, SeenCounts, TracedInput};
+use crate::fuzz_input::FuzzInput;
+use crate::fuzz_target::FuzzTarget;
+use crate::instrument::TraceMap;
+use crate::shrink::Budget;
 use crate::tracer::{Outcome, Tracer};
 
-const TRIMMING: Effort = Effort { tries: 96, is_thorough: false };
+const TRIMMING: Budget = Budget { tries: 96, is_thorough: false };
 
 /// The counters that make an input new, each with the least count that does.
 pub struct NewEdges(Vec<(usize, u8)>);
 
 impl NewEdges {
     /// A further round of a short loop counts too, since a loop may go over a list of conditions.
-    pub fn of(counters: &[u8], seen: &Seen, map: &Map) -> Self {
+    pub fn of(counters: &[u8], seen: &SeenCounts, map: &TraceMap) -> Self {
         let is_a_step = |counter| map.has_words_near(counter) && map.is_in_a_short_loop(counter, counters);
         let edge = |(counter, is_first): (usize, bool)| match is_a_step(counter) {
             true => Some((counter, counters[counter])),
@@ -36,45 +36,50 @@ fn is_in(&(counter, least): &(usize, u8), counters: &[u8]) -> bool {
     counters.get(counter).is_some_and(|&count| count >= least)
 }
 
-pub fn observe<S: Subject>(tracer: &mut Tracer<S>, input: S::Input) -> Novelty<S::Input> {
-    let was_answered = was_answered::<S>(&tracer.run(&input));
-    Novelty { size: input.size(), input, counters: tracer.counters.clone(), was_answered }
+pub fn observe<T: FuzzTarget>(tracer: &mut Tracer<T>, input: T::Input) -> TracedInput<T::Input> {
+    let was_accepted = was_accepted::<T>(&tracer.run(&input));
+    TracedInput { size: input.size(), input, counters: tracer.counters.clone(), was_accepted }
 }
 
-pub fn was_answered<S: Subject>(outcomes: &[Outcome<S>]) -> bool {
-    outcomes.iter().flatten().any(S::is_an_answer)
+pub fn was_accepted<T: FuzzTarget>(outcomes: &[Outcome<T>]) -> bool {
+    outcomes.iter().flatten().any(T::is_accepted)
 }
 
 /// Drops the lines that its new edges do not need, so that the next change hits one that matters.
-pub fn trim<S: Subject>(
-    tracer: &mut Tracer<S>,
-    novelty: Novelty<S::Input>,
+pub fn trim<T: FuzzTarget>(
+    tracer: &mut Tracer<T>,
+    traced: TracedInput<T::Input>,
     edges: &NewEdges,
     is_late: impl Fn() -> bool,
-) -> Novelty<S::Input> {
+) -> TracedInput<T::Input> {
     if edges.is_empty() {
-        return novelty;
+        return traced;
     }
-    let input = novelty.input.shrink(TRIMMING, |smaller| {
+    let input = traced.input.shrink(TRIMMING, |smaller| {
         !is_late()
-            && tracer.lead.is_none()
-            && was_answered::<S>(&tracer.run(smaller)) == novelty.was_answered
+            && tracer.crashing_input.is_none()
+            && was_accepted::<T>(&tracer.run(smaller)) == traced.was_accepted
             && edges.are_in(&tracer.counters)
     });
     observe(tracer, input)
 }
 
 /// Counts the module's words without which the input would lose a new edge.
-pub fn merit<S: Subject>(tracer: &mut Tracer<S>, novelty: &Novelty<S::Input>, edges: &NewEdges, map: &Map) -> Merit {
+pub fn score<T: FuzzTarget>(
+    tracer: &mut Tracer<T>,
+    traced: &TracedInput<T::Input>,
+    edges: &NewEdges,
+    map: &TraceMap,
+) -> Score {
     if edges.is_empty() {
-        return Merit::NewCount;
+        return Score::NewCount;
     }
     // Some edges depend on where the text lies in memory, and any change would seem to lose those.
-    let steady = NewEdges(edges.0.iter().copied().filter(|edge| is_in(edge, &novelty.counters)).collect());
-    let misspelt = novelty.input.misspellings(&map.words);
+    let steady = NewEdges(edges.0.iter().copied().filter(|edge| is_in(edge, &traced.counters)).collect());
+    let misspelt = traced.input.misspellings(&map.words);
     let needed = misspelt.iter().filter(|input| {
         tracer.run(input);
         !steady.are_in(&tracer.counters)
     });
-    Merit::NewEdge { words: needed.count() as u32 }
+    Score::NewEdge { words: needed.count() as u32 }
 }

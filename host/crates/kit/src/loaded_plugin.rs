@@ -4,13 +4,13 @@ use anyhow::Result;
 use whichgpu_core::model::step::ProbeRef;
 use whichgpu_sandbox::{Plugin, Sandbox};
 
-pub struct Specimen<'a> {
+pub struct LoadedPlugin<'a> {
     pub plugin: Plugin,
     pub reference: ProbeRef,
     sandbox: &'a Sandbox,
 }
 
-impl<'a> Specimen<'a> {
+impl<'a> LoadedPlugin<'a> {
     pub fn load(sandbox: &'a Sandbox, reference: ProbeRef) -> Result<Self> {
         Ok(Self { plugin: sandbox.load_either(&reference)?, reference, sandbox })
     }
@@ -19,7 +19,7 @@ impl<'a> Specimen<'a> {
         self.sandbox.wasm(&self.reference)
     }
 
-    pub(crate) fn load_twin(&self, wasm: Vec<u8>) -> Result<Plugin> {
+    pub(crate) fn load_instrumented(&self, wasm: Vec<u8>) -> Result<Plugin> {
         self.sandbox.load_instrumented(&self.reference, wasm)
     }
 }
