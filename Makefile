@@ -98,9 +98,9 @@ bench: release
 	$(CARGO) build --locked --example write-hostile-plugins
 	CARGO=$(CARGO) python3 tests/bench/bench.py $(TARGET_DIR)
 
-# Needs cargo-fuzz. BLIND is a whichgpu from before the fuzzer was guided.
+# Needs cargo-fuzz.
 bench-fuzz: release
-	CARGO=$(CARGO) python3 tests/bench/fuzzers.py $(TARGET_DIR) $(if $(BLIND),--blind $(BLIND))
+	CARGO=$(CARGO) python3 tests/bench/fuzzers.py $(TARGET_DIR)
 
 fuzz:
 	mkdir -p fuzz/corpus/parsers

@@ -62,16 +62,16 @@ def measure(fuzzer: Fuzzer, case: Path, seeds: int) -> str:
     return f"{len(times)} of {seeds}" + (f", {statistics.median(times):.1f} s" if times else "")
 
 
-def compare(whichgpu: Path, target: Path, blind: Path | None, seeds: int) -> None:
+def compare(whichgpu: Path, target: Path, seeds: int) -> None:
     probe = target / "planted.wasm"
     env = {**os.environ, "CARGO_TARGET_DIR": str(target / "tmp/plugins")}
     subprocess.run([whichgpu, "probe", "build", PLANTED, "--output", probe], env=env, check=True)
     native = build_for_libfuzzer(target)
-    fuzzers: dict[str, Fuzzer] = {"`probe fuzz`": partial(with_whichgpu, whichgpu, probe)}
-    if blind:
-        fuzzers["blind"] = partial(with_whichgpu, blind, probe)
-    fuzzers["`cargo fuzz`"] = partial(with_libfuzzer, native, [])
-    fuzzers["`cargo fuzz` with value profile"] = partial(with_libfuzzer, native, ["-use_value_profile=1"])
+    fuzzers: dict[str, Fuzzer] = {
+        "`probe fuzz`": partial(with_whichgpu, whichgpu, probe),
+        "`cargo fuzz`": partial(with_libfuzzer, native, []),
+        "`cargo fuzz` with value profile": partial(with_libfuzzer, native, ["-use_value_profile=1"]),
+    }
 
     print("| bug |", " | ".join(fuzzers), "|")
     print("|---" * (len(fuzzers) + 1) + "|")
@@ -104,7 +104,6 @@ def fuzz_built_ins(whichgpu: Path, target: Path, runs: int, seed: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", type=Path, help="cargo's target folder, after `make release`")
-    parser.add_argument("--blind", type=Path, help="a whichgpu whose fuzzer is not guided")
     parser.add_argument("--seeds", type=int, default=5, help="for each bug and fuzzer")
     parser.add_argument("--built-ins", type=int, metavar="RUNS", help="fuzz each built-in for so many runs instead")
     parser.add_argument("--seed", type=int, default=1, help="for the built-ins")
@@ -112,7 +111,7 @@ def main() -> None:
     target = arguments.target.resolve()
     if arguments.built_ins:
         sys.exit(fuzz_built_ins(target / "dist/whichgpu", target, arguments.built_ins, arguments.seed))
-    compare(target / "dist/whichgpu", target, arguments.blind, arguments.seeds)
+    compare(target / "dist/whichgpu", target, arguments.seeds)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ struct CaseToml {
     /// Files that cannot be read for another reason, each with the error.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     unreadable: BTreeMap<String, String>,
-    #[serde(alias = "variables", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     env: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "toml::Table::is_empty")]
     settings: toml::Table,
