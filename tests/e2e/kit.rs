@@ -64,6 +64,23 @@ fn a_mismatch_gets_a_diff_until_it_is_blessed_and_no_cases_is_a_failure() {
 }
 
 #[test]
+fn a_released_case_without_its_host_keys_names_the_command_that_adds_them() {
+    let scratch = Scratch::new();
+    let released = repository("tests/released/dcec1c8/cases/kfd-topology/denied-and-missing");
+    scratch.system("cp", &["-r", released.to_str().unwrap(), "case"]).run().succeeds();
+    let test = |args: &[&str]| scratch.whichgpu(&["probe", "test", "kfd-topology", "case"]).args(args).run();
+    let before: serde_json::Value = scratch.read("case/expected.json").parse().unwrap();
+    assert_in_order(&test(&[]).stdout, &["FAILED", "+    \"host:unjudged\"", "hint: ", "`probe test --bless`"]);
+
+    test(&["--bless"]).succeeds();
+    test(&[]).prints("ok case\n1 passed, 0 failed\n");
+    let mut after: serde_json::Value = scratch.read("case/expected.json").parse().unwrap();
+    let added = after.as_object_mut().unwrap().remove("extra").unwrap();
+    assert!(added.as_object().unwrap().keys().all(|key| key.starts_with("host:")), "{added}");
+    assert_eq!(after, before);
+}
+
+#[test]
 fn a_new_probe_builds_passes_and_ships_as_two_files() {
     let scratch = Scratch::without_sysfs();
     scratch.whichgpu(&["probe", "new", "my-smi"]).run().succeeds();

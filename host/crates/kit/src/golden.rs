@@ -10,12 +10,13 @@ use serde::Serialize;
 use serde_json::Value;
 use whichgpu_config::files::{check_may_write, read_named};
 use whichgpu_core::model::evidence::Evidence;
-use whichgpu_core::model::facts;
 use whichgpu_core::{limits, text};
 use whichgpu_sandbox::Plugin;
 
 use crate::fuzz_target::{FuzzTarget, without_empty_values};
 use crate::{case, diff, laws};
+
+const BLESS_HINT: &str = "hint: if it is right, as where it only adds `host:` keys, `probe test --bless` stores it";
 
 /// What makes a folder a case of this plugin.
 pub fn case_files(plugin: &Plugin) -> &'static str {
@@ -121,9 +122,7 @@ fn check<T: FuzzTarget>(target: &T, input: &T::Input, case: &Path, bless: bool) 
     let actual = T::golden_json(&answer)?;
     let path = case.join(case::EXPECTED);
     let expected = read_expected(&path);
-    // A case that mentions no fact for the host leaves the probe free to state more.
-    let is_met = |expected: &Value| *expected == actual || (!bless && *expected == without_facts(actual.clone()));
-    if expected.as_ref().is_ok_and(is_met) {
+    if expected.as_ref().is_ok_and(|expected| *expected == actual) {
         return Ok(Outcome::Met);
     }
     if bless {
@@ -131,7 +130,8 @@ fn check<T: FuzzTarget>(target: &T, input: &T::Input, case: &Path, bless: bool) 
         return Ok(Outcome::Differs { old: expected.ok().or_else(as_text), new: actual });
     }
     let expected = expected.context("no expectation to compare with (--bless writes one)")?;
-    bail!(diff::unified([("expected", &expected), ("actual", &actual)]))
+    let diff = diff::unified([("expected", &expected), ("actual", &actual)]);
+    bail!("the answer is not the expected one\n{diff}{BLESS_HINT}")
 }
 
 /// People correct these files by hand, so a full disk must leave the old one as it was.
@@ -153,15 +153,4 @@ fn write_whole(path: &Path, text: &str) -> io::Result<()> {
 fn read_expected(path: &Path) -> Result<Value> {
     let value = serde_json::from_str(&text::decode(&read_named(path, limits::RECORDING)?));
     value.map(without_empty_values).with_context(|| format!("{} is not JSON", path.display()))
-}
-
-fn without_facts(mut findings: Value) -> Value {
-    let forget = |owner: &mut Value| {
-        if let Some(extra) = owner.get_mut("extra").and_then(Value::as_object_mut) {
-            extra.retain(|key, _| !key.starts_with(facts::PREFIX));
-        }
-    };
-    forget(&mut findings);
-    findings.get_mut("gpus").and_then(Value::as_array_mut).into_iter().flatten().for_each(forget);
-    without_empty_values(findings)
 }
