@@ -7,25 +7,28 @@ use whichgpu_kit::fuzz::FuzzReport;
 use whichgpu_kit::golden::{CaseResult, CaseStatus};
 
 pub fn cases(cases: &[CaseResult]) -> String {
-    let describe = |case: &CaseResult| {
+    let mut text = String::new();
+    for case in cases {
         let status = match case.result {
             CaseStatus::Ok => "ok",
             CaseStatus::Blessed => "blessed",
             CaseStatus::Failed => "FAILED",
         };
-        format!("{status} {}\n{}", clean(&case.name), indented(case.message.as_deref().unwrap_or_default()))
-    };
-    cases.iter().map(describe).collect()
+        text += &format!("{status} {}\n{}", clean(&case.name), indented(case.message.as_deref().unwrap_or_default()));
+    }
+    text
 }
 
 pub fn coverage(coverage: &Coverage) -> String {
     let reached = coverage.functions - coverage.unreached.len();
     let mut text = format!("the cases reach {reached} of {}\n", text::count(coverage.functions, "function"));
     for function in &coverage.unreached {
-        let place = function.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-        text += &format!("not reached: {}{place}\n", function.name);
+        text += &match &function.place {
+            Some(place) => format!("not reached: {} ({place})\n", function.name),
+            None => format!("not reached: {}\n", function.name),
+        };
     }
-    text + &coverage.caveat.map(|caveat| format!("note: {caveat}\n")).unwrap_or_default()
+    if let Some(caveat) = coverage.caveat { format!("{text}note: {caveat}\n") } else { text }
 }
 
 pub fn campaign(campaign: &FuzzReport) -> String {
@@ -37,14 +40,14 @@ pub fn campaign(campaign: &FuzzReport) -> String {
         }
         None => "no crash".into(),
     };
-    format!("{}{result}\n", effort(campaign))
+    format!("{}{result}\n", statistics(campaign))
 }
 
 pub fn comparison(comparison: &Comparison) -> String {
-    let differences = comparison.differences.iter();
-    let shown = String::from_iter(
-        differences.map(|one| format!("DIFFERS {}\n{}", clean(&one.input), indented(&one.unified()))),
-    );
+    let mut shown = String::new();
+    for difference in &comparison.differences {
+        shown += &format!("DIFFERS {}\n{}", clean(&difference.input), indented(&difference.unified()));
+    }
     let inputs = text::count(comparison.inputs, "input");
     let refused = match comparison.refused_by_both {
         0 => String::new(),
@@ -53,19 +56,20 @@ pub fn comparison(comparison: &Comparison) -> String {
     let Some(campaign) = &comparison.fuzz else {
         return format!("{shown}{} of {inputs} read differently{refused}\n", comparison.differences.len());
     };
-    let result =
-        campaign.finding.as_ref().map_or("no difference".into(), |found| format!("saved as {}", clean(&found.case)));
-    format!("0 of {inputs} read differently{refused}\n{}{shown}{result}\n", effort(campaign))
+    let result = match &campaign.finding {
+        Some(finding) => format!("saved as {}", clean(&finding.case)),
+        None => "no difference".into(),
+    };
+    format!("0 of {inputs} read differently{refused}\n{}{shown}{result}\n", statistics(campaign))
 }
 
-/// Nothing where a broken law came before any mutation.
-fn effort(campaign: &FuzzReport) -> String {
+/// It is empty if a broken law ended the run before any input was changed.
+fn statistics(campaign: &FuzzReport) -> String {
     let FuzzReport { seed, runs, seconds, edges_reached, edges, corpus, .. } = campaign;
     if *runs == 0 {
         return String::new();
     }
-    let rate = *runs as f64 / seconds;
-    let kept = text::count(*corpus, "input");
+    let (rate, kept) = (*runs as f64 / seconds, text::count(*corpus, "input"));
     format!(
         "seed {seed}: {runs} runs in {seconds:.1} s ({rate:.0} a second), {edges_reached} of {edges} edges, {kept} kept\n"
     )

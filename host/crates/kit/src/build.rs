@@ -1,11 +1,11 @@
-//! Turns a probe's or a scanner's crate, or a core module from any compiler, into `NAME.wasm`.
+//! `probe build`: turns a probe's or a scanner's crate, or a core module from any compiler, into `NAME.wasm`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde::Deserialize;
 use whichgpu_config::files::read_named;
 use whichgpu_core::limits;
 use whichgpu_sandbox::Sandbox;
@@ -14,41 +14,41 @@ use crate::{componentize, source_map};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
+#[derive(Deserialize)]
+struct CargoMessage {
+    #[serde(default)]
+    filenames: Vec<String>,
+}
+
 /// Returns the file that it wrote, which is named as the probe names itself.
 pub fn build(source: &Path, output: Option<&Path>, sandbox: &Sandbox) -> Result<PathBuf> {
-    let (module, folder) =
-        if source.is_dir() { (compile(source)?, source) } else { (source.into(), source.parent().unwrap_or(source)) };
-    let component = componentize::wrap(if source.is_dir() {
+    let (module, bytes, folder) = if source.is_dir() {
+        let module = compile(source)?;
         let own_crate = module.file_stem().unwrap_or_default().to_string_lossy();
-        source_map::replace_debug_info(&fs::read(&module)?, &own_crate)
-            .context("cannot read the module that cargo built")?
+        let bytes = source_map::replace_debug_info(&fs::read(&module)?, &own_crate);
+        (module, bytes.context("cannot read the module that cargo built")?, source)
     } else {
-        read_named(&module, limits::PROBE_FILE)?
-    })?;
+        (source.into(), read_named(source, limits::PROBE_FILE)?, source.parent().unwrap_or(source))
+    };
+    let component = componentize::wrap(bytes)?;
     let name = sandbox.load_unsaved(source, component.clone())?.describe()?.name;
     crate::scaffold::check_name(&name)?;
 
-    let path = output.map_or_else(|| folder.join(format!("{name}.wasm")), PathBuf::from);
-    ensure!(
-        !path.canonicalize().is_ok_and(|path| module.canonicalize().is_ok_and(|module| module == path)),
-        "{} would overwrite its own source; give --output",
-        path.display()
-    );
+    let path = output.map_or(folder.join(format!("{name}.wasm")), PathBuf::from);
+    let is_the_source = matches!((path.canonicalize(), module.canonicalize()), (Ok(one), Ok(other)) if one == other);
+    ensure!(!is_the_source, "{} would overwrite its own source; give --output", path.display());
     fs::write(&path, component).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
 }
 
 /// Returns the core module that cargo built.
 fn compile(folder: &Path) -> Result<PathBuf> {
-    ensure!(
-        folder.join("Cargo.toml").exists(),
-        "{} holds no Cargo.toml; `whichgpu probe new NAME` starts a probe",
-        folder.display()
-    );
+    let has_manifest = folder.join("Cargo.toml").exists();
+    ensure!(has_manifest, "{} holds no Cargo.toml; `whichgpu probe new NAME` starts a probe", folder.display());
     let built = Command::new("cargo")
         .current_dir(folder)
         .args(["build", "--release", "--target", WASM_TARGET, "--message-format=json-render-diagnostics"])
-        // For the outline, which takes its place.
+        // The source map is made from the debug information, and then replaces it.
         .envs([("CARGO_PROFILE_RELEASE_DEBUG", "limited"), ("CARGO_PROFILE_RELEASE_STRIP", "none")])
         .stderr(Stdio::inherit())
         .output()
@@ -57,9 +57,8 @@ fn compile(folder: &Path) -> Result<PathBuf> {
         built.status.success(),
         "cargo could not build the probe; if it lacks the target, run `rustup target add {WASM_TARGET}`"
     );
-    let messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>().map_while(Result::ok);
-    let files = messages.filter_map(|message| message["filenames"].as_array().cloned()).flatten();
-    let module =
-        files.filter_map(|file| file.as_str().filter(|name| name.ends_with(".wasm")).map(PathBuf::from)).last();
+    let messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter().map_while(Result::ok);
+    let files: Vec<String> = messages.flat_map(|message: CargoMessage| message.filenames).collect();
+    let module = files.iter().rfind(|name| name.ends_with(".wasm")).map(PathBuf::from);
     module.context("cargo built no .wasm: the crate needs `crate-type = [\"cdylib\"]`")
 }

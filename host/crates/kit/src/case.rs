@@ -1,13 +1,14 @@
-//! A golden case: a folder with `input.txt` or `root/`, an optional `case.toml`, and `expected.json`.
-//! A scanner's has `input.bin` and `expected.json`.
+//! Reads and writes golden cases. A probe's case is a folder with `input.txt` or `root/`, an optional `case.toml`,
+//! and `expected.json`. A scanner's has `input.bin` and `expected.json`.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use whichgpu_config::files::{read_named, read_toml};
 use whichgpu_core::model::evidence::{self, Access, Evidence, ReadError};
 use whichgpu_core::toml_file::Version;
@@ -15,9 +16,10 @@ use whichgpu_core::variables::Variables;
 use whichgpu_core::{limits, text};
 use whichgpu_machine::Rooted;
 use whichgpu_machine::files::Gatherer;
+use whichgpu_sandbox::Plugin;
 
 const INPUT: &str = "input.txt";
-const SCANNER_INPUT: &str = "input.bin";
+pub(crate) const SCANNER_INPUT: &str = "input.bin";
 const ROOT: &str = "root";
 const ORIGINAL: &str = "original.txt";
 const CASE_TOML: &str = "case.toml";
@@ -36,7 +38,7 @@ pub(crate) struct Case {
     pub original: Option<(Law, String)>,
 }
 
-/// A kind of harmless change.
+/// A kind of harmless change to a tool's output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Law {
@@ -45,7 +47,7 @@ pub enum Law {
     Cut,
 }
 
-/// The ends of a tool's output that its format shows to be there.
+/// The ends of a tool's output that its format marks, so that a probe can tell when they are cut off.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Marks {
@@ -60,7 +62,7 @@ impl fmt::Display for Law {
     }
 }
 
-/// What a plain file or folder cannot hold.
+/// The part of a case that plain files and folders cannot hold.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct CaseToml {
@@ -94,7 +96,12 @@ struct CaseToml {
     exempt: BTreeMap<Law, String>,
 }
 
-/// A folder with only its expectation left is a broken case, not no case.
+/// The files that make a folder a case of this plugin, for messages.
+pub fn case_files(plugin: &Plugin) -> &'static str {
+    if let Plugin::Probe(_) = plugin { "input.txt or root/" } else { SCANNER_INPUT }
+}
+
+/// Any one part is enough, so that a case which has lost its input fails and is not passed over.
 pub(crate) fn is_case(folder: &Path) -> bool {
     CASE_PARTS.iter().any(|name| folder.join(name).exists())
 }
@@ -118,72 +125,65 @@ pub(crate) fn find(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub(crate) fn read_probe_case(case: &Path) -> Result<Case> {
-    let existing = |name| Some(case.join(name)).filter(|path| path.exists());
-    existing(INPUT)
-        .or(existing(ROOT))
-        .or(existing(CASE_TOML))
-        .with_context(|| format!("{} has neither {INPUT} nor {ROOT}/", case.display()))?;
-    let details: CaseToml = existing(CASE_TOML).map(|path| read_toml(&path)?.parse()).transpose()?.unwrap_or_default();
-    if let Some((law, _)) = details.exempt.iter().find(|(_, reason)| reason.trim().is_empty()) {
-        bail!("{}: say why the case is exempt from the law `{law}`", case.join(CASE_TOML).display());
+    let (input, root, toml) = (case.join(INPUT), case.join(ROOT), case.join(CASE_TOML));
+    ensure!(input.exists() || root.exists() || toml.exists(), "{} has neither {INPUT} nor {ROOT}/", case.display());
+    let details: CaseToml = if toml.exists() { read_toml(&toml)?.parse()? } else { CaseToml::default() };
+    for (law, reason) in &details.exempt {
+        ensure!(!reason.trim().is_empty(), "{}: say why the case is exempt from the law `{law}`", toml.display());
     }
-    let read_text = |path: &Path| anyhow::Ok(text::normalize(&read_named(path, limits::TOOL_OUTPUT)?));
-    let original = details.law.map(|law| anyhow::Ok((law, read_text(&case.join(ORIGINAL))?))).transpose()?;
-    let mut evidence = match existing(ROOT) {
-        Some(root) => Gatherer::new(&Rooted::open(&root, Variables::default())?)
-            .read_everything()
-            .map_err(|error| anyhow!("{}: {error}", root.display()))?,
-        None => Evidence::default(),
-    };
-    if let Some(path) = existing(INPUT) {
-        evidence.stdout = read_text(&path)?;
+    let original = if let Some(law) = details.law { Some((law, read_text(&case.join(ORIGINAL))?)) } else { None };
+
+    let mut evidence = Evidence::default();
+    if root.exists() {
+        let machine = Rooted::open(&root, Variables::default())?;
+        evidence = Gatherer::new(&machine).read_everything().map_err(|error| anyhow!("{}: {error}", root.display()))?;
     }
-    evidence.files.extend(details.denied.into_iter().map(|path| (path, Err(ReadError::denied()))));
-    evidence
-        .files
-        .extend(details.unreadable.into_iter().map(|(path, error)| (path, Err(ReadError { error, denied: false }))));
-    evidence.files.extend(details.files.into_iter().map(|(path, text)| (path, Ok(text::normalize(text.as_bytes())))));
+    if input.exists() {
+        evidence.stdout = read_text(&input)?;
+    }
+    for path in details.denied {
+        evidence.files.insert(path, Err(ReadError::denied()));
+    }
+    for (path, error) in details.unreadable {
+        evidence.files.insert(path, Err(ReadError { error, denied: false }));
+    }
+    for (path, text) in details.files {
+        evidence.files.insert(path, Ok(text::normalize(text.as_bytes())));
+    }
     evidence.links.extend(details.links);
-    let evidence = Evidence {
-        stderr: text::normalize(details.stderr.as_bytes()),
-        status: details.status,
-        env: details.env,
-        settings: evidence::settings(&details.settings),
-        devices: details.devices,
-        extra: details.extra,
-        ..evidence
-    };
+    evidence.stderr = text::normalize(details.stderr.as_bytes());
+    evidence.status = details.status;
+    evidence.env = details.env;
+    evidence.settings = evidence::settings(&details.settings);
+    evidence.devices = details.devices;
+    evidence.extra = details.extra;
     Ok(Case { evidence, marks: details.marks, exempt: details.exempt, original })
 }
 
-pub(crate) fn read_scanner_case(case: &Path) -> Result<Vec<u8>> {
-    read_named(&case.join(SCANNER_INPUT), limits::RECORDING)
+fn read_text(path: &Path) -> Result<String> {
+    Ok(text::normalize(&read_named(path, limits::TOOL_OUTPUT)?))
 }
 
-pub(crate) fn write_scanner_case(case: &Path, bytes: &[u8]) -> Result<()> {
-    fs::create_dir_all(case)?;
-    Ok(fs::write(case.join(SCANNER_INPUT), bytes)?)
-}
-
-/// Writes the input alone: the case fails until someone blesses a sound answer to it.
-/// With an `exemption`, no law applies to it.
+/// Writes the input alone, so the case fails until someone blesses a sound answer to it.
+/// `exemption` is the reason, if any, why no law applies to it.
 pub fn write(case: &Path, evidence: &Evidence, exemption: Option<&str>) -> Result<()> {
     fs::create_dir_all(case)?;
     if evidence.files.is_empty() || !evidence.stdout.is_empty() {
         fs::write(case.join(INPUT), as_stored(&evidence.stdout))?;
     }
-    let Evidence { stderr, status, env, settings, links, devices, extra, .. } = evidence.clone();
-    let settings = settings.into_iter().map(|(key, value)| (key, value.into())).collect();
-    let mut details =
-        CaseToml { stderr: as_stored(&stderr), status, env, settings, links, devices, extra, ..CaseToml::default() };
-    if let Some(reason) = exemption.filter(|_| !evidence.stdout.is_empty()) {
-        details.exempt = [Law::Order, Law::Surroundings].map(|law| (law, reason.into())).into();
+    let Evidence { files, stderr, status, env, settings, links, devices, extra, .. } = evidence.clone();
+    let (stderr, settings) = (as_stored(&stderr), toml::Table::try_from(settings)?);
+    let mut details = CaseToml { stderr, status, env, settings, links, devices, extra, ..CaseToml::default() };
+    if let Some(reason) = exemption
+        && !evidence.stdout.is_empty()
+    {
+        details.exempt = [(Law::Order, reason.into()), (Law::Surroundings, reason.into())].into();
     }
-    for (path, text) in evidence.files.clone() {
+    for (path, text) in files {
         match text {
             Err(ReadError { denied: true, .. }) => details.denied.push(path),
-            Err(ReadError { error, .. }) => drop(details.unreadable.insert(path, error)),
-            Ok(text) if !fits_in_root(&path, evidence) => drop(details.files.insert(path, as_stored(&text))),
+            Err(ReadError { error, .. }) => _ = details.unreadable.insert(path, error),
+            Ok(text) if !fits_in_root(&path, evidence) => _ = details.files.insert(path, as_stored(&text)),
             Ok(text) => {
                 let file = case.join(ROOT).join(&path[1..]);
                 fs::create_dir_all(file.parent().unwrap_or(case))?;
@@ -199,21 +199,21 @@ fn as_stored(text: &str) -> String {
     if text.starts_with('\u{feff}') { format!("\u{feff}{text}") } else { text.into() }
 }
 
-/// Whether every system can hold it there, and would read it back under this path. Others could lead out of the folder.
+/// Whether every OS can store the file below `root/` and read it back. Other paths could lead out of the folder.
 fn fits_in_root(path: &str, evidence: &Evidence) -> bool {
-    let is_plain = |name: &str| {
-        (1..=LONGEST_NAME_IN_ROOT).contains(&name.len())
-            && !name.starts_with('.')
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
-    };
+    let Some(relative) = path.strip_prefix('/') else { return false };
     let folder = format!("{path}/");
-    let is_also_a_folder =
-        evidence.files.range(folder.clone()..).next().is_some_and(|(next, _)| next.starts_with(&folder));
-    let is_sound = |relative: &str| relative.split('/').all(is_plain) && relative.split('/').count() <= DEEPEST_IN_ROOT;
-    path.strip_prefix('/').is_some_and(is_sound) && !is_also_a_folder
+    let next_file = evidence.files.range(folder.clone()..).next();
+    let is_also_a_folder = next_file.is_some_and(|(next, _)| next.starts_with(&folder));
+    relative.split('/').all(is_portable_name) && relative.split('/').count() <= DEEPEST_IN_ROOT && !is_also_a_folder
 }
 
-/// Makes a written case one that holds only while `law` does.
+fn is_portable_name(name: &str) -> bool {
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+    is_plain && !name.starts_with('.') && (1..=LONGEST_NAME_IN_ROOT).contains(&name.len())
+}
+
+/// Makes a written case pass only if its input reads as `original` does, which `law` demands.
 pub(crate) fn add_original(case: &Path, law: Law, original: &str) -> Result<()> {
     let path = case.join(CASE_TOML);
     let details = CaseToml { law: Some(law), ..read_toml(&path)?.parse()? };
@@ -221,7 +221,19 @@ pub(crate) fn add_original(case: &Path, law: Law, original: &str) -> Result<()> 
     Ok(fs::write(path, toml::to_string(&details)?)?)
 }
 
-/// A name for an input.
+/// A short hash of an input, to name its case by.
 pub(crate) fn digest(input: &impl Debug) -> String {
     format!("{:.16}", whichgpu_sandbox::sha256(format!("{input:?}").as_bytes()))
+}
+
+/// Leaves out what is unknown or empty, so that an `expected.json` stays short and outlives new keys.
+pub(crate) fn without_empty_values(mut value: Value) -> Value {
+    if let Value::Object(members) = &mut value {
+        members.retain(|key, member| key == "gpus" || ![json!(null), json!([]), json!({})].contains(member));
+    }
+    match value {
+        Value::Array(items) => items.into_iter().map(without_empty_values).collect(),
+        Value::Object(members) => members.into_iter().map(|(key, inner)| (key, without_empty_values(inner))).collect(),
+        scalar => scalar,
+    }
 }

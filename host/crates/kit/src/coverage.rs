@@ -1,4 +1,4 @@
-//! Which of a plugin's functions its cases reach.
+//! `probe test --coverage`: finds the functions of a plugin that none of its cases reaches.
 
 use std::path::Path;
 
@@ -13,6 +13,9 @@ use crate::loaded_plugin::LoadedPlugin;
 use crate::tracer::Instrumented;
 use crate::{case, source_map};
 
+const ONLY_NAMES: &str = "a function that the compiler merged into its caller is not listed; `whichgpu probe build` on a crate keeps track of those";
+const NO_NAMES: &str = "the module has no names, so its functions and its libraries' are listed by their indices";
+
 #[derive(Serialize)]
 pub struct Coverage {
     pub functions: usize,
@@ -26,72 +29,74 @@ pub struct Function {
     pub name: String,
     /// A file and a line.
     pub place: Option<String>,
+    #[serde(skip)]
+    is_reached: bool,
 }
-
-const ONLY_NAMES: &str = "a function that the compiler merged into its caller is not listed; `whichgpu probe build` on a crate keeps track of those";
-const NO_NAMES: &str = "the module has no names, so its functions and its libraries' are listed by their indices";
 
 pub fn measure(loaded: &LoadedPlugin, folder: &Path) -> Result<Coverage> {
-    let (map, reached) = match &loaded.plugin {
-        Plugin::Probe(probe) => run(probe, loaded, folder),
-        Plugin::Scanner(scanner) => run(scanner, loaded, folder),
-    }
-    .with_context(|| format!("cannot measure the coverage of {}", loaded.reference))?;
-    let from_source_map = from_source_map(&map, &reached);
-    let (functions, caveat) = match from_source_map.is_empty() {
-        false => (from_source_map, None),
-        true if map.names.is_empty() => (named(&map, &reached, ""), Some(NO_NAMES)),
-        true => (named(&map, &reached, &loaded.plugin.describe()?.name.replace('-', "_")), Some(ONLY_NAMES)),
+    let traced = match &loaded.plugin {
+        Plugin::Probe(probe) => run_cases(probe, loaded, folder),
+        Plugin::Scanner(scanner) => run_cases(scanner, loaded, folder),
     };
+    let (map, reached) = traced.with_context(|| format!("cannot measure the coverage of {}", loaded.reference))?;
+    let (mut functions, mut caveat) = (from_source_map(&map, &reached), None);
+    if functions.is_empty() && map.names.is_empty() {
+        (functions, caveat) = (from_names(&map, &reached, ""), Some(NO_NAMES));
+    } else if functions.is_empty() {
+        let own_crate = loaded.plugin.describe()?.name.replace('-', "_");
+        (functions, caveat) = (from_names(&map, &reached, &own_crate), Some(ONLY_NAMES));
+    }
     let count = functions.len();
-    let unreached = functions.into_iter().filter_map(|(function, is_reached)| (!is_reached).then_some(function));
-    Ok(Coverage { functions: count, unreached: unreached.collect(), caveat })
+    functions.retain(|function| !function.is_reached);
+    Ok(Coverage { functions: count, unreached: functions, caveat })
 }
 
-/// For each counter, whether a case reaches it. A case that cannot be read, or that crashes the plugin itself, has failed already.
-fn run<T: FuzzTarget>(original: &T, loaded: &LoadedPlugin, folder: &Path) -> Result<(TraceMap, Vec<bool>)> {
-    let Instrumented { target, map } = Instrumented::<T>::of(loaded)?;
-    let mut reached = vec![false; map.offsets.len()];
-    for input in case::find(folder)?
-        .iter()
-        .filter_map(|case| T::read_case(case).ok())
-        .filter(|input| original.run(input).is_ok())
-    {
-        let counters = target.start().and_then(|mut instance| {
-            T::describe(&mut instance)?;
-            T::run_in(&mut instance, &input)?;
-            T::trace(&mut instance, &map.counters_at)
-        });
-        let counters = counters.context("its instrumented copy fails on a case that it passes")?;
-        reached.iter_mut().zip(counters).for_each(|(reached, count)| *reached |= count > 0);
+/// Returns for each counter whether a case reaches it.
+fn run_cases<T: FuzzTarget>(original: &T, loaded: &LoadedPlugin, folder: &Path) -> Result<(TraceMap, Vec<bool>)> {
+    let copy = Instrumented::<T>::of(loaded)?;
+    let mut reached = vec![false; copy.map.offsets.len()];
+    for case in case::find(folder)? {
+        // A case that cannot be read, or that crashes the plugin itself, has been reported as failed already.
+        let Ok(input) = T::read_case(&case) else { continue };
+        if original.run(&input).is_ok() {
+            let counters = trace(&copy, &input).context("its instrumented copy fails on a case that it passes")?;
+            for (is_reached, count) in reached.iter_mut().zip(counters) {
+                *is_reached |= count > 0;
+            }
+        }
     }
-    Ok((map, reached))
+    Ok((copy.map, reached))
 }
 
-fn from_source_map(map: &TraceMap, reached: &[bool]) -> Vec<(Function, bool)> {
-    let extract = map.source_map.as_deref().and_then(|json| serde_json::from_slice(json).ok());
-    let judge = |source_map::Function { name, file, line, code }| {
-        let is_reached =
-            code.iter().flat_map(|&(start, end)| map.counters_in(start..end)).any(|counter| reached[counter]);
-        (Function { name: text::clean(&name), place: Some(text::clean(&format!("{file}:{line}"))) }, is_reached)
-    };
-    extract.into_iter().flat_map(Vec::into_iter).map(judge).collect()
+fn trace<T: FuzzTarget>(copy: &Instrumented<T>, input: &T::Input) -> Result<Vec<u8>> {
+    let mut instance = copy.target.start()?;
+    T::describe(&mut instance)?;
+    T::run_in(&mut instance, input)?;
+    Ok(T::trace(&mut instance, &copy.map.counters_at)?)
 }
 
-/// Those of `own_crate`, or all if the module is not in Rust.
-fn named(map: &TraceMap, reached: &[bool], own_crate: &str) -> Vec<(Function, bool)> {
+fn from_source_map(map: &TraceMap, reached: &[bool]) -> Vec<Function> {
+    let listed: Vec<source_map::Function> = serde_json::from_slice(&map.source_map).unwrap_or_default();
     let mut functions = Vec::new();
-    for function in &map.functions {
-        let name = match map.names.get(&function.index) {
-            Some(symbol) => text::clean(&format!("{:#}", rustc_demangle::demangle(symbol))),
-            None => format!("function {}", function.index),
-        };
-        functions.push((Function { name, place: None }, reached[function.counter]));
-    }
-    let prefix = format!("{own_crate}::");
-    let is_own = |(function, _): &(Function, bool)| function.name.trim_start_matches('<').starts_with(&prefix);
-    if functions.iter().any(is_own) {
-        functions.retain(is_own);
+    for source_map::Function { name, file, line, code } in listed {
+        let is_reached = code.iter().any(|&(start, end)| map.has_run(start..end, reached));
+        let place = Some(text::clean(&format!("{file}:{line}")));
+        functions.push(Function { name: text::clean(&name), place, is_reached });
     }
     functions
+}
+
+/// Lists the functions of `own_crate`, or all if the module is not written in Rust.
+fn from_names(map: &TraceMap, reached: &[bool], own_crate: &str) -> Vec<Function> {
+    let prefix = format!("{own_crate}::");
+    let (mut own, mut others) = (Vec::new(), Vec::new());
+    for &(index, counter) in &map.functions {
+        let name = match map.names.get(&index) {
+            Some(symbol) => text::clean(&format!("{:#}", rustc_demangle::demangle(symbol))),
+            None => format!("function {index}"),
+        };
+        let list = if name.trim_start_matches('<').starts_with(&prefix) { &mut own } else { &mut others };
+        list.push(Function { name, place: None, is_reached: reached[counter] });
+    }
+    if own.is_empty() { others } else { own }
 }

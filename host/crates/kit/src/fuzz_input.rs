@@ -1,4 +1,4 @@
-//! What the fuzzer does to an input.
+//! What the fuzzer does to an input, which is a probe's evidence or a scanner's bytes.
 
 use fastrand::Rng;
 use whichgpu_core::model::evidence::Evidence;
@@ -10,10 +10,11 @@ use crate::solver::{self, Operands};
 
 pub trait FuzzInput: Sized {
     fn size(&self) -> usize;
-    /// `donor` is another input, from which it may borrow.
+    /// Makes one change. `donor` is another input, from which it may borrow.
     fn mutate(&mut self, donor: &Self, guide: &Guide, random: &mut Rng);
-    /// Takes what `donor` has and it lacks.
+    /// Takes over what `donor` has and it lacks.
     fn combine(&mut self, donor: &Self, random: &mut Rng);
+    /// Drops as much as it can while the input stays interesting.
     fn shrink(self, budget: Budget, is_interesting: impl FnMut(&Self) -> bool) -> Self;
 
     /// For each of `words` that it holds, a copy with that word misspelt. Only text has words.
@@ -21,7 +22,7 @@ pub trait FuzzInput: Sized {
         Vec::new()
     }
 
-    /// Variants with values that should turn its open conditions. Only text shows where a value is.
+    /// Variants with values that should solve its conditions. Only text shows where a value is.
     fn solve(&self, _: &Guide, _: Operands<Self>, _: &mut Rng) -> Vec<Self> {
         Vec::new()
     }
@@ -68,7 +69,7 @@ impl FuzzInput for Vec<u8> {
 
     fn shrink(self, budget: Budget, mut is_interesting: impl FnMut(&Self) -> bool) -> Self {
         // A file's parts are found by their offsets, so a quick try would rarely drop one.
-        let tries = if budget.is_thorough { budget.tries } else { 0 };
-        shrink::drop_runs(self, &mut (0..tries), |smaller| is_interesting(&smaller.to_vec()))
+        let mut tries = if budget.within_lines { budget.tries } else { 0 };
+        shrink::drop_runs(self, &mut tries, |smaller| is_interesting(&smaller.to_vec()))
     }
 }

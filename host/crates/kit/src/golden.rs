@@ -1,4 +1,4 @@
-//! Compares a plugin's own answer, before the catalog, with what each case expects.
+//! `probe test`: compares a plugin's own answer, before the catalog, with what each case expects.
 
 use std::fs;
 use std::io::{self, Write};
@@ -7,31 +7,27 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use whichgpu_config::files::{check_may_write, read_named};
+use whichgpu_core::model::cause::CauseKind;
 use whichgpu_core::model::evidence::Evidence;
 use whichgpu_core::{limits, text};
 use whichgpu_sandbox::Plugin;
+use whichgpu_sandbox::scanner::Scanner;
 
-use crate::fuzz_target::{FuzzTarget, without_empty_values};
-use crate::{case, diff, laws};
+pub use crate::case::case_files;
+use crate::case::{self, EXPECTED};
+use crate::fuzz_target::FuzzTarget;
+use crate::{diff, laws};
 
 const BLESS_HINT: &str = "hint: if it is right, as where it only adds `host:` keys, `probe test --bless` stores it";
-
-/// What makes a folder a case of this plugin.
-pub fn case_files(plugin: &Plugin) -> &'static str {
-    match plugin {
-        Plugin::Probe(_) => whichgpu_sandbox::Probe::CASE_FILES,
-        Plugin::Scanner(_) => whichgpu_sandbox::scanner::Scanner::CASE_FILES,
-    }
-}
 
 #[derive(Serialize)]
 pub struct CaseResult {
     /// The case's folder.
     pub name: String,
     pub result: CaseStatus,
-    /// Why it failed, or what blessing replaced; it can have several lines.
+    /// Why it failed, or what blessing replaced. It can have several lines.
     pub message: Option<String>,
     pub seconds: f64,
 }
@@ -44,102 +40,115 @@ pub enum CaseStatus {
     Failed,
 }
 
-enum Outcome {
-    Met,
-    /// Blessing would write `new`. `old` is the file's JSON, or its text if it is no JSON.
-    Differs {
-        old: Option<Value>,
-        new: Value,
-    },
+/// What `--bless` would do to an `expected.json`.
+struct Update {
+    /// The file's JSON, or its text if it is not JSON.
+    old: Option<Value>,
+    new: Value,
 }
 
 pub fn test(plugin: &Plugin, folder: &Path, bless: bool) -> Result<Vec<CaseResult>> {
-    let run = |case: &Path| {
+    // The wrong probe may read some of the cases by chance, so nothing is written until all have run.
+    let mut is_wrong_probe = false;
+    let mut runs = Vec::new();
+    for case in case::find(folder)? {
         let started = Instant::now();
-        let outcome = match plugin {
-            Plugin::Probe(probe) => case::read_probe_case(case).and_then(|whole| match laws::recheck(probe, &whole) {
-                // Like a crash, a broken law can never be blessed.
-                Some((_, message_for)) => bail!(message_for),
-                None if whole.original.is_some() && !bless && !case.join(case::EXPECTED).exists() => {
-                    let original = whole.original.map(|(_, stdout)| Evidence { stdout, ..whole.evidence.clone() });
-                    for evidence in original.iter().chain([&whole.evidence]) {
-                        // A mended probe may refuse either text, and may crash on neither.
-                        let _ = probe.parse(evidence)?;
-                    }
-                    Ok(Outcome::Met)
-                }
-                None => check(probe, &whole.evidence, case, bless),
-            }),
-            Plugin::Scanner(scanner) => {
-                case::read_scanner_case(case).and_then(|bytes| check(scanner, &bytes, case, bless))
-            }
-        };
-        (outcome, started.elapsed().as_secs_f64())
-    };
-    let cases = case::find(folder)?;
-    let outcomes = Vec::from_iter(cases.iter().map(|case| run(case)));
-    // The wrong probe happens to read some of the cases, and must not rewrite those either.
-    let is_suspect = outcomes.iter().any(|(outcome, _)| outcome.as_ref().is_ok_and(Outcome::loses_an_answer));
-    let mut tested = Vec::new();
-    for (case, (outcome, seconds)) in cases.iter().zip(outcomes) {
-        let status = outcome.and_then(|outcome| outcome.settle(case, is_suspect));
-        let (result, message) = status.unwrap_or_else(|error| (CaseStatus::Failed, Some(format!("{error:#}"))));
-        let message = message.map(|message| Vec::from_iter(message.lines().map(text::clean)).join("\n"));
-        tested.push(CaseResult { name: case.to_string_lossy().into(), result, message, seconds });
+        let update = run(plugin, &case, bless);
+        is_wrong_probe |= matches!(&update, Ok(Some(update)) if update.loses_an_answer());
+        runs.push((case, update, started.elapsed().as_secs_f64()));
     }
-    Ok(tested)
+    let mut results = Vec::new();
+    for (case, update, seconds) in runs {
+        let (result, message) = match update.and_then(|update| apply(update, &case, is_wrong_probe)) {
+            Ok(passed) => passed,
+            Err(error) => (CaseStatus::Failed, Some(format!("{error:#}"))),
+        };
+        let message = message.map(|message| Vec::from_iter(message.lines().map(text::clean)).join("\n"));
+        results.push(CaseResult { name: case.to_string_lossy().into(), result, message, seconds });
+    }
+    Ok(results)
 }
 
-impl Outcome {
+/// None if the case passes as it is. A crash and a broken law are errors, so neither can be blessed.
+fn run(plugin: &Plugin, path: &Path, bless: bool) -> Result<Option<Update>> {
+    let probe = match plugin {
+        Plugin::Probe(probe) => probe,
+        Plugin::Scanner(scanner) => return compare(scanner, &Scanner::read_case(path)?, path, bless),
+    };
+    let case = case::read_probe_case(path)?;
+    if let Some((_, message)) = laws::recheck(probe, &case) {
+        bail!(message);
+    }
+    match case.original {
+        // A broken law's case needs no expectation. A mended probe may refuse either text, but must not crash.
+        Some((_, stdout)) if !bless && !path.join(EXPECTED).exists() => {
+            _ = probe.run(&Evidence { stdout, ..case.evidence.clone() })?;
+            _ = probe.run(&case.evidence)?;
+            Ok(None)
+        }
+        _ => compare(probe, &case.evidence, path, bless),
+    }
+}
+
+fn compare<T: FuzzTarget>(target: &T, input: &T::Input, case: &Path, bless: bool) -> Result<Option<Update>> {
+    let answer = target.run(input).map_err(|crash| anyhow!(T::describe_crash(&crash)))?;
+    let (actual, path) = (T::golden_json(&answer), case.join(EXPECTED));
+    match read_expected(&path) {
+        Ok(expected) if expected == actual => Ok(None),
+        Ok(expected) if bless => Ok(Some(Update { old: Some(expected), new: actual })),
+        Ok(expected) => {
+            let diff = diff::unified("expected", &expected, "actual", &actual);
+            bail!("the answer is not the expected one\n{diff}{BLESS_HINT}")
+        }
+        Err(_) if bless => {
+            let text = fs::read_to_string(&path).unwrap_or_default();
+            Ok(Some(Update { old: if text.trim().is_empty() { None } else { Some(text.into()) }, new: actual }))
+        }
+        Err(error) => Err(error.context("no expectation to compare with (--bless writes one)")),
+    }
+}
+
+fn read_expected(path: &Path) -> Result<Value> {
+    let value = serde_json::from_str(&text::decode(&read_named(path, limits::RECORDING)?));
+    value.map(case::without_empty_values).with_context(|| format!("{} is not JSON", path.display()))
+}
+
+impl Update {
     fn loses_an_answer(&self) -> bool {
-        let Self::Differs { old: Some(old), new } = self else { return false };
-        let is_unrecognized = |answer: &Value| answer["failure"]["kind"] == "unrecognized";
-        let lists_something = |answer: &Value| {
-            let has = |key: &&str| answer[*key].as_array().is_some_and(|list| !list.is_empty());
-            answer.is_string() || ["gpus", "bundles", "members"].iter().any(has)
-        };
+        let Self { old: Some(old), new } = self else { return false };
         (is_unrecognized(new) && !is_unrecognized(old)) || (lists_something(old) && !lists_something(new))
     }
-
-    /// Writes what is to be blessed. The message is what that replaced.
-    fn settle(self, case: &Path, is_suspect: bool) -> Result<(CaseStatus, Option<String>)> {
-        let expected = case::EXPECTED;
-        ensure!(
-            !self.loses_an_answer(),
-            "the probe finds nothing in this input, so it is probably the wrong one; if not, delete {expected} and bless again"
-        );
-        let Self::Differs { old, new } = self else { return Ok((CaseStatus::Ok, None)) };
-        ensure!(!is_suspect, "it is not blessed, because another case shows that this is probably the wrong probe");
-        let path = case.join(expected);
-        write_whole(&path, &format!("{new:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok((CaseStatus::Blessed, old.map(|old| diff::unified([("replaced", &old), ("blessed", &new)]))))
-    }
 }
 
-fn check<T: FuzzTarget>(target: &T, input: &T::Input, case: &Path, bless: bool) -> Result<Outcome> {
-    // A crash can never be blessed.
-    let answer = target.run(input).map_err(|crash| anyhow!(T::describe_crash(&crash)))?;
-    let actual = T::golden_json(&answer)?;
-    let path = case.join(case::EXPECTED);
-    let expected = read_expected(&path);
-    if expected.as_ref().is_ok_and(|expected| *expected == actual) {
-        return Ok(Outcome::Met);
-    }
-    if bless {
-        let as_text = || fs::read_to_string(&path).ok().filter(|text| !text.trim().is_empty()).map(Value::from);
-        return Ok(Outcome::Differs { old: expected.ok().or_else(as_text), new: actual });
-    }
-    let expected = expected.context("no expectation to compare with (--bless writes one)")?;
-    let diff = diff::unified([("expected", &expected), ("actual", &actual)]);
-    bail!("the answer is not the expected one\n{diff}{BLESS_HINT}")
+/// A scanner spells this kind of failure as a probe does.
+fn is_unrecognized(answer: &Value) -> bool {
+    answer["failure"]["kind"] == json!(CauseKind::Unrecognized)
+}
+
+/// A file that is not JSON may be a list with a typing mistake, so it counts as one.
+fn lists_something(answer: &Value) -> bool {
+    answer.is_string() || ["gpus", "bundles", "members"].iter().any(|key| answer[key].get(0).is_some())
+}
+
+/// Writes the update, if there is one. The message shows what it replaced.
+fn apply(update: Option<Update>, case: &Path, is_wrong_probe: bool) -> Result<(CaseStatus, Option<String>)> {
+    let Some(update) = update else { return Ok((CaseStatus::Ok, None)) };
+    ensure!(
+        !update.loses_an_answer(),
+        "the probe finds nothing in this input, so it is probably the wrong one; if not, delete {EXPECTED} and bless again"
+    );
+    ensure!(!is_wrong_probe, "it is not blessed, because another case shows that this is probably the wrong probe");
+    let (Update { old, new }, path) = (update, case.join(EXPECTED));
+    write_atomically(&path, &format!("{new:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok((CaseStatus::Blessed, old.map(|old| diff::unified("replaced", &old, "blessed", &new))))
 }
 
 /// People correct these files by hand, so a full disk must leave the old one as it was.
-fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
     // A case may share its expectation through a link.
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let open = |temporary: &Path| fs::File::create_new(temporary);
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), open)?;
+    let path = path.canonicalize().unwrap_or(path.into());
+    let folder = path.parent().unwrap_or(&path);
+    let mut file = tempfile::Builder::new().make_in(folder, |temporary| fs::File::create_new(temporary))?;
     check_may_write(text.len() as u64)?;
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
@@ -148,9 +157,4 @@ fn write_whole(path: &Path, text: &str) -> io::Result<()> {
     }
     file.persist(&path)?;
     Ok(())
-}
-
-fn read_expected(path: &Path) -> Result<Value> {
-    let value = serde_json::from_str(&text::decode(&read_named(path, limits::RECORDING)?));
-    value.map(without_empty_values).with_context(|| format!("{} is not JSON", path.display()))
 }

@@ -1,134 +1,129 @@
-//! What a module's trace suggests trying next on one input.
+//! Reads the trace of one input, and suggests the words and numbers to try next on it.
+//!
+//! A condition is *unsolved* if the input has taken only one of its two branches. The suggestions come from the
+//! code around such conditions, and the fewer inputs have reached one, the more often it is chosen.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
-use crate::instrument::TraceMap;
+use crate::instrument::{Mention, TraceMap};
 
-/// The weight of a condition that one input alone has reached, and that none has turned.
+/// The weight of a condition that one input alone has reached, and that none has solved.
 const FULL_WEIGHT: u64 = 1 << 24;
 /// A label is looked up shortly before its condition, and a keyword is compared shortly after.
 const COUNTERS_BEFORE: usize = 8;
 const COUNTERS_AFTER: usize = 12;
 
+#[derive(Default)]
 pub struct Guide<'a> {
-    /// Beside the conditions that this input has not turned, the rarer the heavier.
-    near: Weighted<&'a str>,
-    /// Wherever an input has led, in the order of the code.
+    all_words: &'a [String],
+    /// The words in the code that any input has reached, in the order of the code.
     pub reached_words: Vec<&'a str>,
-    all: &'a [String],
-    /// The comparisons before those conditions, by their numbers, each with its weight.
+    nearby_words: Weighted<&'a str>,
+    /// For each unsolved condition, the words before it and those after it.
+    conditions: Weighted<(&'a [Mention], &'a [Mention])>,
+    /// The number of each comparison that feeds an unsolved condition, with that condition's weight.
     pub unsolved_comparisons: Vec<(usize, u64)>,
     operands: Weighted<(i64, i64)>,
-    conditions: Weighted<WordsAround<'a>>,
 }
 
-/// The words around one condition that an input has not turned.
-#[derive(Clone, Copy)]
-struct WordsAround<'a> {
-    before: &'a [(usize, String)],
-    after: &'a [(usize, String)],
+/// Items to draw from, each stored with the running sum of the weights.
+#[derive(Default)]
+struct Weighted<T> {
+    items: Vec<(u64, T)>,
+    total: u64,
 }
-
-/// Items with the running sum of their weights.
-struct Weighted<T>(Vec<(u64, T)>);
 
 impl<'a> Guide<'a> {
-    /// `holders` says how many inputs of the corpus reach each counter.
+    /// `inputs_reaching` says for each counter how many inputs of the corpus reach it.
     pub fn new(map: &'a TraceMap, counters: &[u8], operands: &[(i64, i64)], inputs_reaching: &[u32]) -> Self {
-        let mut weights = vec![0; counters.len()];
-        let mut near: BTreeMap<&str, u64> = BTreeMap::new();
-        let (mut reached_words, mut conditions) = (Vec::new(), Vec::new());
-        let mut known = BTreeSet::new();
-        let first_mention = |counter: usize| map.mentions.partition_point(|(own, _)| *own < counter);
-        for &condition in map.conditions.iter().filter(|&&condition| condition < counters.len()) {
-            let (taken, other) = match (counters[condition], counters[condition + 1]) {
-                (1.., 0) => (condition, condition + 1),
-                (0, 1..) => (condition + 1, condition),
+        let mut guide = Self { all_words: &map.words, ..Self::default() };
+        let mut weights = vec![0; map.offsets.len() + 1];
+        let mut word_weights: BTreeMap<&str, u64> = BTreeMap::new();
+        for &condition in &map.conditions {
+            let (taken, missed) = match counters.get(condition..condition + 2) {
+                Some([1..=255, 0]) => (condition, condition + 1),
+                Some([0, 1..=255]) => (condition + 1, condition),
                 _ => continue,
             };
-            let weight = FULL_WEIGHT / u64::from(inputs_reaching[taken].max(1)) / u64::from(inputs_reaching[other] + 1);
+            let commonness = u64::from(inputs_reaching[taken].max(1)) * u64::from(inputs_reaching[missed] + 1);
+            let weight = FULL_WEIGHT / commonness;
             weights[condition] = weight;
-            let [start, middle, end] =
-                [condition.saturating_sub(COUNTERS_BEFORE), condition + 1, condition + COUNTERS_AFTER]
-                    .map(first_mention);
-            if start < end {
-                conditions.push((
-                    WordsAround { before: &map.mentions[start..middle], after: &map.mentions[middle..end] },
-                    weight,
-                ));
+            let before = map.mentions_in(condition.saturating_sub(COUNTERS_BEFORE)..condition + 1);
+            let after = map.mentions_in(condition + 1..condition + COUNTERS_AFTER);
+            if !before.is_empty() || !after.is_empty() {
+                guide.conditions.push((before, after), weight);
             }
-            for (_, word) in &map.mentions[start..end] {
-                near.entry(word).and_modify(|old| *old = weight.max(*old)).or_insert(weight);
+            for (_, word) in before.iter().chain(after) {
+                let heaviest = word_weights.entry(word).or_default();
+                *heaviest = weight.max(*heaviest);
             }
         }
-        // A label may be compared only if the line's own is as long, so it lies a little past what ran.
+        for (word, weight) in word_weights {
+            guide.nearby_words.push(word, weight);
+        }
+        // Code may compare a label only if the line's own is as long, so words a little past what ran count too.
+        let mut listed = BTreeSet::new();
         for (counter, word) in &map.mentions {
-            let mut around =
-                inputs_reaching.iter().skip(counter.saturating_sub(COUNTERS_AFTER)).take(COUNTERS_AFTER + 2);
-            if around.any(|&inputs| inputs > 0) && known.insert(word) {
-                reached_words.push(word.as_str());
+            let around = inputs_reaching.iter().skip(counter.saturating_sub(COUNTERS_AFTER)).take(COUNTERS_AFTER + 2);
+            if around.max() > Some(&0) && listed.insert(word) {
+                guide.reached_words.push(word);
             }
         }
-        let weighed = map.comparisons.iter().map(|&counter| weights.get(counter).copied().unwrap_or(0)).enumerate();
-        let unsolved_comparisons = Vec::from_iter(weighed.filter(|&(_, weight)| weight > 0));
-        let compared =
-            unsolved_comparisons.iter().filter_map(|&(number, weight)| Some((*operands.get(number)?, weight)));
-        Self {
-            near: Weighted::new(near.into_iter()),
-            reached_words,
-            all: &map.words,
-            conditions: Weighted::new(conditions.into_iter()),
-            operands: Weighted::new(compared.filter(|((left, right), _)| left != right)),
-            unsolved_comparisons,
+        for (number, &counter) in map.comparisons.iter().enumerate().filter(|&(_, &counter)| weights[counter] > 0) {
+            guide.unsolved_comparisons.push((number, weights[counter]));
+            match operands.get(number) {
+                Some(&(left, right)) if left != right => guide.operands.push((left, right), weights[counter]),
+                _ => {}
+            }
         }
+        guide
     }
 
-    /// Empty if the module has none.
+    /// A word of the module, or an empty one if it has none.
     pub fn word(&self, random: &mut Rng) -> &'a str {
         let likely = match random.u8(..8) {
             0 => None,
             1 | 2 => random.choice(&self.reached_words).copied(),
-            _ => self.near.pick(random),
+            _ => self.nearby_words.pick(random),
         };
-        likely.or_else(|| random.choice(self.all).map(String::as_str)).unwrap_or_default()
+        likely.unwrap_or_else(|| random.choice(self.all_words).map_or("", String::as_str))
     }
 
     /// A word that the module may have looked up just before a condition, and one that it may want there.
     pub fn label_and_keyword(&self, random: &mut Rng) -> (&'a str, &'a str) {
-        let Some(WordsAround { before, after }) = self.conditions.pick(random) else {
-            return (self.word(random), self.word(random));
-        };
-        // The closer, the likelier.
-        let distance = |words: &[_], random: &mut Rng| (random.u8(..).trailing_zeros() as usize) % words.len().max(1);
+        let Some((before, after)) = self.conditions.pick(random) else { return (self.word(random), self.word(random)) };
         let label = before.iter().nth_back(distance(before, random));
         let keyword = if random.bool() { before.last().or(after.first()) } else { after.get(distance(after, random)) };
-        let mut or_any =
-            |found: Option<&'a (usize, String)>| found.map_or_else(|| self.word(random), |(_, word)| word.as_str());
-        (or_any(label), or_any(keyword.or(before.last())))
+        (self.word_or_any(label, random), self.word_or_any(keyword.or(before.last()), random))
+    }
+
+    fn word_or_any(&self, mention: Option<&'a Mention>, random: &mut Rng) -> &'a str {
+        if let Some((_, word)) = mention { word } else { self.word(random) }
     }
 
     /// A value that the module had, and the one that it compared it with.
     pub fn comparison(&self, random: &mut Rng) -> Option<(i64, i64)> {
         let (left, right) = self.operands.pick(random)?;
-        // Compilers put the constant last.
+        // Compilers mostly put the constant last.
         Some(if random.u8(..4) == 0 { (right, left) } else { (left, right) })
     }
 }
 
+/// How far from a condition to take a word. Each distance is half as likely as the one before.
+fn distance(words: &[Mention], random: &mut Rng) -> usize {
+    random.u8(..).trailing_zeros() as usize % words.len().max(1)
+}
+
 impl<T: Copy> Weighted<T> {
-    fn new(items: impl Iterator<Item = (T, u64)>) -> Self {
-        let mut sum = 0;
-        let summed = items.filter(|(_, weight)| *weight > 0).map(|(item, weight)| {
-            sum += weight;
-            (sum, item)
-        });
-        Self(summed.collect())
+    fn push(&mut self, item: T, weight: u64) {
+        self.total += weight;
+        self.items.push((self.total, item));
     }
 
     fn pick(&self, random: &mut Rng) -> Option<T> {
-        let point = random.u64(..self.0.last()?.0);
-        Some(self.0[self.0.partition_point(|(sum, _)| *sum <= point)].1)
+        let point = if self.total > 0 { random.u64(..self.total) } else { return None };
+        Some(self.items[self.items.partition_point(|(sum, _)| *sum <= point)].1)
     }
 }

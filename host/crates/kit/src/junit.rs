@@ -1,47 +1,33 @@
-//! Test results in the XML that CI systems read.
+//! Test results in the JUnit XML that CI systems read.
 
-use std::io;
+use std::io::{self, Write};
 
-use quick_xml::Writer;
-use quick_xml::events::{BytesDecl, BytesText, Event};
+use quick_xml::escape::escape;
 use whichgpu_core::text;
 
-use crate::golden::CaseResult;
+use crate::golden::{CaseResult, CaseStatus};
 
 pub fn render(plugin: &str, cases: &[CaseResult]) -> io::Result<Vec<u8>> {
-    let plugin = line(plugin);
-    let (tests, failures) = (cases.len().to_string(), cases.iter().flat_map(|case| &case.message).count().to_string());
-    let counts = [("tests", tests.as_str()), ("failures", &failures), ("errors", "0")];
-    let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
-    writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    writer.create_element("testsuites").with_attributes(counts).write_inner_content(|writer| {
-        let suite =
-            writer.create_element("testsuite").with_attribute(("name", plugin.as_str())).with_attributes(counts);
-        suite
-            .write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, &plugin, case)))
-            .map(drop)
-    })?;
-    Ok([writer.into_inner(), b"\n".into()].concat())
+    let failures = cases.iter().filter(|case| case.result == CaseStatus::Failed).count();
+    let (plugin, counts) = (escaped(plugin), format!(r#"tests="{}" failures="{failures}" errors="0""#, cases.len()));
+    let mut xml = Vec::new();
+    writeln!(xml, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(xml, "<testsuites {counts}>\n  <testsuite name=\"{plugin}\" {counts}>")?;
+    for CaseResult { name, result, message, seconds } in cases {
+        write!(xml, r#"    <testcase classname="{plugin}" name="{}" time="{seconds:.4}""#, escaped(name))?;
+        let (CaseStatus::Failed, Some(message)) = (result, message) else {
+            writeln!(xml, "/>")?;
+            continue;
+        };
+        let summary = escaped(message.lines().next().unwrap_or_default());
+        let details = Vec::from_iter(message.lines().map(escaped)).join("\n");
+        writeln!(xml, ">\n      <failure message=\"{summary}\">{details}</failure>\n    </testcase>")?;
+    }
+    writeln!(xml, "  </testsuite>\n</testsuites>")?;
+    Ok(xml)
 }
 
-fn write_case(writer: &mut Writer<Vec<u8>>, plugin: &str, case: &CaseResult) -> io::Result<()> {
-    let (name, time) = (line(&case.name), format!("{:.4}", case.seconds));
-    let element =
-        writer.create_element("testcase").with_attributes([("classname", plugin), ("name", &name), ("time", &time)]);
-    let Some(message) = &case.message else { return element.write_empty().map(drop) };
-    let lines = Vec::from_iter(message.lines().map(line));
-    let summary = lines
-        .first()
-        .filter(|first| !first.starts_with("---"))
-        .map_or("the answer is not the expected one", String::as_str);
-    let write_failure = |writer: &mut Writer<Vec<u8>>| {
-        let failure = writer.create_element("failure").with_attribute(("message", summary));
-        failure.write_text_content(BytesText::new(&lines.join("\n"))).map(drop)
-    };
-    element.write_inner_content(write_failure).map(drop)
-}
-
-/// XML has no way to write a control character or these two.
-fn line(text: &str) -> String {
-    text::clean(text).replace(['\u{fffe}', '\u{ffff}'], "")
+/// XML has no way to write a control character, U+FFFE or U+FFFF, so those are left out.
+fn escaped(line: &str) -> String {
+    escape(text::clean(line).replace(['\u{fffe}', '\u{ffff}'], "")).into()
 }

@@ -1,4 +1,4 @@
-//! The plugin author's tools.
+//! The work of the `whichgpu probe` commands: start, build, test, fuzz and compare probes and scanners.
 
 #![forbid(unsafe_code)]
 

@@ -1,4 +1,4 @@
-//! The plugin that a command was given.
+//! The plugin that a command was given, with the means to load an instrumented copy of it.
 
 use anyhow::Result;
 use whichgpu_core::model::step::ProbeRef;

@@ -1,16 +1,33 @@
-//! Runs one or two plugins on an input and collects their traces.
+//! Runs one or two instrumented plugins on an input, and collects their traces.
 
 use anyhow::{Context, Result};
-use whichgpu_sandbox::Crash;
 
-use crate::fuzz_target::FuzzTarget;
-use crate::instrument::{self, OPERANDS_SIZE, TraceMap};
+use crate::fuzz_target::{FuzzTarget, Outcome};
+use crate::instrument::{self, TraceMap};
 use crate::loaded_plugin::LoadedPlugin;
 
-/// A plugin's instrumented twin.
+/// A copy of a plugin that leaves a trace.
 pub struct Instrumented<T> {
     pub target: T,
     pub map: TraceMap,
+}
+
+/// One plugin that is being fuzzed. All threads share it.
+pub struct Runner<'a, T> {
+    pub original: &'a T,
+    /// None if it cannot be instrumented, and so is fuzzed without guidance.
+    pub copy: Option<Instrumented<T>>,
+    /// An instance costs more than most parses, so one serves many inputs if it remembers none of them.
+    is_stateless: bool,
+}
+
+/// One thread's instances, one for each runner. What they answer counts only once the original plugin repeats it.
+pub struct Tracer<'a, T: FuzzTarget> {
+    instances: Vec<(&'a Runner<'a, T>, Option<T::Instance>)>,
+    /// The counters of the last run. They are empty if it crashed.
+    pub counters: Vec<u8>,
+    /// The first input on which exactly one plugin crashed.
+    pub crashing_input: Option<T::Input>,
 }
 
 impl<T: FuzzTarget> Instrumented<T> {
@@ -21,93 +38,78 @@ impl<T: FuzzTarget> Instrumented<T> {
     }
 }
 
-pub struct Runner<'a, T> {
-    original: &'a T,
-    /// None if it is fuzzed blindly.
-    instrumented: Option<Instrumented<T>>,
-    /// An instance costs more than most parses, so one serves many inputs if it remembers none.
-    is_stateless: bool,
-}
-
-pub type Outcome<T> = Result<<T as FuzzTarget>::Answer, Crash>;
-
-/// One thread's instances. What they answer is only a lead: [`Member::judge`] decides.
-pub struct Tracer<'a, T: FuzzTarget> {
-    runners: &'a [Runner<'a, T>],
-    instances: Vec<Option<T::Instance>>,
-    /// Of the last run; empty if it crashed.
-    pub counters: Vec<u8>,
-    /// The first input on which exactly one member crashed.
-    pub crashing_input: Option<T::Input>,
-}
-
 impl<'a, T: FuzzTarget> Runner<'a, T> {
-    pub fn new(original: &'a T, instrumented: Option<Instrumented<T>>, seeds: &[T::Input]) -> Self {
-        let answers_alike_in_one_instance = || {
-            let mut instance = original.start().ok()?;
-            let golden = |outcome: Outcome<T>| T::golden_json(&outcome.ok()?).ok();
-            let mut twice = seeds.iter().chain(seeds);
-            Some(twice.all(|seed| golden(T::run_in(&mut instance, seed)) == golden(original.run(seed))))
-        };
-        Self { original, instrumented, is_stateless: answers_alike_in_one_instance() == Some(true) }
+    pub fn new(original: &'a T, copy: Option<Instrumented<T>>, seeds: &[T::Input]) -> Self {
+        Self { original, copy, is_stateless: is_stateless(original, seeds) }
     }
 
-    pub fn map(&self) -> Option<&TraceMap> {
-        self.instrumented.as_ref().map(|instrumented| &instrumented.map)
-    }
-
-    /// Whether the twin fails where the original does not, as when it runs out of memory.
+    /// Whether the copy fails where the original does not, as when it runs out of memory.
     pub fn only_copy_fails_on(&self, input: &T::Input) -> bool {
-        self.run(&mut None, input, &mut Vec::new()).is_err() && self.run_original(input).is_ok()
+        self.run(&mut None, input, &mut Vec::new()).is_err() && self.original.run(input).is_ok()
     }
 
-    /// As the host would run it.
-    pub fn run_original(&self, input: &T::Input) -> Outcome<T> {
-        self.original.run(input)
-    }
-
+    /// Leaves the instance in `slot` for the next run, unless it crashed.
     fn run(&self, slot: &mut Option<T::Instance>, input: &T::Input, counters: &mut Vec<u8>) -> Outcome<T> {
-        let target = self.instrumented.as_ref().map_or(self.original, |instrumented| &instrumented.target);
-        let is_reusable = |instance: &T::Instance| self.is_stateless && !T::has_overdrawn(instance);
-        let mut instance = slot.take().filter(is_reusable).map_or_else(|| target.start(), Ok)?;
+        let mut instance = match (slot.take(), &self.copy) {
+            (Some(used), _) if self.is_stateless && !T::has_overdrawn(&used) => used,
+            (_, Some(copy)) => copy.target.start()?,
+            (_, None) => self.original.start()?,
+        };
         let answer = T::run_in(&mut instance, input)?;
-        // The twin's further fuel must not hide that the original runs out.
+        // The copy's extra fuel must not hide that the original runs out.
         if T::has_overdrawn(&instance) {
-            self.run_original(input)?;
+            self.original.run(input)?;
         }
-        if let Some(map) = self.map() {
-            counters.extend(T::trace(&mut instance, &map.counters_at)?);
+        if let Some(copy) = &self.copy {
+            counters.extend(T::trace(&mut instance, &copy.map.counters_at)?);
         }
         *slot = Some(instance);
         Ok(answer)
     }
 }
 
+/// Whether one instance answers all seeds, twice over, as fresh instances do.
+fn is_stateless<T: FuzzTarget>(target: &T, seeds: &[T::Input]) -> bool {
+    let Ok(mut instance) = target.start() else { return false };
+    seeds.iter().chain(seeds).all(|seed| match (T::run_in(&mut instance, seed), target.run(seed)) {
+        (Ok(reused), Ok(fresh)) => T::golden_json(&reused) == T::golden_json(&fresh),
+        (reused, fresh) => reused.is_err() && fresh.is_err(),
+    })
+}
+
 impl<'a, T: FuzzTarget> Tracer<'a, T> {
     pub fn new(runners: &'a [Runner<'a, T>]) -> Self {
-        Self { runners, instances: runners.iter().map(|_| None).collect(), counters: Vec::new(), crashing_input: None }
+        let instances = runners.iter().map(|runner| (runner, None)).collect();
+        Self { instances, counters: Vec::new(), crashing_input: None }
     }
 
     pub fn run(&mut self, input: &T::Input) -> Vec<Outcome<T>> {
         self.counters.clear();
-        let runs = self.runners.iter().zip(&mut self.instances);
-        let outcomes: Vec<_> = runs.map(|(runner, slot)| runner.run(slot, input, &mut self.counters)).collect();
-        if outcomes.iter().any(Result::is_err) {
+        let mut outcomes = Vec::new();
+        for (runner, slot) in &mut self.instances {
+            outcomes.push(runner.run(slot, input, &mut self.counters));
+        }
+        let crashes = outcomes.iter().filter(|outcome| outcome.is_err()).count();
+        if crashes > 0 {
             self.counters.clear();
-            if outcomes.iter().filter(|outcome| outcome.is_err()).count() == 1 {
-                self.crashing_input.get_or_insert_with(|| input.clone());
-            }
+        }
+        if crashes == 1 && self.crashing_input.is_none() {
+            self.crashing_input = Some(input.clone());
         }
         outcomes
     }
 
-    /// What each comparison compared last.
-    pub fn operands(&mut self) -> Vec<(i64, i64)> {
-        let read = |(runner, slot): (&Runner<T>, &mut Option<T::Instance>)| {
-            T::trace(slot.as_mut()?, &runner.map()?.operands_at).ok()
-        };
-        let bytes: Vec<u8> = self.runners.iter().zip(&mut self.instances).filter_map(read).flatten().collect();
-        let pairs = bytes.as_chunks::<OPERANDS_SIZE>().0.iter().map(|pair| i128::from_le_bytes(*pair));
-        pairs.map(|pair| (pair as i64, (pair >> 64) as i64)).collect()
+    /// Runs `input`, and returns the operands that each comparison had last.
+    pub fn operands(&mut self, input: &T::Input) -> Vec<(i64, i64)> {
+        self.run(input);
+        let mut operands = Vec::new();
+        for (runner, slot) in &mut self.instances {
+            let (Some(copy), Some(instance)) = (&runner.copy, slot) else { continue };
+            let bytes = T::trace(instance, &copy.map.operands_at).unwrap_or_default();
+            for &[left, right] in bytes.as_chunks().0.as_chunks().0 {
+                operands.push((i64::from_le_bytes(left), i64::from_le_bytes(right)));
+            }
+        }
+        operands
     }
 }

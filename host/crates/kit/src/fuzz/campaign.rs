@@ -1,4 +1,4 @@
-//! One run of the fuzzer: its plan, its progress and its result.
+//! One run of the fuzzer: its options, its progress and its report.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,15 +12,14 @@ use serde::Serialize;
 
 use super::saved_corpus;
 use super::search::{Goal, Search};
-use crate::case;
+use crate::case::{self, Law};
 use crate::fuzz_target::FuzzTarget;
-use crate::laws::Law;
 use crate::loaded_plugin::LoadedPlugin;
 use crate::tracer::{Instrumented, Runner};
 
 const BAR_LENGTH: u64 = 1000;
-/// Between two lines of progress where no bar can be drawn, as in a log.
-const REPORT_INTERVAL: Duration = Duration::from_secs(30);
+/// The time between two lines of progress where no bar can be drawn, as in a log.
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct FuzzOptions<'a> {
     pub seed: u64,
@@ -37,9 +36,9 @@ pub struct FuzzOptions<'a> {
 pub struct FuzzReport {
     pub seed: u64,
     pub runs: u64,
-    /// Without the time for compiling and for shrinking.
+    /// The time of the search alone, without compiling and shrinking.
     pub seconds: f64,
-    /// Both 0 if the plugin could not be instrumented.
+    /// Both are 0 if the plugin could not be instrumented.
     pub edges_reached: usize,
     pub edges: usize,
     pub corpus: usize,
@@ -66,92 +65,88 @@ pub enum FindingKind {
     Difference,
 }
 
-/// Returns the first input that meets `goal`, as it was found.
+/// Returns the first input that meets `goal`, not yet shrunk.
 pub fn run_campaign<T: FuzzTarget>(
     plugins: &[(&T, &LoadedPlugin)],
     cases: Vec<T::Input>,
     goal: Goal<T>,
     options: &FuzzOptions,
 ) -> Result<(FuzzReport, Option<T::Input>)> {
-    let saved = options.corpus.as_deref().map(saved_corpus::read::<T>).transpose()?.unwrap_or_default();
+    let corpus_folder = options.corpus.as_deref();
+    let saved = if let Some(folder) = corpus_folder { saved_corpus::read::<T>(folder)? } else { Vec::new() };
     let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {wide_msg}")?;
     let bar = ProgressBar::new(BAR_LENGTH).with_style(style).with_message("instrumenting");
     bar.tick();
-    let mut warnings = Vec::new();
+    let mut report = FuzzReport { seed: options.seed, ..FuzzReport::default() };
     let mut runners = Vec::new();
-    for (target, loaded) in plugins {
-        let blind = |error| warnings.push(format!("{} is fuzzed without guidance: {error:#}", loaded.reference));
-        let runner = Runner::new(*target, Instrumented::of(loaded).map_err(blind).ok(), &cases);
-        if cases.iter().any(|case| runner.only_copy_fails_on(case)) {
-            warnings.push(format!(
-                "the instrumented copy of {} fails on a case, so that case gives no guidance",
-                loaded.reference
-            ));
-        }
-        runners.push(runner);
-        if !cases.iter().any(|case| target.run(case).map_or(true, |answer| T::is_accepted(&answer))) {
-            warnings.push(format!("{} reads none of the cases, so fuzzing starts far from its code", loaded.reference));
-        }
+    for &(target, loaded) in plugins {
+        runners.push(prepare(target, loaded, &cases, &mut report.warnings));
     }
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.get()).build();
+    let threads = threads.context("cannot start threads")?;
 
-    let threads =
-        rayon::ThreadPoolBuilder::new().num_threads(options.jobs.get()).build().context("cannot start threads")?;
     let started = Instant::now();
-    let mut search = Search::new(
-        &runners,
-        goal,
-        options.seed,
-        options.runs,
-        options.time.and_then(|time| started.checked_add(time)),
-    );
-    cases.into_iter().for_each(|case| search.add_seed(case, true));
+    let deadline = options.time.and_then(|time| started.checked_add(time));
+    let mut search = Search::new(&runners, goal, options.seed, options.runs.unwrap_or(u64::MAX), deadline);
+    for case in cases {
+        search.add_seed(case, true);
+    }
     let saved_count = saved.len();
     for (number, input) in saved.into_iter().enumerate() {
         if search.is_late() {
-            warnings.push(format!("the time ran out after {number} of the corpus's {saved_count} inputs"));
+            report.warnings.push(format!("the time ran out after {number} of the corpus's {saved_count} inputs"));
             break;
         }
         search.add_seed(input, false);
     }
-    let mut reported = started;
-    while !search.is_over() {
-        let folder = options.corpus.as_deref();
-        threads
-            .install(|| search.round(|input| folder.map_or(Ok(()), |folder| saved_corpus::add::<T>(folder, input))))?;
-        let progress = progress(&search, started.elapsed());
-        if bar.is_hidden() && reported.elapsed() >= REPORT_INTERVAL {
-            (options.log)(&progress);
-            reported = Instant::now();
+    let mut last_logged = started;
+    loop {
+        (report.runs, report.seconds) = (search.runs, started.elapsed().as_secs_f64());
+        (report.edges_reached, report.edges) = search.corpus.seen.edges();
+        report.corpus = search.corpus.entries.len();
+        if search.is_over() {
+            bar.finish_and_clear();
+            return Ok((report, search.found));
         }
-        bar.set_position((options.fraction_used(search.runs, started.elapsed()) * BAR_LENGTH as f64) as u64);
-        bar.set_message(progress);
+        if bar.is_hidden() && last_logged.elapsed() >= LOG_INTERVAL {
+            (options.log)(&progress(&report));
+            last_logged = Instant::now();
+        }
+        bar.set_position((options.fraction_used(&report) * BAR_LENGTH as f64) as u64);
+        bar.set_message(progress(&report));
+        threads.install(|| search.run_round(corpus_folder))?;
     }
-    bar.finish_and_clear();
-
-    let (edges_reached, edges) = search.corpus.seen.edges();
-    let (runs, seconds, corpus) = (search.runs, started.elapsed().as_secs_f64(), search.corpus.inputs.len());
-    let campaign = FuzzReport {
-        seed: options.seed,
-        runs,
-        seconds,
-        edges_reached,
-        edges,
-        corpus,
-        warnings,
-        ..FuzzReport::default()
-    };
-    Ok((campaign, search.found))
 }
 
-fn progress<T: FuzzTarget>(search: &Search<T>, elapsed: Duration) -> String {
-    let (runs, (reached, edges), kept) = (search.runs, search.corpus.seen.edges(), search.corpus.inputs.len());
-    let rate = runs as f64 / elapsed.as_secs_f64();
-    format!("{runs} runs ({rate:.0} a second), {reached} of {edges} edges, {kept} inputs kept")
+/// Instruments a plugin, and warns of whatever will weaken the search.
+fn prepare<'a, T: FuzzTarget>(
+    target: &'a T,
+    loaded: &LoadedPlugin,
+    cases: &[T::Input],
+    warnings: &mut Vec<String>,
+) -> Runner<'a, T> {
+    let (name, copy) = (&loaded.reference, Instrumented::of(loaded));
+    if let Err(error) = &copy {
+        warnings.push(format!("{name} is fuzzed without guidance: {error:#}"));
+    }
+    let runner = Runner::new(target, copy.ok(), cases);
+    if cases.iter().any(|case| runner.only_copy_fails_on(case)) {
+        warnings.push(format!("the instrumented copy of {name} fails on a case, so that case gives no guidance"));
+    }
+    if cases.iter().all(|case| matches!(target.run(case), Ok(answer) if !T::is_accepted(&answer))) {
+        warnings.push(format!("{name} reads none of the cases, so fuzzing starts far from its code"));
+    }
+    runner
+}
+
+fn progress(FuzzReport { runs, seconds, edges_reached, edges, corpus, .. }: &FuzzReport) -> String {
+    let rate = *runs as f64 / seconds;
+    format!("{runs} runs ({rate:.0} a second), {edges_reached} of {edges} edges, {corpus} inputs kept")
 }
 
 impl FuzzOptions<'_> {
-    /// A corpus among the cases would be taken for more of them.
-    pub(crate) fn keep_corpus_outside(&self, cases: &Path) -> Result<()> {
+    /// Makes the corpus's folder. Among the cases, its inputs would be taken for more of them.
+    pub(crate) fn make_corpus_outside(&self, cases: &Path) -> Result<()> {
         let Some(corpus) = &self.corpus else { return Ok(()) };
         fs::create_dir_all(corpus).with_context(|| format!("cannot make the corpus {}", corpus.display()))?;
         let is_inside = corpus.canonicalize()?.starts_with(cases.canonicalize()?);
@@ -159,16 +154,16 @@ impl FuzzOptions<'_> {
         Ok(())
     }
 
-    fn fraction_used(&self, runs: u64, elapsed: Duration) -> f64 {
-        let of_runs = self.runs.map_or(0.0, |most| runs as f64 / most as f64);
-        of_runs.max(self.time.map_or(0.0, |most| elapsed.div_duration_f64(most)))
+    fn fraction_used(&self, report: &FuzzReport) -> f64 {
+        let of_runs = report.runs as f64 / self.runs.unwrap_or(u64::MAX) as f64;
+        of_runs.max(report.seconds / self.time.unwrap_or(Duration::MAX).as_secs_f64())
     }
 }
 
 /// Writes a finding's input as a case in `folder`, and returns its path.
 pub fn save<T: FuzzTarget>(folder: &Path, prefix: &str, input: &T::Input, message: &str) -> Result<PathBuf> {
     let path = folder.join(format!("{prefix}-{:.8}", case::digest(input)));
-    T::write_case(&path, input)
-        .with_context(|| format!("{message}, but the input cannot be saved as {}", path.display()))?;
+    let written = T::write_case(&path, input);
+    written.with_context(|| format!("{message}, but the input cannot be saved as {}", path.display()))?;
     Ok(path)
 }

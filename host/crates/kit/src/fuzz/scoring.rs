@@ -1,47 +1,40 @@
-//! What an input with a new trace is worth, and how little of it is enough.
+//! Decides what an input with a new trace is worth, and trims it to the part that matters.
 
 use super::corpus::{Score, SeenCounts, TracedInput};
 use crate::fuzz_input::FuzzInput;
-use crate::fuzz_target::FuzzTarget;
+use crate::fuzz_target::{FuzzTarget, Outcome};
 use crate::instrument::TraceMap;
 use crate::shrink::Budget;
-use crate::tracer::{Outcome, Tracer};
+use crate::tracer::Tracer;
 
-const TRIMMING: Budget = Budget { tries: 96, is_thorough: false };
+const TRIMMING: Budget = Budget { tries: 96, within_lines: false };
 
-/// The counters that make an input new, each with the least count that does.
-pub struct NewEdges(Vec<(usize, u8)>);
+/// A counter that makes an input new, with the least count that does.
+pub type Edge = (usize, u8);
 
-impl NewEdges {
-    /// A further round of a short loop counts too, since a loop may go over a list of conditions.
-    pub fn of(counters: &[u8], seen: &SeenCounts, map: &TraceMap) -> Self {
-        let is_a_step = |counter| map.has_words_near(counter) && map.is_in_a_short_loop(counter, counters);
-        let edge = |(counter, is_first): (usize, bool)| match is_a_step(counter) {
-            true => Some((counter, counters[counter])),
-            false => is_first.then_some((counter, 1)),
-        };
-        Self(seen.news(counters).into_iter().filter_map(edge).collect())
+/// A further round of a short loop counts as an edge too, since a loop may go over a list of conditions.
+pub fn new_edges(counters: &[u8], seen: &SeenCounts, map: &TraceMap) -> Vec<Edge> {
+    let mut edges = Vec::new();
+    for counter in seen.in_new_ranges(counters) {
+        if map.has_label_near(counter) && map.is_in_a_short_loop(counter, counters) {
+            edges.push((counter, counters[counter]));
+        } else if !seen.is_reached(counter) {
+            edges.push((counter, 1));
+        }
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    fn are_in(&self, counters: &[u8]) -> bool {
-        self.0.iter().all(|edge| is_in(edge, counters))
-    }
+    edges
 }
 
-fn is_in(&(counter, least): &(usize, u8), counters: &[u8]) -> bool {
-    counters.get(counter).is_some_and(|&count| count >= least)
+fn reaches_all(counters: &[u8], edges: &[Edge]) -> bool {
+    edges.iter().all(|(counter, least)| counters.get(*counter) >= Some(least))
 }
 
-pub fn observe<T: FuzzTarget>(tracer: &mut Tracer<T>, input: T::Input) -> TracedInput<T::Input> {
-    let was_accepted = was_accepted::<T>(&tracer.run(&input));
-    TracedInput { size: input.size(), input, counters: tracer.counters.clone(), was_accepted }
+pub fn trace<T: FuzzTarget>(tracer: &mut Tracer<T>, input: T::Input) -> TracedInput<T::Input> {
+    let was_accepted = any_accepted::<T>(&tracer.run(&input));
+    TracedInput { input, counters: tracer.counters.clone(), was_accepted }
 }
 
-pub fn was_accepted<T: FuzzTarget>(outcomes: &[Outcome<T>]) -> bool {
+pub fn any_accepted<T: FuzzTarget>(outcomes: &[Outcome<T>]) -> bool {
     outcomes.iter().flatten().any(T::is_accepted)
 }
 
@@ -49,37 +42,37 @@ pub fn was_accepted<T: FuzzTarget>(outcomes: &[Outcome<T>]) -> bool {
 pub fn trim<T: FuzzTarget>(
     tracer: &mut Tracer<T>,
     traced: TracedInput<T::Input>,
-    edges: &NewEdges,
-    is_late: impl Fn() -> bool,
+    edges: &[Edge],
+    must_stop: impl Fn() -> bool,
 ) -> TracedInput<T::Input> {
     if edges.is_empty() {
         return traced;
     }
     let input = traced.input.shrink(TRIMMING, |smaller| {
-        !is_late()
+        !must_stop()
             && tracer.crashing_input.is_none()
-            && was_accepted::<T>(&tracer.run(smaller)) == traced.was_accepted
-            && edges.are_in(&tracer.counters)
+            && any_accepted::<T>(&tracer.run(smaller)) == traced.was_accepted
+            && reaches_all(&tracer.counters, edges)
     });
-    observe(tracer, input)
+    trace(tracer, input)
 }
 
-/// Counts the module's words without which the input would lose a new edge.
+/// Counts the module's `words` without which the input would lose a new edge.
 pub fn score<T: FuzzTarget>(
     tracer: &mut Tracer<T>,
     traced: &TracedInput<T::Input>,
-    edges: &NewEdges,
-    map: &TraceMap,
+    mut edges: Vec<Edge>,
+    words: &[String],
 ) -> Score {
     if edges.is_empty() {
         return Score::NewCount;
     }
     // Some edges depend on where the text lies in memory, and any change would seem to lose those.
-    let steady = NewEdges(edges.0.iter().copied().filter(|edge| is_in(edge, &traced.counters)).collect());
-    let misspelt = traced.input.misspellings(&map.words);
-    let needed = misspelt.iter().filter(|input| {
-        tracer.run(input);
-        !steady.are_in(&tracer.counters)
-    });
-    Score::NewEdge { words: needed.count() as u32 }
+    edges.retain(|&edge| reaches_all(&traced.counters, &[edge]));
+    let mut needed = 0;
+    for misspelt in traced.input.misspellings(words) {
+        tracer.run(&misspelt);
+        needed += u32::from(!reaches_all(&tracer.counters, &edges));
+    }
+    Score::NewEdge(needed)
 }

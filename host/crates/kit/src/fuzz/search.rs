@@ -1,6 +1,7 @@
-//! The search itself. It goes in rounds of tasks that see only what earlier rounds found, and takes
+//! The fuzzer's main loop. It goes in rounds of tasks that see only what earlier rounds found, and takes
 //! their results in order, so that the number of threads changes nothing but the time.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
@@ -9,37 +10,39 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::corpus::{Corpus, Score, TracedInput};
-use super::scoring::{self, NewEdges};
+use super::{saved_corpus, scoring};
 use crate::fuzz_input::FuzzInput;
-use crate::fuzz_target::FuzzTarget;
+use crate::fuzz_target::{FuzzTarget, Outcome};
 use crate::guide::Guide;
 use crate::instrument::TraceMap;
-use crate::tracer::{Outcome, Runner, Tracer};
+use crate::tracer::{Runner, Tracer};
 
 const TASKS_IN_A_ROUND: usize = 32;
 const RUNS_IN_A_TASK: u64 = 64;
 const MOST_CHANGES: u32 = 6;
 const MOST_DONORS: u32 = 8;
 /// An input may grow to this, or to twice the largest case.
-const ROOM: usize = 16 << 10;
+const SIZE_LIMIT: usize = 16 << 10;
 
-/// Whether the members' outcomes are what the search is for.
-pub type Goal<'a, T> = &'a (dyn Fn(&[Outcome<T>]) -> bool + Sync);
+/// Says whether the plugins' outcomes on an input are what the search is for.
+pub type Goal<T> = fn(&[Outcome<T>]) -> bool;
 
 pub struct Search<'a, T: FuzzTarget> {
     runners: &'a [Runner<'a, T>],
-    goal: Goal<'a, T>,
+    goal: Goal<T>,
     map: TraceMap,
     random: Rng,
+    size_limit: usize,
     most_runs: u64,
     deadline: Option<Instant>,
-    largest: usize,
     pub corpus: Corpus<T::Input>,
     pub runs: u64,
     pub found: Option<T::Input>,
 }
 
+/// A number of changes to try on one input of the corpus.
 struct Task {
+    number: usize,
     parent: usize,
     seed: u64,
     runs: u64,
@@ -52,17 +55,13 @@ struct TaskResult<Input> {
 }
 
 impl<'a, T: FuzzTarget> Search<'a, T> {
-    pub fn new(
-        runners: &'a [Runner<'a, T>],
-        goal: Goal<'a, T>,
-        seed: u64,
-        runs: Option<u64>,
-        deadline: Option<Instant>,
-    ) -> Self {
-        let map = TraceMap::joined(runners.iter().filter_map(Runner::map));
-        let corpus = Corpus::new(map.offsets.len());
-        let (random, most_runs) = (Rng::with_seed(seed), runs.unwrap_or(u64::MAX));
-        Self { runners, goal, map, random, most_runs, deadline, largest: ROOM, corpus, runs: 0, found: None }
+    pub fn new(runners: &'a [Runner<T>], goal: Goal<T>, seed: u64, most_runs: u64, deadline: Option<Instant>) -> Self {
+        let mut map = TraceMap::default();
+        for copy in runners.iter().flat_map(|runner| &runner.copy) {
+            map.append(&copy.map);
+        }
+        let (corpus, random) = (Corpus::new(map.offsets.len()), Rng::with_seed(seed));
+        Self { runners, goal, map, random, size_limit: SIZE_LIMIT, most_runs, deadline, corpus, runs: 0, found: None }
     }
 
     pub fn is_over(&self) -> bool {
@@ -80,42 +79,47 @@ impl<'a, T: FuzzTarget> Search<'a, T> {
             return;
         }
         self.runs += u64::from(is_a_case && self.runs < self.most_runs);
-        if self.is_confirmed(&input) {
+        if self.originals_confirm(&input) {
             self.found = Some(input);
             return;
         }
         let mut tracer = Tracer::new(self.runners);
-        let traced = scoring::observe(&mut tracer, input);
-        let edges = NewEdges::of(&traced.counters, &self.corpus.seen, &self.map);
+        let traced = scoring::trace(&mut tracer, input);
+        let edges = scoring::new_edges(&traced.counters, &self.corpus.seen, &self.map);
         if is_a_case {
-            self.largest = self.largest.max(2 * traced.size);
+            self.size_limit = self.size_limit.max(2 * traced.input.size());
             self.corpus.add(traced, Score::Case);
         } else if self.corpus.seen.add(&traced.counters) {
-            let score = scoring::score(&mut tracer, &traced, &edges, &self.map);
+            let score = scoring::score(&mut tracer, &traced, edges, &self.map.words);
             self.corpus.add(traced, score);
         }
     }
 
-    /// Calls `keep` with each input that joins the corpus.
-    pub fn round(&mut self, mut keep: impl FnMut(&T::Input) -> Result<()>) -> Result<()> {
+    /// Each input that joins the corpus is also saved in `corpus_folder`.
+    pub fn run_round(&mut self, corpus_folder: Option<&Path>) -> Result<()> {
         let mut unplanned = self.most_runs - self.runs;
         let mut tasks = Vec::new();
         while tasks.len() < TASKS_IN_A_ROUND && unplanned > 0 {
             let runs = unplanned.min(RUNS_IN_A_TASK);
-            tasks.push(Task { parent: self.corpus.take_turn(), seed: self.random.u64(..), runs });
+            tasks.push(Task { number: tasks.len(), parent: self.corpus.take_turn(), seed: self.random.u64(..), runs });
             unplanned -= runs;
         }
-        let results = self.work_on_all(&tasks);
+        let first_to_find = AtomicUsize::new(usize::MAX);
+        let results: Vec<_> = tasks.par_iter().map(|task| self.run_task(task, &first_to_find)).collect();
 
         let mut seen = self.corpus.seen.clone();
-        let mut new_inputs = Vec::new();
+        let mut worth_keeping = Vec::new();
         for (task, result) in tasks.iter().zip(results) {
             self.runs += result.runs;
             for traced in result.new_inputs {
-                let edges = NewEdges::of(&traced.counters, &seen, &self.map);
-                let is_worth_keeping = !edges.is_empty() || seen.has_new_range(&traced.counters);
+                let edges = scoring::new_edges(&traced.counters, &seen, &self.map);
+                // A third or a fourth round of a loop would only fill the corpus with like inputs.
+                let new_counts = seen.in_new_ranges(&traced.counters);
+                let has_new_count = new_counts.iter().any(|&counter| !matches!(traced.counters[counter], 3 | 4));
                 seen.add(&traced.counters);
-                new_inputs.extend(is_worth_keeping.then_some((traced, edges)));
+                if has_new_count || !edges.is_empty() {
+                    worth_keeping.push((traced, edges));
+                }
             }
             self.found = result.found;
             if self.found.is_some() || result.runs < task.runs {
@@ -123,15 +127,17 @@ impl<'a, T: FuzzTarget> Search<'a, T> {
             }
         }
 
-        let trim_and_score = |(traced, edges)| {
+        let scored = worth_keeping.into_par_iter().map(|(traced, edges)| {
             let mut tracer = Tracer::new(self.runners);
             let traced = scoring::trim(&mut tracer, traced, &edges, || self.found.is_some() || self.is_late());
-            let score = scoring::score(&mut tracer, &traced, &edges, &self.map);
-            (traced, score, tracer.crashing_input.filter(|crashing_input| self.is_confirmed(crashing_input)))
-        };
-        for (traced, score, found) in new_inputs.into_par_iter().map(trim_and_score).collect::<Vec<_>>() {
+            let score = scoring::score(&mut tracer, &traced, edges, &self.map.words);
+            (traced, score, tracer.crashing_input.filter(|input| self.originals_confirm(input)))
+        });
+        for (traced, score, found) in scored.collect::<Vec<_>>() {
             self.found = self.found.take().or(found);
-            keep(&traced.input)?;
+            if let Some(folder) = corpus_folder {
+                saved_corpus::add::<T>(folder, &traced.input)?;
+            }
             self.corpus.add(traced, score);
         }
         // What trimming lost would otherwise be found again and again.
@@ -139,48 +145,31 @@ impl<'a, T: FuzzTarget> Search<'a, T> {
         Ok(())
     }
 
-    fn work_on_all(&self, tasks: &[Task]) -> Vec<TaskResult<T::Input>> {
-        let first_to_find = AtomicUsize::new(usize::MAX);
-        let work = |(number, task)| {
-            // What follows a finding is thrown away.
-            let result = self.work(task, || self.is_late() || first_to_find.load(Ordering::Relaxed) < number);
-            if result.found.is_some() {
-                first_to_find.fetch_min(number, Ordering::Relaxed);
-            }
-            result
-        };
-        tasks.par_iter().enumerate().map(work).collect()
-    }
-
-    fn work(&self, task: &Task, must_stop: impl Fn() -> bool) -> TaskResult<T::Input> {
+    /// `first_to_find` is the lowest number of a task that has met the goal. Later tasks stop, as they will not count.
+    fn run_task(&self, task: &Task, first_to_find: &AtomicUsize) -> TaskResult<T::Input> {
+        let must_stop = || self.is_late() || first_to_find.load(Ordering::Relaxed) < task.number;
         let mut result = TaskResult { runs: 0, new_inputs: Vec::new(), found: None };
         if must_stop() {
             return result;
         }
-        let (inputs, mut seen) = (&self.corpus.inputs, self.corpus.seen.clone());
+        let (parent, mut seen) = (&self.corpus.entries[task.parent].input, self.corpus.seen.clone());
         let (mut tracer, mut random) = (Tracer::new(self.runners), Rng::with_seed(task.seed));
-        let parent = &inputs[task.parent];
-        tracer.run(parent);
-        let operands = tracer.operands();
+        let operands = tracer.operands(parent);
         let guide = Guide::new(&self.map, &tracer.counters, &operands, &self.corpus.inputs_reaching);
-
-        let mut operands_of = |input: &T::Input| {
-            tracer.run(input);
-            tracer.operands()
-        };
-        let solutions = parent.solve(&guide, &mut operands_of, &mut random);
-        let mut solutions = tracer.crashing_input.take().into_iter().chain(solutions);
+        let solutions = parent.solve(&guide, &mut |input| tracer.operands(input), &mut random);
+        let mut to_try_first = tracer.crashing_input.take().into_iter().chain(solutions);
 
         while result.runs < task.runs && result.found.is_none() && !must_stop() {
-            let input = solutions.next().unwrap_or_else(|| self.child_of(parent, &guide, &mut random));
+            let input = to_try_first.next().unwrap_or_else(|| self.child_of(parent, &guide, &mut random));
             let outcomes = tracer.run(&input);
             result.runs += 1;
             let is_suspicious = (self.goal)(&outcomes) || outcomes.iter().any(Result::is_err);
-            if is_suspicious && self.is_confirmed(&input) {
+            if is_suspicious && self.originals_confirm(&input) {
+                first_to_find.fetch_min(task.number, Ordering::Relaxed);
                 result.found = Some(input);
             } else if seen.add(&tracer.counters) {
-                let (counters, was_accepted) = (tracer.counters.clone(), scoring::was_accepted::<T>(&outcomes));
-                result.new_inputs.push(TracedInput { size: input.size(), input, counters, was_accepted });
+                let was_accepted = scoring::any_accepted::<T>(&outcomes);
+                result.new_inputs.push(TracedInput { input, counters: tracer.counters.clone(), was_accepted });
             }
         }
         result
@@ -190,27 +179,26 @@ impl<'a, T: FuzzTarget> Search<'a, T> {
         let mut child = parent.clone();
         // Conditions that were met one by one may have to be met together.
         let combines = random.u8(..6) == 0;
-        // One change is twice as likely as two, and so on.
-        let changes = if combines {
-            random.u32(1..=MOST_DONORS)
-        } else {
-            (1 + random.u32(..).trailing_zeros()).min(MOST_CHANGES)
+        let changes = match combines {
+            true => random.u32(1..=MOST_DONORS),
+            // One change is twice as likely as two, and so on.
+            false => (1 + random.u32(..).trailing_zeros()).min(MOST_CHANGES),
         };
         for _ in 0..changes {
             let donor = self.corpus.donor(random);
-            if combines {
-                child.combine(donor, random)
-            } else {
-                child.mutate(donor, guide, random)
+            match combines {
+                true => child.combine(donor, random),
+                false => child.mutate(donor, guide, random),
             }
-            if child.size() > self.largest {
+            if child.size() > self.size_limit {
                 child = parent.clone();
             }
         }
         child
     }
 
-    fn is_confirmed(&self, input: &T::Input) -> bool {
-        (self.goal)(&Vec::from_iter(self.runners.iter().map(|runner| runner.run_original(input))))
+    /// Whether the unchanged plugins meet the goal on `input`, in fresh instances.
+    fn originals_confirm(&self, input: &T::Input) -> bool {
+        (self.goal)(&Vec::from_iter(self.runners.iter().map(|runner| runner.original.run(input))))
     }
 }

@@ -1,13 +1,13 @@
-//! Adds the counting to each function's instructions.
+//! Adds to a function the instructions that count its branches and store the operands of its comparisons.
 
 use anyhow::Result;
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{Function, InstructionSink, MemArg, ValType};
 use wasmparser::{FunctionBody, Operator};
 
-use super::trace_map::{self, OPERANDS_SIZE, TraceMap};
+use super::trace_map::{OPERANDS_SIZE, TraceMap};
 
-/// The locals that each function gains: two of each type, in this order.
+/// Each function gains two spare locals of each of these types, in this order.
 const SPARE_TYPES: [ValType; 4] = [ValType::I32, ValType::I64, ValType::F32, ValType::F64];
 
 pub struct Rewriter<'a> {
@@ -18,7 +18,7 @@ pub struct Rewriter<'a> {
     pub memory: u32,
 }
 
-/// What an instruction takes that is worth noting.
+/// The operands of an instruction that are worth storing.
 #[derive(Clone, Copy)]
 enum Operands {
     /// It compares two values.
@@ -28,7 +28,7 @@ enum Operands {
 }
 
 impl Rewriter<'_> {
-    /// Without `counts_branches`, it only shows that the function ran.
+    /// Without `counts_branches`, the trace only shows that the function ran.
     pub fn rewrite(
         &mut self,
         index: u32,
@@ -36,40 +36,34 @@ impl Rewriter<'_> {
         body: &FunctionBody,
         counts_branches: bool,
     ) -> Result<Function> {
-        let mut locals = Vec::new();
+        let (mut locals, mut spare) = (Vec::new(), parameters);
         for group in body.get_locals_reader()? {
             let (count, kind) = group?;
             locals.push((count, RoundtripReencoder.val_type(kind)?));
+            spare += count;
         }
-        let spare = parameters + locals.iter().map(|(count, _)| count).sum::<u32>();
         locals.extend(SPARE_TYPES.map(|kind| (2, kind)));
         let mut function = Function::new(locals);
 
-        let operators: Vec<(Operator, usize)> =
-            body.get_operators_reader()?.into_iter_with_offsets().collect::<Result<_, _>>()?;
-        let entry = body.range().start - self.code_start;
-        let counter = self.mark(&mut function.instructions(), entry);
-        self.map.functions.push(trace_map::Function { index, counter });
+        let counter = self.mark_block(&mut function.instructions(), body.range().start - self.code_start);
+        self.map.functions.push((index, counter));
+        let reader = body.get_operators_reader()?;
         if !counts_branches {
-            function.raw(
-                self.module[body.get_binary_reader_for_operators()?.original_position()..body.range().end]
-                    .iter()
-                    .copied(),
-            );
+            function.raw(self.module[reader.original_position()..body.range().end].iter().copied());
             return Ok(function);
         }
-
+        let operators: Vec<(Operator, usize)> = reader.into_iter_with_offsets().collect::<Result<_, _>>()?;
+        let mut previous = None;
         for (position, (operator, start)) in operators.iter().enumerate() {
-            let previous = position.checked_sub(1).map(|previous| &operators[previous].0);
             let next = operators.get(position + 1);
             let end = next.map_or(body.range().end, |(_, start)| *start);
             let (offset, following) = (start - self.code_start, end - self.code_start);
 
             if let Some(operands) = operands(operator) {
-                self.note(&mut function.instructions(), operands, spare);
+                self.store_operands(&mut function.instructions(), operands, spare);
             }
             if takes_a_condition(operator) {
-                let if_false = self.count(&mut function.instructions(), offset, spare);
+                let if_false = self.count_condition(&mut function.instructions(), offset, spare);
                 match operator {
                     Operator::If { .. } => self.map.blocks.push((following, if_false + 1)),
                     Operator::BrIf { .. } => self.map.blocks.push((following, if_false)),
@@ -78,21 +72,22 @@ impl Rewriter<'_> {
             }
             function.raw(self.module[*start..end].iter().copied());
             match (operator, next) {
-                // The function's own end, and one of several ends in a row.
+                // No new block starts after the function's own end, or between two ends.
                 (_, None) | (Operator::End, Some((Operator::End, _))) => {}
-                (Operator::End | Operator::Else, _) => drop(self.mark(&mut function.instructions(), following)),
+                (Operator::End | Operator::Else, _) => _ = self.mark_block(&mut function.instructions(), following),
                 // A compiler joins cheap conditions without branching, and each is a step towards the branch.
                 (_, Some((next, _))) if gives_a_condition(operator, previous) && !takes_a_condition(next) => {
-                    self.count(&mut function.instructions(), offset, spare);
+                    self.count_condition(&mut function.instructions(), offset, spare);
                 }
                 _ => {}
             }
+            previous = Some(operator);
         }
         Ok(function)
     }
 
-    /// Shows that the block at `offset` ran.
-    fn mark(&mut self, code: &mut InstructionSink, offset: usize) -> usize {
+    /// Adds a counter that shows that the block at `offset` ran.
+    fn mark_block(&mut self, code: &mut InstructionSink, offset: usize) -> usize {
         let counter = self.map.offsets.len();
         self.map.offsets.push(offset);
         self.map.blocks.push((offset, counter));
@@ -101,7 +96,7 @@ impl Rewriter<'_> {
     }
 
     /// Counts the topmost value as false or true, up to 255, and leaves it in place.
-    fn count(&mut self, code: &mut InstructionSink, offset: usize, spare: u32) -> usize {
+    fn count_condition(&mut self, code: &mut InstructionSink, offset: usize, spare: u32) -> usize {
         let if_false = self.map.offsets.len();
         self.map.offsets.extend([offset; 2]);
         self.map.conditions.push(if_false);
@@ -112,30 +107,31 @@ impl Rewriter<'_> {
         if_false
     }
 
-    /// Stores the operands, and leaves them in place. The last time counts.
-    fn note(&mut self, code: &mut InstructionSink, operands: Operands, spare: u32) {
+    /// Stores the operands over those of the last time, and leaves them in place.
+    fn store_operands(&mut self, code: &mut InstructionSink, operands: Operands, spare: u32) {
         let slot = self.map.operands_at.start as usize + self.map.comparisons.len() * OPERANDS_SIZE;
         self.map.comparisons.push(self.map.offsets.len());
         let (Operands::Pair(kind) | Operands::AgainstZero(kind)) = operands;
         let left = spare + 2 * SPARE_TYPES.iter().take_while(|&&spare| spare != kind).count() as u32;
-        let store = |code: &mut InstructionSink, local: u32, address: usize| {
-            code.i32_const(0).local_get(local);
-            match kind {
-                ValType::I32 => code.i64_extend_i32_s(),
-                ValType::F32 => code.i64_trunc_sat_f32_s(),
-                ValType::F64 => code.i64_trunc_sat_f64_s(),
-                _ => &mut *code,
-            }
-            .i64_store(self.address(address));
-        };
         if let Operands::Pair(_) = operands {
             let right = left + 1;
             code.local_set(right).local_tee(left).local_get(right);
-            store(code, right, slot + OPERANDS_SIZE / 2);
+            self.store_as_i64(code, right, kind, slot + OPERANDS_SIZE / 2);
         } else {
             code.local_tee(left);
         }
-        store(code, left, slot);
+        self.store_as_i64(code, left, kind, slot);
+    }
+
+    fn store_as_i64(&self, code: &mut InstructionSink, local: u32, kind: ValType, address: usize) {
+        code.i32_const(0).local_get(local);
+        match kind {
+            ValType::I32 => _ = code.i64_extend_i32_s(),
+            ValType::F32 => _ = code.i64_trunc_sat_f32_s(),
+            ValType::F64 => _ = code.i64_trunc_sat_f64_s(),
+            _ => {}
+        }
+        code.i64_store(self.address(address));
     }
 
     fn counter(&self, counter: usize) -> MemArg {
@@ -164,7 +160,7 @@ fn gives_a_condition(operator: &Operator, previous: Option<&Operator>) -> bool {
 fn operands(operator: &Operator) -> Option<Operands> {
     use Operator::*;
     match operator {
-        // How a short text is compared.
+        // A compiler compares short texts with these.
         I32Xor => Some(Operands::Pair(ValType::I32)),
         I64Xor => Some(Operands::Pair(ValType::I64)),
         I32DivS | I32DivU | I32RemS | I32RemU | BrTable { .. } => Some(Operands::AgainstZero(ValType::I32)),

@@ -1,5 +1,5 @@
 //! Rewrites a compiled plugin so that it counts the branches it takes and notes what it compares.
-//! The counts lie in a memory of their own, which one further export hands out.
+//! This *trace* lies in a memory of its own, which one further export hands out.
 
 mod allocator;
 mod code;
@@ -9,5 +9,5 @@ mod trace_map;
 mod words;
 
 pub use self::component::instrument;
-pub use self::trace_map::{OPERANDS_SIZE, TraceMap};
+pub use self::trace_map::{Mention, TraceMap};
 pub use self::words::looks_like_label;

@@ -1,24 +1,25 @@
-//! The texts that a module knows: labels, keywords and names. Rust lays them end to end without a
-//! separator, so the code that points at them says where each starts and ends.
+//! Finds the *words* that a module knows: labels, keywords and names. Rust lays them end to end without a
+//! separator, so the code that points at them has to say where each starts and ends.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use anyhow::Result;
-use wasmparser::{DataKind, Operator, Parser, Payload};
+use wasmparser::{DataKind, FunctionBody, Operator, Parser, Payload};
 
 /// Anything longer is a message.
 const LONGEST_WORD: usize = 48;
-/// A mention of a table stands for this many of its first rows.
-const MOST_TABLE_CELLS: u32 = 96;
+/// Code that uses a table is taken to mention the words in this many of its first cells.
+const MOST_TABLE_CELLS: usize = 96;
 const POINTER_SIZE: u32 = 4;
 
 pub struct Words {
-    /// By their offset in the code section.
+    /// Each use of a word, after its offset in the code section.
     pub mentions: Vec<(usize, String)>,
     pub all: Vec<String>,
 }
 
-/// The memory as the module starts.
+/// The memory as it is when the module starts.
 #[derive(Default)]
 struct Data<'a> {
     segments: Vec<(u32, &'a [u8])>,
@@ -26,70 +27,67 @@ struct Data<'a> {
     starts: BTreeSet<u32>,
 }
 
-/// A constant that may be an address, with the next instruction's constant, which may be a length.
-struct Reference {
-    offset: usize,
-    address: u32,
-    length: Option<u32>,
-}
-
-pub fn find(module: &[u8]) -> Result<Words> {
-    let (mut data, mut references, mut mentions) = (Data::default(), Vec::new(), Vec::new());
-    let mut code_start = 0;
-    for payload in Parser::new(0).parse_all(module) {
-        match payload? {
-            Payload::CodeSectionStart { range, .. } => code_start = range.start,
-            Payload::CodeSectionEntry(body) => {
-                let mut operators = Vec::new();
-                for operator in body.get_operators_reader()?.into_iter_with_offsets() {
-                    operators.push(operator.map(|(operator, offset)| (offset - code_start, operator))?);
-                }
-                references.extend(operators.windows(2).filter_map(reference));
-                mentions.extend(spelt_in_constants(&operators));
-            }
-            Payload::DataSection(section) => {
-                for segment in section {
-                    let segment = segment?;
-                    let DataKind::Active { offset_expr, .. } = segment.kind else { continue };
-                    let address = constant(&offset_expr.get_operators_reader().read()?);
-                    data.segments.extend(address.map(|address| (address, segment.data)));
-                }
-            }
-            _ => {}
+pub fn find(module: &[u8], bodies: &[FunctionBody], code_start: usize) -> Result<Words> {
+    let (mut data, mut references, mut mentions) = (Data::read(module)?, Vec::new(), Vec::new());
+    for body in bodies {
+        let mut operators = Vec::new();
+        for operator in body.get_operators_reader()?.into_iter_with_offsets() {
+            let (operator, offset) = operator?;
+            operators.push((offset - code_start, operator));
         }
+        // Any constant may be an address, and a constant right after it may be the length.
+        for [(offset, first), (_, second)] in operators.array_windows() {
+            if let Some(address) = constant(first) {
+                references.push((*offset, address, constant(second)));
+            }
+        }
+        mentions.extend(spelt_in_constants(&operators));
     }
-    data.segments.sort_by_key(|(address, _)| *address);
-    let cells: Vec<u32> = data.cells().collect();
-    let held = cells.iter().filter_map(|&cell| data.number(cell));
-    let starts = references.iter().map(|reference| reference.address).chain(held);
-    data.starts = starts.filter(|&address| !data.from(address).is_empty()).collect();
+    let mut cells = Vec::new();
+    for &(start, bytes) in &data.segments {
+        cells.extend((start..start.saturating_add(bytes.len() as u32)).filter(|cell| cell % POINTER_SIZE == 0));
+    }
+    let mut starts = BTreeSet::from_iter(cells.iter().filter_map(|&cell| data.number(cell)));
+    starts.extend(references.iter().map(|&(_, address, _)| address));
+    starts.retain(|&address| !data.bytes_from(address).is_empty());
+    data.starts = starts;
 
-    for Reference { offset, address, length } in references {
-        let words = BTreeSet::from_iter(data.texts(address, length).chain(data.table(address)));
-        mentions.extend(words.into_iter().map(|word| (offset, word)));
+    for (offset, address, length) in references {
+        for word in BTreeSet::from_iter([data.words_at(address, length), data.words_of_table(address)].concat()) {
+            mentions.push((offset, word));
+        }
     }
     mentions.sort();
     let mut all: BTreeSet<String> = mentions.iter().map(|(_, word)| word.clone()).collect();
-    all.extend(cells.iter().flat_map(|&cell| data.pointed_at(cell)));
-    all.extend(data.loose_words());
+    all.extend(cells.iter().flat_map(|&cell| data.words_pointed_at(cell)));
+    // Code that computes its addresses mentions nothing, so any printable run may be a word too.
+    for (_, bytes) in &data.segments {
+        let runs = bytes.split(|byte| !is_printable(byte));
+        all.extend(runs.filter(|run| run.len() > 2 && run[0].is_ascii_alphabetic()).filter_map(as_word));
+    }
     Ok(Words { mentions, all: all.into_iter().collect() })
 }
 
-/// The standard library's own texts are mostly sentences and symbols.
+impl Words {
+    pub fn has_label_in(&self, code: Range<usize>) -> bool {
+        self.mentions.iter().any(|(offset, word)| code.contains(offset) && looks_like_label(word))
+    }
+}
+
+/// This passes over the standard library's own texts, which are mostly sentences and symbols.
 pub fn looks_like_label(word: &str) -> bool {
     word.len() > 2 && word.starts_with(char::is_alphabetic) && word.matches(' ').count() < 4
+}
+
+fn is_printable(byte: &u8) -> bool {
+    matches!(byte, b' '..=b'~')
 }
 
 fn constant(operator: &Operator) -> Option<u32> {
     if let Operator::I32Const { value } = operator { Some(value.cast_unsigned()) } else { None }
 }
 
-fn reference(pair: &[(usize, Operator)]) -> Option<Reference> {
-    let [(offset, first), (_, second)] = pair else { return None };
-    Some(Reference { offset: *offset, address: constant(first)?, length: constant(second) })
-}
-
-/// A compiler compares a short text piece by piece: each is a load from the input, and a constant.
+/// A compiler compares a short text piece by piece, so its letters lie in constants that follow loads from the input.
 fn spelt_in_constants(operators: &[(usize, Operator)]) -> Vec<(usize, String)> {
     let mut spelt: Vec<(usize, Vec<u8>)> = Vec::new();
     let mut reversed = Vec::new();
@@ -101,7 +99,7 @@ fn spelt_in_constants(operators: &[(usize, Operator)]) -> Vec<(usize, String)> {
         };
         let length = bytes.iter().take_while(|&&byte| byte != 0).count();
         let is_tested = matches!(operators.get(position + 1), Some((_, Operator::I32Eq | Operator::I32Ne)));
-        let (place, width) = match load(&operators[..position]) {
+        let (place, width) = match final_load(&operators[..position]) {
             Some(load) => load,
             // The input was loaded earlier. Few numbers look like four letters by chance.
             None if length >= 4 || (length >= 2 && is_tested) => {
@@ -112,7 +110,7 @@ fn spelt_in_constants(operators: &[(usize, Operator)]) -> Vec<(usize, String)> {
             None => continue,
         };
         match spelt.last_mut() {
-            _ if !bytes[..width].iter().all(|byte| matches!(byte, b' '..=b'~')) => {}
+            _ if !bytes[..width].iter().all(is_printable) => {}
             Some((_, text)) if (1..=text.len()).contains(&place) => {
                 text.truncate(place);
                 text.extend(&bytes[..width]);
@@ -120,17 +118,14 @@ fn spelt_in_constants(operators: &[(usize, Operator)]) -> Vec<(usize, String)> {
             _ => spelt.push((*offset, bytes[..width].into())),
         }
     }
+    spelt.extend(reversed);
     // A single character is a separator, or a number that only looks like one.
-    spelt
-        .into_iter()
-        .chain(reversed)
-        .filter(|(_, text)| text.len() > 1)
-        .filter_map(|(offset, text)| Some((offset, word(&text)?)))
-        .collect()
+    spelt.retain(|(_, text)| text.len() > 1);
+    spelt.into_iter().filter_map(|(offset, text)| Some((offset, as_word(&text)?))).collect()
 }
 
 /// If `operators` end in a load, its distance from the pointer and its width.
-fn load(operators: &[(usize, Operator)]) -> Option<(usize, usize)> {
+fn final_load(operators: &[(usize, Operator)]) -> Option<(usize, usize)> {
     use Operator::*;
     let [before @ .., (_, last)] = operators else { return None };
     let (argument, width) = match last {
@@ -144,54 +139,65 @@ fn load(operators: &[(usize, Operator)]) -> Option<(usize, usize)> {
     Some(((argument.offset as usize).saturating_add(added.unwrap_or(0) as usize), width))
 }
 
-fn word(bytes: &[u8]) -> Option<String> {
-    let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST_WORD)?;
-    // Each place that can panic names its source file.
+fn as_word(bytes: &[u8]) -> Option<String> {
+    let text = if bytes.len() <= LONGEST_WORD { str::from_utf8(bytes).ok()? } else { return None };
+    // Each place that can panic names its source file, and such a name is no word.
     let is_a_word = !text.trim().is_empty() && !text.contains(char::is_control) && !text.ends_with(".rs");
     // The host would never deliver a no-break space, and a saved case would lose it.
-    (is_a_word && whichgpu_core::text::normalize(bytes) == text).then(|| text.into())
+    if is_a_word && whichgpu_core::text::normalize(bytes) == text { Some(text.into()) } else { None }
 }
 
-impl Data<'_> {
-    /// To the end of its segment.
-    fn from(&self, address: u32) -> &[u8] {
-        let segment = self.segments[..self.segments.partition_point(|(start, _)| *start <= address)].last();
-        segment.and_then(|(start, bytes)| bytes.get((address - start) as usize..)).unwrap_or_default()
+impl<'a> Data<'a> {
+    fn read(module: &'a [u8]) -> Result<Self> {
+        let mut data = Self::default();
+        for payload in Parser::new(0).parse_all(module) {
+            let Payload::DataSection(section) = payload? else { continue };
+            for segment in section {
+                let segment = segment?;
+                let DataKind::Active { offset_expr, .. } = segment.kind else { continue };
+                let Some(address) = constant(&offset_expr.get_operators_reader().read()?) else { continue };
+                data.segments.push((address, segment.data));
+            }
+        }
+        data.segments.sort_by_key(|(address, _)| *address);
+        Ok(data)
     }
 
-    /// The addresses at which a pointer can lie.
-    fn cells(&self) -> impl Iterator<Item = u32> {
-        let ranges = self.segments.iter().map(|(start, bytes)| *start..start.saturating_add(bytes.len() as u32));
-        ranges.flatten().filter(|address| address % POINTER_SIZE == 0)
+    /// The bytes from `address` to the end of its segment.
+    fn bytes_from(&self, address: u32) -> &[u8] {
+        let before = &self.segments[..self.segments.partition_point(|(start, _)| *start <= address)];
+        let Some((start, bytes)) = before.last() else { return &[] };
+        bytes.get((address - start) as usize..).unwrap_or_default()
     }
 
     fn number(&self, address: u32) -> Option<u32> {
-        self.from(address).first_chunk().copied().map(u32::from_le_bytes)
+        self.bytes_from(address).first_chunk().copied().map(u32::from_le_bytes)
     }
 
-    /// What starts at `address`: `length` bytes, and the bytes up to the next text.
-    fn texts(&self, address: u32, length: Option<u32>) -> impl Iterator<Item = String> {
-        let bytes = self.from(address);
-        let next = self.starts.range(address.saturating_add(1)..).next().map_or(u32::MAX, |next| next - address);
-        let printable = bytes.iter().take(LONGEST_WORD + 1).take_while(|byte| matches!(byte, b' '..=b'~')).count();
-        let lengths = [length.map(|length| length as usize), Some(printable.min(next as usize))];
-        lengths.into_iter().filter_map(move |length| word(bytes.get(..length?)?))
+    fn next_start(&self, address: u32) -> u32 {
+        self.starts.range(address.saturating_add(1)..).next().copied().unwrap_or(u32::MAX)
     }
 
-    fn pointed_at(&self, cell: u32) -> Vec<String> {
-        let length = self.number(cell.saturating_add(POINTER_SIZE));
-        self.number(cell).into_iter().flat_map(|address| self.texts(address, length)).collect()
+    /// The word at `address` may be `length` bytes long, or may run up to the next text. Both are returned.
+    fn words_at(&self, address: u32, length: Option<u32>) -> Vec<String> {
+        let bytes = self.bytes_from(address);
+        let printable = bytes.iter().take(LONGEST_WORD + 1).take_while(|byte| is_printable(byte)).count();
+        let up_to_next = &bytes[..printable.min((self.next_start(address) - address) as usize)];
+        let of_length = bytes.get(..length.unwrap_or(0) as usize).unwrap_or_default();
+        [of_length, up_to_next].into_iter().filter_map(as_word).collect()
     }
 
-    fn table(&self, address: u32) -> impl Iterator<Item = String> {
-        let end = self.starts.range(address.saturating_add(1)..).next().copied().unwrap_or(u32::MAX);
-        let cells = (address..end).step_by(POINTER_SIZE as usize).take(MOST_TABLE_CELLS as usize);
-        cells.take_while(|&cell| !self.from(cell).is_empty()).flat_map(|cell| self.pointed_at(cell))
+    /// Takes `cell` for a pointer, and the next cell for a length.
+    fn words_pointed_at(&self, cell: u32) -> Vec<String> {
+        let Some(address) = self.number(cell) else { return Vec::new() };
+        self.words_at(address, self.number(cell.saturating_add(POINTER_SIZE)))
     }
 
-    /// For code whose addresses are computed.
-    fn loose_words(&self) -> impl Iterator<Item = String> {
-        let pieces = self.segments.iter().flat_map(|(_, bytes)| bytes.split(|byte| !matches!(byte, b' '..=b'~')));
-        pieces.filter(|piece| piece.len() > 2 && piece[0].is_ascii_alphabetic()).filter_map(word)
+    fn words_of_table(&self, address: u32) -> Vec<String> {
+        let cells = (address..self.next_start(address)).step_by(POINTER_SIZE as usize).take(MOST_TABLE_CELLS);
+        cells
+            .take_while(|&cell| !self.bytes_from(cell).is_empty())
+            .flat_map(|cell| self.words_pointed_at(cell))
+            .collect()
     }
 }

@@ -1,5 +1,6 @@
 //! The changes that each law makes to a tool's output.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::records::{self, Records};
@@ -22,18 +23,18 @@ const BELOW: [&str; 6] = [
     "WARNING: this interface is deprecated\n",
     "\nWarning: cannot write the log\n",
 ];
-/// A long text is cut in this many of its lines, and so many records take their turn at the front.
+/// In a long text, only this many lines are cut and this many records are swapped.
 const MOST_CUT_LINES: usize = 200;
 const MOST_MOVED_RECORDS: usize = 16;
 
 /// A changed text in terms of the original's lines, so that the two can shrink together.
 pub struct Change {
     pub law: Law,
-    /// Continues "the case …".
+    /// It continues the sentence "the case …".
     pub description: String,
     pieces: Vec<Piece>,
-    /// The same change under other readings of the text. It is harmless only under the right one.
-    other_readings: Vec<Vec<Piece>>,
+    /// The same change if the last record ends elsewhere. It is harmless only with the right end.
+    alternatives: Vec<Vec<Piece>>,
 }
 
 enum Piece {
@@ -44,17 +45,17 @@ enum Piece {
 }
 
 impl Change {
-    /// `lines` have their ends, and one that was dropped is empty.
+    /// Each of `lines` includes its line end, or is empty if shrinking has dropped it.
     pub fn apply(&self, lines: &[&str]) -> String {
         join(&self.pieces, lines)
     }
 
-    pub fn apply_otherwise(&self, lines: &[&str]) -> impl Iterator<Item = String> {
-        self.other_readings.iter().map(|pieces| join(pieces, lines))
+    pub fn alternatives(&self, lines: &[&str]) -> impl Iterator<Item = String> {
+        self.alternatives.iter().map(|pieces| join(pieces, lines))
     }
 
     fn new(law: Law, description: String, pieces: Vec<Piece>) -> Self {
-        Self { law, description, pieces, other_readings: Vec::new() }
+        Self { law, description, pieces, alternatives: Vec::new() }
     }
 }
 
@@ -76,33 +77,43 @@ fn join(pieces: &[Piece], lines: &[&str]) -> String {
 
 pub fn all(lines: &[&str], marks: Option<Marks>) -> Vec<Change> {
     let mut changes = reorderings(lines);
-    changes.extend(surroundings(lines.len()));
-    changes.extend(marks.into_iter().flat_map(|marks| cuts(lines, marks)));
+    for line in ABOVE {
+        let pieces = vec![Piece::Added(line), Piece::Lines(0..lines.len())];
+        changes.push(Change::new(Law::Surroundings, format!("below {:?}", line.trim()), pieces));
+    }
+    for line in BELOW {
+        let pieces = vec![Piece::Lines(0..lines.len()), Piece::Added(line)];
+        changes.push(Change::new(Law::Surroundings, format!("above {:?}", line.trim()), pieces));
+    }
+    if let Some(marks) = marks {
+        changes.extend(cuts(lines, marks));
+    }
     changes
 }
 
 fn reorderings(lines: &[&str]) -> Vec<Change> {
     let Records { lines: records, other_ends } = records::find(lines);
     let count = records.len();
-    let in_order = |order: Vec<usize>, description: String| {
-        let with_end = |&end: &usize| {
-            let mut records = records.clone();
-            records[count - 1].end = end;
-            rearranged(&records, &order, lines.len())
-        };
-        let change = Change::new(Law::Order, description, rearranged(&records, &order, lines.len()));
-        Change { other_readings: other_ends.iter().map(with_end).collect(), ..change }
-    };
-    let mut changes = Vec::new();
+    let mut orders = Vec::new();
     for second in 1..count.min(MOST_MOVED_RECORDS) {
         for first in 0..second {
             let mut order: Vec<usize> = (0..count).collect();
             order.swap(first, second);
-            changes.push(in_order(order, format!("with records {} and {} swapped", first + 1, second + 1)));
+            orders.push((order, format!("with records {} and {} swapped", first + 1, second + 1)));
         }
     }
     if count > 3 {
-        changes.push(in_order((0..count).rev().collect(), "with its records reversed".into()));
+        orders.push(((0..count).rev().collect(), "with its records reversed".into()));
+    }
+    let mut changes = Vec::new();
+    for (order, description) in orders {
+        let mut change = Change::new(Law::Order, description, rearranged(&records, &order, lines.len()));
+        let mut records = records.clone();
+        for &end in &other_ends {
+            records[count - 1].end = end;
+            change.alternatives.push(rearranged(&records, &order, lines.len()));
+        }
+        changes.push(change);
     }
     changes
 }
@@ -118,30 +129,21 @@ fn rearranged(records: &[Range<usize>], order: &[usize], line_count: usize) -> V
     pieces
 }
 
-fn surroundings(line_count: usize) -> impl Iterator<Item = Change> {
-    let whole = move || Piece::Lines(0..line_count);
-    let above = ABOVE.map(|line| (format!("below {:?}", line.trim()), vec![Piece::Added(line), whole()]));
-    let below = BELOW.map(|line| (format!("above {:?}", line.trim()), vec![whole(), Piece::Added(line)]));
-    above.into_iter().chain(below).map(|(description, pieces)| Change::new(Law::Surroundings, description, pieces))
-}
-
-/// Between lines, in the middle of each, and before its last character.
+/// Cuts the text between lines, in the middle of each, and before its last character.
 fn cuts(lines: &[&str], marks: Marks) -> Vec<Change> {
     let mut changes = Vec::new();
-    let mut add = |description: String, pieces| changes.push(Change::new(Law::Cut, description, pieces));
     for (number, line) in lines.iter().enumerate().step_by(lines.len().div_ceil(MOST_CUT_LINES).max(1)) {
         let length = line.trim_end().len();
-        let mut columns =
-            [0, length / 2, length.saturating_sub(1)].map(|column| line.floor_char_boundary(column)).to_vec();
-        columns.dedup();
-        for column in columns.into_iter().filter(|&column| (number, column) != (0, 0)) {
+        let (middle, last) = (line.floor_char_boundary(length / 2), line.floor_char_boundary(length.saturating_sub(1)));
+        for column in BTreeSet::from([0, middle, last]).into_iter().skip(usize::from(number == 0)) {
             let place = format!("line {}, column {}", number + 1, column + 1);
             if marks != Marks::Start {
-                add(format!("cut off at {place}"), vec![Piece::Lines(0..number), Piece::Part(number, 0..column)]);
+                let pieces = vec![Piece::Lines(0..number), Piece::Part(number, 0..column)];
+                changes.push(Change::new(Law::Cut, format!("cut off at {place}"), pieces));
             }
             if marks != Marks::End {
                 let pieces = vec![Piece::Part(number, column..line.len()), Piece::Lines(number + 1..lines.len())];
-                add(format!("without what precedes {place}"), pieces);
+                changes.push(Change::new(Law::Cut, format!("without what precedes {place}"), pieces));
             }
         }
     }

@@ -5,4 +5,3 @@ mod check;
 mod records;
 
 pub use self::check::{Violation, check, recheck};
-pub use crate::case::Law;

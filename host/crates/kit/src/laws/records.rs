@@ -6,73 +6,72 @@ use std::ops::Range;
 
 /// Comparing all blocks with all is quadratic, and a format shows itself early.
 const MOST_BLOCKS: usize = 256;
-
 /// How many of the blocks below the last record may be its own.
 const MOST_DOUBTFUL_BLOCKS: usize = 4;
 
 #[derive(Default)]
 pub struct Records {
-    /// Without the blank lines between them.
+    /// Each record's lines, without the blank ones between records.
     pub lines: Vec<Range<usize>>,
     /// Where else the last one may end: its last line may be an end mark, and what follows may be its own.
     pub other_ends: Vec<usize>,
 }
 
-/// Lines without a blank one among them.
+/// A run of lines with no blank one among them.
 struct Block {
     lines: Range<usize>,
-    opening: String,
+    first_word: String,
     labels: BTreeSet<String>,
 }
 
 pub fn find(lines: &[&str]) -> Records {
-    let blocks = first_section(blocks(lines), lines);
-    let recurs = |(position, block): &(usize, &Block)| blocks[position + 1..].iter().any(|later| block.is_like(later));
-    let Some((first, lead)) = blocks.iter().enumerate().find(recurs) else { return Records::default() };
-    let last = blocks.iter().rposition(|block| lead.is_like(block)).unwrap_or(first);
-    let belongs = |block: &&Block| blocks[first..last].iter().any(|earlier| earlier.is_like(block));
-    let end = last + 1 + blocks[last + 1..].iter().take_while(belongs).count();
+    let mut blocks = Vec::from_iter(blocks(lines).into_iter().take(MOST_BLOCKS).map(|range| Block::new(range, lines)));
+    // A record must not cross a heading such as `Disabled devices`, so only what stands above the first counts.
+    blocks.truncate((1..blocks.len()).find(|&position| is_a_heading(&blocks, position, lines)).unwrap_or(blocks.len()));
+    // The first block that has a like one below it is the model for how a record starts.
+    let first = (0..blocks.len()).find(|&position| blocks[position].count_like(&blocks[position + 1..]) > 0);
+    let Some(first) = first else { return Records::default() };
+    let model = &blocks[first];
+    let last = blocks.iter().rposition(|block| model.is_like(block)).unwrap_or(first);
 
-    let mut records = vec![lead.lines.clone()];
-    for block in &blocks[first + 1..end] {
+    let mut records = vec![model.lines.clone()];
+    for (position, block) in blocks.iter().enumerate().skip(first + 1) {
         match records.last_mut() {
-            Some(record) if !lead.is_like(block) => record.end = block.lines.end,
+            // The last record has only such further blocks as an earlier one has too.
+            _ if position > last && block.count_like(&blocks[first..last]) == 0 => break,
+            Some(record) if !model.is_like(block) => record.end = block.lines.end,
             _ => records.push(block.lines.clone()),
         }
     }
     // A heading can stand directly above the first record.
-    let usual = opening(lines[records[1].start]);
-    records[0].start = records[0].clone().find(|&line| opening(lines[line]) == usual).unwrap_or(records[0].start);
+    let usual = first_word(lines[records[1].start]);
+    records[0].start = records[0].clone().find(|&line| first_word(lines[line]) == usual).unwrap_or(records[0].start);
+    Records { other_ends: other_ends(&records, lines), lines: records }
+}
 
+fn other_ends(records: &[Range<usize>], lines: &[&str]) -> Vec<usize> {
     let last = &records[records.len() - 1];
-    let shorter = (last.start + 1..last.end).rev().take(MOST_DOUBTFUL_BLOCKS).filter(|&end| {
-        let is_like = |line: &&str| opening(line) == opening(lines[end]);
-        !lines[records[0].start..last.start].iter().any(is_like)
-    });
-    let ends_a_block =
-        |&end: &usize| !lines[end - 1].trim().is_empty() && lines.get(end).is_none_or(|line| line.trim().is_empty());
-    let longer = (last.end + 1..=lines.len()).filter(ends_a_block).take(MOST_DOUBTFUL_BLOCKS);
-    Records { other_ends: shorter.chain(longer).collect(), lines: records }
+    let earlier_words = BTreeSet::from_iter(lines[records[0].start..last.start].iter().copied().map(first_word));
+    let mut ends = Vec::from_iter((last.start + 1..last.end).rev().take(MOST_DOUBTFUL_BLOCKS));
+    ends.retain(|&end| !earlier_words.contains(&first_word(lines[end])));
+    for block in blocks(&lines[last.end..]).iter().take(MOST_DOUBTFUL_BLOCKS) {
+        ends.push(last.end + block.end);
+    }
+    ends
 }
 
-/// Up to a heading below the first records, such as `Disabled devices`: a record must not cross one.
-fn first_section(mut blocks: Vec<Block>, lines: &[&str]) -> Vec<Block> {
-    let is_a_heading = |position: usize| {
-        let (block, earlier) = (&blocks[position], &blocks[..position]);
-        let has_a_value = |line: &str| line.trim().trim_end_matches(':').contains([':', '=']);
-        let is_new = earlier.iter().all(|other| other.opening != block.opening);
-        let next = lines[block.lines.clone()].get(1).map(|line| opening(line));
-        let heads_a_record = next.is_none_or(|next| earlier.iter().any(|other| other.opening == next));
-        let follows_a_record =
-            || earlier.iter().any(|other| blocks.iter().filter(|any| other.is_like(any)).count() > 1);
-        is_new && heads_a_record && !has_a_value(lines[block.lines.start]) && follows_a_record()
-    };
-    blocks.truncate((1..blocks.len()).find(|&position| is_a_heading(position)).unwrap_or(blocks.len()));
-    blocks
+/// A heading follows a record, starts with a new word, has no value, and stands alone or directly above a record.
+fn is_a_heading(blocks: &[Block], position: usize, lines: &[&str]) -> bool {
+    let (block, earlier) = (&blocks[position], &blocks[..position]);
+    let earlier_words = BTreeSet::from_iter(earlier.iter().map(|other| &other.first_word));
+    let own_lines = &lines[block.lines.clone()];
+    !earlier_words.contains(&block.first_word)
+        && !own_lines[0].trim().trim_end_matches(':').contains([':', '='])
+        && (own_lines.len() == 1 || earlier_words.contains(&first_word(own_lines[1])))
+        && earlier.iter().any(|other| other.count_like(blocks) > 1)
 }
 
-/// The first word.
-fn opening(line: &str) -> String {
+fn first_word(line: &str) -> String {
     without_digits(line.trim().split([' ', '\t', ':', '=']).next().unwrap_or_default())
 }
 
@@ -80,33 +79,40 @@ fn without_digits(text: &str) -> String {
     text.replace(|c: char| c.is_ascii_digit(), "")
 }
 
-fn blocks(lines: &[&str]) -> Vec<Block> {
-    let mut blocks: Vec<Block> = Vec::new();
-    for (number, line) in lines.iter().map(|line| line.trim()).enumerate().filter(|(_, line)| !line.is_empty()) {
-        let label = line.split_once([':', '=']).or(line.split_once(' ')).map(|(label, _)| label.trim_end());
-        let label = label.filter(|label| label.contains(char::is_alphabetic)).map(without_digits);
+/// The runs of lines that have no blank one among them.
+pub fn blocks(lines: &[&str]) -> Vec<Range<usize>> {
+    let mut blocks: Vec<Range<usize>> = Vec::new();
+    for (number, line) in lines.iter().enumerate() {
         match blocks.last_mut() {
-            Some(block) if block.lines.end == number => {
-                block.lines.end += 1;
-                block.labels.extend(label);
-            }
-            _ => blocks.push(Block {
-                lines: number..number + 1,
-                opening: opening(line),
-                labels: label.into_iter().collect(),
-            }),
+            _ if line.trim().is_empty() => {}
+            Some(block) if block.end == number => block.end += 1,
+            _ => blocks.push(number..number + 1),
         }
     }
-    blocks.truncate(MOST_BLOCKS);
     blocks
 }
 
 impl Block {
+    fn new(range: Range<usize>, lines: &[&str]) -> Self {
+        let mut labels = BTreeSet::new();
+        for line in &lines[range.clone()] {
+            let (label, _) = line.trim().split_once([':', '=']).or(line.trim().split_once(' ')).unwrap_or_default();
+            if label.contains(char::is_alphabetic) {
+                labels.insert(without_digits(label.trim_end()));
+            }
+        }
+        Self { first_word: first_word(lines[range.start]), lines: range, labels }
+    }
+
+    fn count_like(&self, others: &[Self]) -> usize {
+        others.iter().filter(|other| self.is_like(other)).count()
+    }
+
     fn is_like(&self, other: &Self) -> bool {
         let shared = self.labels.intersection(&other.labels).count();
         let (fewer, more) = (self.labels.len().min(other.labels.len()), self.labels.len().max(other.labels.len()));
         // A rule of dashes opens banners and records alike, and "GPU count: 2" opens as "GPU 0" does.
-        let opens_alike = self.opening == other.opening && self.opening.contains(char::is_alphabetic);
+        let opens_alike = self.first_word == other.first_word && self.first_word.contains(char::is_alphabetic);
         if opens_alike {
             2 * shared >= fewer && (fewer > 1 || shared > 0 || more == 0)
         } else {

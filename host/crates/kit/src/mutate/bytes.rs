@@ -16,10 +16,11 @@ pub fn change(bytes: &mut Vec<u8>, donor: &[u8], guide: &Guide, random: &mut Rng
     let borrowed = &borrowed[..random.usize(..=LONGEST_RUN).min(borrowed.len())];
     match random.u8(..16) {
         0 => bytes.truncate(here),
-        1 => drop(bytes.splice(here..(here + random.usize(..=LONGEST_RUN)).min(bytes.len()), borrowed.to_vec())),
+        1 => _ = bytes.splice(here..(here + random.usize(..=LONGEST_RUN)).min(bytes.len()), borrowed.to_vec()),
         2 => overwrite(bytes, here, borrowed),
         3 => overwrite(bytes, here, guide.word(random).as_bytes()),
-        4..7 => bytes.get_mut(here).into_iter().for_each(|byte| *byte ^= 1 << random.u8(..8)),
+        4..7 if here < bytes.len() => bytes[here] ^= 1 << random.u8(..8),
+        4..7 => {}
         7..10 => satisfy_comparison(bytes, guide, random),
         _ => {
             let plausible = random.u64(..=bytes.len() as u64);
@@ -32,9 +33,8 @@ pub fn change(bytes: &mut Vec<u8>, donor: &[u8], guide: &Guide, random: &mut Rng
 
 /// Takes a run of `donor` at its own offset, where two variants of one file keep the same field.
 pub fn combine(bytes: &mut [u8], donor: &[u8], random: &mut Rng) {
-    let differences =
-        Vec::from_iter((0..bytes.len().min(donor.len())).filter(|&offset| bytes[offset] != donor[offset]));
-    if let Some(here) = random.choice(differences) {
+    let differences = (0..bytes.len().min(donor.len())).filter(|&offset| bytes[offset] != donor[offset]);
+    if let Some(here) = random.choice(Vec::from_iter(differences)) {
         overwrite(bytes, here, &donor[here..donor.len().min(here + random.usize(1..=8))]);
     }
 }
@@ -42,20 +42,24 @@ pub fn combine(bytes: &mut [u8], donor: &[u8], random: &mut Rng) {
 /// Where `bytes` hold a value that the module compared, writes what it compared it with.
 pub fn satisfy_comparison(bytes: &mut [u8], guide: &Guide, random: &mut Rng) {
     let Some((had, wanted)) = guide.comparison(random) else { return };
-    let bits_needed = |number: i64| 64 - (if number < 0 { !number } else { number }).leading_zeros() as usize;
-    let width = bits_needed(had).max(bits_needed(wanted)).div_ceil(8).next_power_of_two();
+    let width = bytes_needed(had).max(bytes_needed(wanted)).next_power_of_two();
     let (mut had, mut wanted) = (had.to_le_bytes()[..width].to_vec(), wanted.to_le_bytes()[..width].to_vec());
-    // Texts are put in order as big-endian numbers.
+    // Code that sorts texts compares them as big-endian numbers.
     if random.u8(..3) == 0 {
         had.reverse();
         wanted.reverse();
     }
-    let places = bytes.windows(width).enumerate().filter(|(_, window)| *window == had).map(|(place, _)| place);
-    if let Some(place) = random.choice(places.collect::<Vec<_>>()) {
+    let places = (0..(bytes.len() + 1).saturating_sub(width)).filter(|&place| bytes[place..place + width] == had);
+    if let Some(place) = random.choice(Vec::from_iter(places)) {
         overwrite(bytes, place, &wanted);
     }
 }
 
+fn bytes_needed(number: i64) -> usize {
+    8 - (if number < 0 { !number } else { number }).leading_zeros() as usize / 8
+}
+
 fn overwrite(bytes: &mut [u8], offset: usize, with: &[u8]) {
-    bytes[offset..].iter_mut().zip(with).for_each(|(byte, new)| *byte = *new);
+    let length = with.len().min(bytes.len() - offset);
+    bytes[offset..offset + length].copy_from_slice(&with[..length]);
 }

@@ -9,26 +9,38 @@ use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
 
 use super::{text, values};
 use crate::guide::Guide;
-use crate::instrument::looks_like_label;
 
 const STATUSES: [Option<i32>; 8] = [None, Some(0), Some(0), Some(1), Some(2), Some(127), Some(255), Some(-1)];
 const MOST_MISSPELLINGS: usize = 24;
 const ACCESSES: [Access; 3] = [Access::Present, Access::Missing, Access::Denied];
 
-/// The texts that a fuzzer may change.
+/// The texts that the fuzzer may change. An empty stdout counts only if the probe seems to read nothing else.
 pub fn texts(evidence: &mut Evidence) -> Vec<&mut String> {
     let Evidence { stdout, stderr, files, env, links, .. } = evidence;
-    let has_stdout = !stdout.is_empty() || (files.is_empty() && env.is_empty());
-    let streams = [has_stdout.then_some(stdout), Some(stderr).filter(|text| !text.is_empty())];
-    let targets = links.values_mut().filter(|target| !target.is_empty());
-    streams.into_iter().flatten().chain(files.values_mut().flatten()).chain(env.values_mut()).chain(targets).collect()
+    let mut texts = Vec::new();
+    if !stdout.is_empty() || (files.is_empty() && env.is_empty()) {
+        texts.push(stdout);
+    }
+    if !stderr.is_empty() {
+        texts.push(stderr);
+    }
+    texts.extend(files.values_mut().flatten().chain(env.values_mut()));
+    texts.extend(links.values_mut().filter(|target| !target.is_empty()));
+    texts
+}
+
+pub fn all_texts(evidence: &Evidence) -> String {
+    Vec::from_iter(texts(&mut evidence.clone()).into_iter().map(std::mem::take)).join("\n")
 }
 
 pub fn change(evidence: &mut Evidence, donor: &Evidence, guide: &Guide, random: &mut Rng) {
     let has_files = !evidence.files.is_empty() || !evidence.links.is_empty();
     match random.u8(..32) {
         0 => {
-            let compared = guide.comparison(random).filter(|_| random.bool()).map(|(_, wanted)| wanted as i32);
+            let compared = match guide.comparison(random) {
+                Some((_, wanted)) if random.bool() => Some(wanted as i32),
+                _ => None,
+            };
             evidence.status = compared.or(STATUSES[random.usize(..STATUSES.len())]);
         }
         1 | 2 => change_stderr(evidence, donor, guide, random),
@@ -51,7 +63,7 @@ pub fn combine(evidence: &mut Evidence, donor: &Evidence, random: &mut Rng) {
         match (evidence.files.get_mut(path), theirs) {
             (Some(Ok(own)), Ok(theirs)) if own.lines().count() > 1 => *own = text::combine(own, theirs, random),
             (Some(_), _) if random.bool() => {}
-            _ => drop(evidence.files.insert(path.clone(), theirs.clone())),
+            _ => _ = evidence.files.insert(path.clone(), theirs.clone()),
         }
     }
     evidence.links.extend(donor.links.clone());
@@ -62,37 +74,26 @@ pub fn combine(evidence: &mut Evidence, donor: &Evidence, random: &mut Rng) {
     }
 }
 
-/// The words that the module has looked for, and that no text holds.
-pub fn missing_labels<'a>(evidence: &Evidence, guide: &Guide<'a>) -> Vec<&'a str> {
-    let all = all_texts(evidence);
-    guide.reached_words.iter().copied().filter(|word| looks_like_label(word) && !all.contains(word)).collect()
-}
-
-/// All in one place: a record, or a folder whose files have one value each. Where depends on `random` alone.
+/// Sets the fields in one place: a record, or a folder whose files have one value each. `random` alone decides where.
 pub fn with_fields(evidence: &Evidence, fields: &[(&str, String)], random: &mut Rng) -> Evidence {
     let mut changed = evidence.clone();
-    let file = random.choice(&evidence.files).filter(|_| evidence.stdout.is_empty());
-    match file {
-        None => changed.stdout = text::with_fields(&evidence.stdout, fields, random),
-        Some((path, Ok(old))) if old.trim().contains(['\n', ' ', '=']) => {
+    match (random.choice(&evidence.files), evidence.stdout.as_str()) {
+        (Some((path, Ok(old))), "") if old.trim().contains(['\n', ' ', '=']) => {
             changed.files.insert(path.clone(), Ok(text::with_fields(old, fields, random)));
         }
-        Some((path, _)) => {
+        (Some((path, _)), "") => {
             changed.files.extend(fields.iter().map(|(name, value)| (beside(path, name), Ok(format!("{value}\n")))));
         }
+        (_, stdout) => changed.stdout = text::with_fields(stdout, fields, random),
     }
     changed
 }
 
-fn all_texts(evidence: &Evidence) -> String {
-    Vec::from_iter(texts(&mut evidence.clone()).into_iter().map(std::mem::take)).join("\n")
-}
-
 fn folder_of(path: &str) -> &str {
-    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+    path.trim_end_matches(|c| c != '/')
 }
 
-/// A word that is a whole path stays one.
+/// The path of a file named `word` in the folder of `path`. A word that is a whole path stays as it is.
 fn beside(path: &str, word: &str) -> String {
     match word.strip_prefix('/') {
         Some(rest) if rest.contains('/') => word.into(),
@@ -102,21 +103,23 @@ fn beside(path: &str, word: &str) -> String {
 
 pub fn misspellings(evidence: &Evidence, words: &[String]) -> Vec<Evidence> {
     let mut all = all_texts(evidence);
-    let is_present = |word: &&str| word.len() > 1 && word.contains(char::is_alphabetic) && all.contains(word);
-    let mut present = Vec::from_iter(words.iter().map(|word| word.trim()).filter(is_present));
+    let mut present = Vec::from_iter(words.iter().map(|word| word.trim()));
+    present.retain(|word| word.len() > 1 && word.contains(char::is_alphabetic) && all.contains(word));
     present.sort_by_key(|word| Reverse(word.len()));
     let mut variants = Vec::new();
     for word in present.into_iter().take(MOST_MISSPELLINGS) {
-        // A word may be there only as a part of a longer one.
+        // Longer words are taken out first, so that a word which is only a part of one is passed over.
         if all.contains(word) {
             all = all.replace(word, "\n");
-            // Its last letter, so that it keeps its place in any order.
+            // Only the last letter changes, so that the word keeps its place in a sorted list.
             let mut misspelt = word.to_owned();
             if let Some(last) = word.rfind(|c: char| c.is_ascii_alphabetic()) {
                 misspelt.replace_range(last..=last, if word[last..].starts_with(['q', 'Q']) { "z" } else { "q" });
             }
             let mut variant = evidence.clone();
-            texts(&mut variant).into_iter().for_each(|text| *text = text.replace(word, &misspelt));
+            for text in texts(&mut variant) {
+                *text = text.replace(word, &misspelt);
+            }
             variants.push(variant);
         }
     }
@@ -134,11 +137,13 @@ fn change_stderr(evidence: &mut Evidence, donor: &Evidence, guide: &Guide, rando
 }
 
 fn change_device(evidence: &mut Evidence, guide: &Guide, random: &mut Rng) {
-    let known = random.choice(evidence.devices.keys()).filter(|_| random.bool()).cloned();
-    let path = known.unwrap_or_else(|| guide.word(random).into());
-    match random.choice(ACCESSES).filter(|_| random.u8(..4) > 0) {
-        Some(access) => evidence.devices.insert(path, access),
-        None => evidence.devices.remove(&path),
+    let path = match random.choice(evidence.devices.keys()) {
+        Some(known) if random.bool() => known.clone(),
+        _ => guide.word(random).into(),
+    };
+    match random.choice(ACCESSES) {
+        Some(access) if random.u8(..4) > 0 => evidence.devices.insert(path, access),
+        _ => evidence.devices.remove(&path),
     };
 }
 
@@ -161,17 +166,21 @@ fn change_files(evidence: &mut Evidence, donor: &Evidence, guide: &Guide, random
         0 => remove_one(files, random),
         1 => remove_one(&mut evidence.links, random),
         2 => files.retain(|own, _| !own.starts_with(folder)),
-        3 | 4 => drop(files.insert(path, Err(ReadError::denied()))),
-        5 => drop(files.insert(path, Err(ReadError { error: "input/output error".into(), denied: false }))),
-        6 => drop(files.insert(path, Ok(String::new()))),
-        7 => files.extend(random.choice(&donor.files).map(|(path, text)| (path.clone(), text.clone()))),
+        3 | 4 => _ = files.insert(path, Err(ReadError::denied())),
+        5 => _ = files.insert(path, Err(ReadError { error: "input/output error".into(), denied: false })),
+        6 => _ = files.insert(path, Ok(String::new())),
+        7 if let Some((path, text)) = random.choice(&donor.files) => _ = files.insert(path.clone(), text.clone()),
+        7 => {}
         8 | 9 => {
-            let renamed = text::change(folder, "", guide, random).replace('\n', "");
-            let moved = |own: &String| Some([&renamed, own.strip_prefix(folder)?].concat());
-            files.extend(Vec::from_iter(files.iter().filter_map(|(own, text)| Some((moved(own)?, text.clone())))));
+            let new_folder = text::change(folder, "", guide, random).replace('\n', "");
+            for (own, text) in files.clone() {
+                if let Some(name) = own.strip_prefix(folder) {
+                    files.insert([&new_folder, name].concat(), text);
+                }
+            }
         }
-        10 => drop(evidence.links.insert(beside(&path, guide.word(random)), values::value("", guide, random))),
-        _ => drop(files.insert(beside(&path, guide.word(random)), Ok(values::value("", guide, random) + "\n"))),
+        10 => _ = evidence.links.insert(beside(&path, guide.word(random)), values::value("", guide, random)),
+        _ => _ = files.insert(beside(&path, guide.word(random)), Ok(values::value("", guide, random) + "\n")),
     }
 }
 

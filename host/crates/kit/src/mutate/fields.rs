@@ -21,7 +21,7 @@ struct Field<'a> {
 impl<'a> Field<'a> {
     fn read(line: &'a str) -> Self {
         let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
-        let mark = rest.find([':', '=']).or_else(|| rest.find([' ', '\t']));
+        let mark = rest.find([':', '=']).or(rest.find([' ', '\t']));
         let Some(mark) = mark else { return Self { indent, label: "", separator: "", value: rest } };
         let (label, value) = (rest[..mark].trim_end(), rest[mark + 1..].trim_start());
         Self { indent, label, separator: &rest[label.len()..rest.len() - value.len()], value }
@@ -36,10 +36,10 @@ impl<'a> Field<'a> {
     }
 
     /// A model for a new line: one of `lines`, now and then with another separator.
-    fn like(lines: &'a [String], random: &mut Rng) -> Self {
-        // A heading has a space where the fields have a mark.
+    fn model(lines: &'a [String], random: &mut Rng) -> Self {
+        // Lines with a `:` or a `=` come first, since one with only a space may be a heading.
         let marked = Vec::from_iter(lines.iter().filter(|line| line.contains([':', '='])));
-        let line = random.choice(marked).or_else(|| random.choice(lines));
+        let line = if marked.is_empty() { random.choice(lines) } else { random.choice(marked) };
         let field = Self::read(line.map_or("", String::as_str));
         if field.separator.is_empty() || random.u8(..6) == 0 {
             return Self { separator: SEPARATORS[random.usize(..SEPARATORS.len())], ..field };
@@ -47,7 +47,7 @@ impl<'a> Field<'a> {
         field
     }
 
-    fn labelled(self, word: &'a str, value: &'a str) -> Self {
+    fn with(self, word: &'a str, value: &'a str) -> Self {
         // A parser may look for the label and its separator at once.
         let is_complete = word.trim_end().ends_with([':', '=']) || word.ends_with(' ');
         Self { label: word, separator: if is_complete { "" } else { self.separator }, value, ..self }
@@ -63,14 +63,14 @@ pub fn set(lines: &mut [String], guide: &Guide, random: &mut Rng) {
 pub fn rename(lines: &mut [String], guide: &Guide, random: &mut Rng) {
     let Some(line) = random.choice(lines) else { return };
     let field = Field::read(line);
-    *line = field.labelled(guide.word(random), field.value).line();
+    *line = field.with(guide.word(random), field.value).line();
 }
 
 pub fn add(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
     let value = values::value("", guide, random);
     let line = match random.u8(..6) {
         0 => value,
-        _ => Field::like(lines, random).labelled(guide.word(random), &value).line(),
+        _ => Field::model(lines, random).with(guide.word(random), &value).line(),
     };
     lines.insert(place(lines, random), line);
 }
@@ -78,43 +78,44 @@ pub fn add(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
 /// Sets or adds the field that a condition seems to be about.
 pub fn set_tested_field(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
     let (label, keyword) = guide.label_and_keyword(random);
-    let old = lines.iter().map(|line| Field::read(line)).find(|field| field.has_label(label));
-    let value = values::keyword_or_number(keyword, old.map_or("", |field| field.value), guide, random);
+    let old = lines.iter().find(|line| Field::read(line).has_label(label)).map_or("", String::as_str);
+    let value = values::keyword_or_number(keyword, Field::read(old).value, guide, random);
     set_or_add(lines, &[(label, value)], random);
 }
 
 /// Gives one value to many labels that the module looks for and the text lacks, which spares guessing the right one.
 pub fn add_many(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
     let value = values::value("", guide, random);
-    let is_missing = |word: &&str| looks_like_label(word) && !lines.iter().any(|line| line.contains(word));
-    // A word that ends the text would spoil every try.
+    let text = lines.join("\n");
+    let missing = guide.reached_words.iter().copied().filter(|word| looks_like_label(word) && !text.contains(word));
+    // The number varies, because one of the labels may make the parser stop and so spoil every large try.
     let count = MOST_ADDED >> random.u8(..3);
-    let labels = random.choose_multiple(guide.reached_words.iter().copied().filter(is_missing), count);
+    let labels = random.choose_multiple(missing, count);
     set_or_add(lines, &Vec::from_iter(labels.into_iter().map(|label| (label, value.clone()))), random);
 }
 
-/// In the text's own layout. New lines go mostly to the end, since the operands that are noted are the last record's.
+/// Follows the text's own layout. New lines go mostly to the end, since a trace has only the last record's operands.
 pub fn set_or_add(lines: &mut Vec<String>, fields: &[(&str, String)], random: &mut Rng) {
-    if random.u8(..8) > 0 && rows::set(lines, fields, random) {
+    if random.u8(..8) > 0 && (rows::set_pairs(lines, fields, random) || rows::set_columns(lines, fields)) {
         return;
     }
     let old = lines.clone();
-    let (model, here) = (Field::like(&old, random), if random.bool() { old.len() } else { place(&old, random) });
+    let (model, here) = (Field::model(&old, random), if random.bool() { old.len() } else { place(&old, random) });
     let mut added = Vec::new();
     for (label, value) in fields {
         match old.iter().rposition(|line| Field::read(line).has_label(label)) {
             Some(line) => lines[line] = Field { value, ..Field::read(&old[line]) }.line(),
-            None => added.push(model.labelled(label, value).line()),
+            None => added.push(model.with(label, value).line()),
         }
     }
     lines.splice(here..here, added);
 }
 
 /// Adds the fields that `lines` lack, and may take the donor's value for the others.
-pub fn merge_donor(lines: &mut Vec<String>, donor: &str, random: &mut Rng) {
+pub fn merge_donor(mut lines: Vec<String>, donor: &str, random: &mut Rng) -> Vec<String> {
     let offered = Vec::from_iter(donor.lines().filter(|line| !line.trim().is_empty()));
     let start = random.usize(..=offered.len().saturating_sub(MOST_MERGED));
-    let mut here = if random.bool() { lines.len() } else { place(lines, random) };
+    let mut here = if random.bool() { lines.len() } else { place(&lines, random) };
     for &line in offered.iter().skip(start).take(MOST_MERGED) {
         let label = Field::read(line).label;
         match lines.iter_mut().find(|own| *own == line || (!label.is_empty() && Field::read(own).label == label)) {
@@ -126,9 +127,10 @@ pub fn merge_donor(lines: &mut Vec<String>, donor: &str, random: &mut Rng) {
             }
         }
     }
+    lines
 }
 
-/// Of a table with a header.
+/// Takes one of the first lines for a table's header, and adds a cell to it and to each line below.
 pub fn add_column(lines: &mut [String], guide: &Guide, random: &mut Rng) {
     let (label, value) = (guide.word(random), values::value("", guide, random));
     let header = random.usize(..=lines.len().min(2));
@@ -142,7 +144,7 @@ pub fn add_column(lines: &mut [String], guide: &Guide, random: &mut Rng) {
     }
 }
 
-/// Mostly below the first line, which tends to be a heading.
+/// Where to insert a line. That is mostly below the first, which tends to be a heading.
 fn place(lines: &[String], random: &mut Rng) -> usize {
     let first = usize::from(!lines.is_empty() && random.u8(..16) > 0);
     random.usize(first..=lines.len())

@@ -10,8 +10,7 @@ const MOST_ADDED: usize = 32;
 
 /// None if `text` is not JSON.
 pub fn change(text: &str, guide: &Guide, random: &mut Rng) -> Option<String> {
-    let mut document =
-        serde_json::from_str::<Value>(text).ok().filter(|value| value.is_object() || value.is_array())?;
+    let Ok(mut document @ (Value::Object(_) | Value::Array(_))) = text.parse() else { return None };
     match pick(&mut document, random) {
         Value::Object(members) => match random.u8(..10) {
             0 => {
@@ -19,16 +18,16 @@ pub fn change(text: &str, guide: &Guide, random: &mut Rng) -> Option<String> {
                 members.remove(&key);
             }
             1 => {
-                // The keys of a path follow each other in the code.
+                // The keys of a nested member follow each other in the code.
                 let number = scalar(&values::number_like("", guide, random));
                 for path in random.choose_multiple(guide.reached_words.windows(2), MOST_ADDED) {
-                    members.entry(path[0]).or_insert_with(|| json!({ path[1]: number }));
+                    members.entry(path[0]).or_insert(json!({ path[1]: number }));
                 }
             }
             2 => {
                 let value = new_value(&Value::Null, guide, random);
                 for word in random.choose_multiple(guide.reached_words.iter(), MOST_ADDED) {
-                    members.entry(*word).or_insert_with(|| value.clone());
+                    members.entry(*word).or_insert(value.clone());
                 }
             }
             3..8 => {
@@ -39,11 +38,11 @@ pub fn change(text: &str, guide: &Guide, random: &mut Rng) -> Option<String> {
                 let number = scalar(&values::number_like("", guide, random));
                 members.insert(key.into(), if is_nested { json!({ keyword: number }) } else { scalar(&text) });
             }
-            _ => drop(members.insert(guide.word(random).into(), new_value(&Value::Null, guide, random))),
+            _ => _ = members.insert(guide.word(random).into(), new_value(&Value::Null, guide, random)),
         },
         Value::Array(items) if !items.is_empty() => {
             let here = random.usize(..items.len());
-            if random.bool() { items.push(items[here].clone()) } else { drop(items.remove(here)) }
+            if random.bool() { items.push(items[here].clone()) } else { _ = items.remove(here) }
         }
         other => *other = new_value(other, guide, random),
     }
@@ -69,7 +68,9 @@ pub fn merge_donor(text: &str, donor: &str, random: &mut Rng) -> Option<String> 
 fn merge(own: &mut Value, donor: Value, random: &mut Rng) {
     match (own, donor) {
         (Value::Object(own), Value::Object(donor)) => {
-            donor.into_iter().for_each(|(key, value)| merge(own.entry(key).or_insert(Value::Null), value, random));
+            for (key, value) in donor {
+                merge(own.entry(key).or_insert(Value::Null), value, random);
+            }
         }
         (Value::Array(own), Value::Array(donor)) => {
             if let (Some(own), Some(donor)) = (random.choice(own), random.choice(donor)) {
@@ -81,38 +82,43 @@ fn merge(own: &mut Value, donor: Value, random: &mut Rng) {
     }
 }
 
-/// Goes down from the top, and may stop at any level.
+/// Chooses a value to change. It goes down from the top, and may stop at any level.
 fn pick<'a>(value: &'a mut Value, random: &mut Rng) -> &'a mut Value {
-    let size = value.as_object().map(|members| members.len()).or(value.as_array().map(Vec::len)).unwrap_or(0);
-    let only_member =
-        value.as_object().and_then(|members| members.values().next()).or(value.get(0)).filter(|_| size == 1);
-    // A wrapper is rarely worth changing.
-    let is_a_wrapper = only_member.is_some_and(|member| member.is_object() || member.is_array());
-    if size == 0 || random.u8(..if is_a_wrapper { 12 } else { 2 }) == 0 {
+    // An object or a list that only wraps another is rarely worth changing.
+    let odds_of_stopping = match children(value)[..] {
+        [] => return value,
+        [Value::Object(_) | Value::Array(_)] => 12,
+        _ => 2,
+    };
+    if random.u8(..odds_of_stopping) == 0 {
         return value;
     }
-    let position = random.usize(..size);
-    let inner = match value.as_object().and_then(|members| members.keys().nth(position)).cloned() {
-        Some(key) => &mut value[key],
-        None => &mut value[position],
-    };
-    pick(inner, random)
+    let mut children = children(value);
+    pick(children.swap_remove(random.usize(..children.len())), random)
 }
 
+fn children(value: &mut Value) -> Vec<&mut Value> {
+    match value {
+        Value::Object(members) => members.values_mut().collect(),
+        Value::Array(items) => items.iter_mut().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// A number if `text` is one, and otherwise a string.
 fn scalar(text: &str) -> Value {
-    text.parse().map_or_else(|_| text.into(), Value::Number)
+    text.parse().map_or(text.into(), Value::Number)
 }
 
 fn new_value(old: &Value, guide: &Guide, random: &mut Rng) -> Value {
-    let spelt = old.as_str().map_or_else(|| old.as_number().map(ToString::to_string).unwrap_or_default(), String::from);
+    let spelt = if old.is_number() { old.to_string() } else { old.as_str().unwrap_or_default().into() };
     let text = values::value(&spelt, guide, random);
-    let number = text.parse().map(Value::Number);
     match random.u8(..16) {
         0 => [json!(null), json!(true), json!(false), json!([]), json!({})][random.usize(..5)].clone(),
-        1 => json!([number.unwrap_or(text.into())]),
-        2 => json!({ guide.word(random): number.unwrap_or(text.into()) }),
+        1 => json!([scalar(&text)]),
+        2 => json!({ guide.word(random): scalar(&text) }),
         3..6 => text.into(),
         6..12 if old.is_string() => text.into(),
-        _ => number.unwrap_or(text.into()),
+        _ => scalar(&text),
     }
 }

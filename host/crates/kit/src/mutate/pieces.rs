@@ -13,7 +13,7 @@ pub fn ends_a_token(c: char) -> bool {
     c.is_whitespace() || ",:=\"<>()[]|".contains(c)
 }
 
-/// A piece runs up to and includes a character for which `ends_piece` holds.
+/// Drops, repeats, swaps or borrows a piece. A piece runs up to and includes a character for which `ends_piece` holds.
 pub fn rearrange(text: &str, donor: &str, ends_piece: fn(char) -> bool, random: &mut Rng) -> String {
     let mut pieces: Vec<&str> = text.split_inclusive(ends_piece).collect();
     let borrowed = random.choice(donor.split_inclusive(ends_piece).collect::<Vec<_>>()).unwrap_or_default();
@@ -22,7 +22,7 @@ pub fn rearrange(text: &str, donor: &str, ends_piece: fn(char) -> bool, random: 
     }
     let (here, there) = (random.usize(..pieces.len()), random.usize(..pieces.len()));
     match random.u8(..8) {
-        0 | 1 => drop(pieces.remove(here)),
+        0 | 1 => _ = pieces.remove(here),
         2 => pieces.insert(there, pieces[here]),
         3 => pieces.swap(here, there),
         4 => pieces.truncate(here),
@@ -32,30 +32,31 @@ pub fn rearrange(text: &str, donor: &str, ends_piece: fn(char) -> bool, random: 
 }
 
 /// Replaces a token, or adds one or a `label=value` beside it.
-pub fn set_token(text: &mut String, guide: &Guide, random: &mut Rng) {
+pub fn set_token(text: &str, guide: &Guide, random: &mut Rng) -> String {
     let token = random.choice(tokens::runs(text, |c| !ends_a_token(c))).unwrap_or(0..0);
     let old = &text[token.clone()];
     let value = values::value(old, guide, random);
-    let separator = text[token.end..].chars().next().filter(|&c| c != '\n' && random.bool()).unwrap_or(' ');
+    let separator = match text[token.end..].chars().next() {
+        Some(next) if next != '\n' && random.bool() => next,
+        _ => ' ',
+    };
     let new = match random.u8(..6) {
         0 | 1 => format!("{old}{separator}{value}"),
         2 => format!("{old}{separator}{}={value}", guide.word(random)),
         _ => value,
     };
-    text.replace_range(token, &new);
+    [&text[..token.start], &new, &text[token.end..]].concat()
 }
 
-pub fn set_number(text: &mut String, guide: &Guide, random: &mut Rng) {
-    if let Some((place, _)) = random.choice(tokens::numbers(text)) {
-        let new = values::number_like(&text[place.clone()], guide, random);
-        text.replace_range(place, &new);
-    }
+pub fn set_number(text: &str, guide: &Guide, random: &mut Rng) -> String {
+    let Some((place, _)) = random.choice(tokens::numbers(text)) else { return text.into() };
+    [&text[..place.start], &values::number_like(&text[place.clone()], guide, random), &text[place.end..]].concat()
 }
 
 /// Code that compares a word letter by letter shows each next letter only once the line is long enough.
 pub fn lengthen_line(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
-    let wanted = guide.comparison(random).and_then(|(_, wanted)| u8::try_from(wanted).ok());
-    let letter = char::from(wanted.filter(|byte| matches!(byte, b' '..=b'~')).unwrap_or(b'x'));
+    let letter =
+        if let Some((_, wanted @ 0x20..=0x7e)) = guide.comparison(random) { wanted as u8 as char } else { 'x' };
     let here = random.usize(..=lines.len());
     match lines.get_mut(here) {
         Some(line) => line.push(letter),
@@ -67,10 +68,10 @@ pub fn change_byte(mut bytes: Vec<u8>, random: &mut Rng) -> Vec<u8> {
     let here = random.usize(..=bytes.len());
     match random.u8(..5) {
         0 if here < bytes.len() => bytes[here] ^= 1 << random.u8(..8),
-        1 if here < bytes.len() => drop(bytes.remove(here)),
+        1 if here < bytes.len() => _ = bytes.remove(here),
         2 => bytes.truncate(here),
         3 => bytes.insert(here, random.u8(..)),
-        _ => drop(bytes.splice(here..here, values::odd_value(random).bytes())),
+        _ => _ = bytes.splice(here..here, values::odd_value(random).bytes()),
     }
     bytes
 }

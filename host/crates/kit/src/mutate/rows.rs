@@ -4,15 +4,10 @@ use fastrand::Rng;
 
 const DELIMITERS: [&str; 4] = [", ", ",", ";", "\t"];
 
-/// Returns false if `lines` have neither layout.
-pub fn set(lines: &mut [String], fields: &[(&str, String)], random: &mut Rng) -> bool {
-    set_pairs(lines, fields, random) || set_columns(lines, fields)
-}
-
-fn set_pairs(lines: &mut [String], fields: &[(&str, String)], random: &mut Rng) -> bool {
-    let is_a_pair = |token: &str| token.split_once('=').is_some_and(|(label, _)| !label.is_empty());
-    let has_pairs = |line: &&mut String| line.trim().contains(' ') && line.split(' ').any(is_a_pair);
-    let Some(line) = random.choice(lines.iter_mut().filter(has_pairs).collect::<Vec<_>>()) else { return false };
+/// Sets the fields in one line of pairs. Returns false if there is no such line.
+pub fn set_pairs(lines: &mut [String], fields: &[(&str, String)], random: &mut Rng) -> bool {
+    let candidates = lines.iter_mut().filter(|line| line.trim().contains(' ') && line.split(' ').any(is_a_pair));
+    let Some(line) = random.choice(Vec::from_iter(candidates)) else { return false };
     let mut tokens = Vec::from_iter(line.split(' ').map(String::from));
     for (label, value) in fields {
         let start = format!("{}=", label.trim_end_matches('='));
@@ -25,32 +20,48 @@ fn set_pairs(lines: &mut [String], fields: &[(&str, String)], random: &mut Rng) 
     true
 }
 
-/// The delimiter, and the first line that has as many cells as the next.
-pub fn header(lines: &[impl AsRef<str>]) -> Option<(&'static str, usize)> {
-    let header_with = |delimiter: &'static str| {
-        let count = |line: &str| line.matches(delimiter).count();
-        let is_header = |line: &str, next: &str| !line.contains(": ") && count(line) > 0 && count(line) == count(next);
-        Some((delimiter, lines.windows(2).position(|pair| is_header(pair[0].as_ref(), pair[1].as_ref()))?))
-    };
-    DELIMITERS.into_iter().find_map(header_with)
+fn is_a_pair(token: &str) -> bool {
+    matches!(token.find('='), Some(1..))
 }
 
-/// In every row.
-fn set_columns(lines: &mut [String], fields: &[(&str, String)]) -> bool {
-    let Some((delimiter, header)) = header(lines) else { return false };
-    let cells = |line: &String| Vec::from_iter(line.split(delimiter).map(String::from));
-    let mut table = Vec::from_iter(lines[header..].iter().map(cells));
-    let width = table[0].len();
-    table.truncate(table.iter().take_while(|row| row.len() == width).count());
-    for (label, value) in
-        fields.iter().filter(|(label, value)| !label.contains(delimiter) && !value.contains(delimiter))
-    {
-        let column = table[0].iter().position(|name| name.trim() == *label).unwrap_or(table[0].len());
-        for (number, row) in table.iter_mut().enumerate() {
-            row.resize(row.len().max(column + 1), String::new());
-            row[column] = if number == 0 { (*label).into() } else { value.clone() };
+/// The delimiter, and the number of the first line that has as many cells as the next.
+pub fn header(lines: &[impl AsRef<str>]) -> Option<(&'static str, usize)> {
+    for delimiter in DELIMITERS {
+        for (number, [line, next]) in lines.array_windows().enumerate() {
+            let count = line.as_ref().matches(delimiter).count();
+            if count > 0 && !line.as_ref().contains(": ") && count == next.as_ref().matches(delimiter).count() {
+                return Some((delimiter, number));
+            }
         }
     }
-    lines[header..].iter_mut().zip(table).for_each(|(line, row)| *line = row.join(delimiter));
+    None
+}
+
+/// Sets the fields in every row of a table. Returns false if there is no table.
+pub fn set_columns(lines: &mut [String], fields: &[(&str, String)]) -> bool {
+    let Some((delimiter, header)) = header(lines) else { return false };
+    let mut names = Vec::from_iter(lines[header].split(delimiter));
+    let width = names.len();
+    let mut new_cells = Vec::new();
+    for (label, value) in fields {
+        if !label.contains(delimiter) && !value.contains(delimiter) {
+            let column = names.iter().position(|name| name.trim() == *label).unwrap_or(names.len());
+            set_cell(&mut names, column, label);
+            new_cells.push((column, value));
+        }
+    }
+    lines[header] = names.join(delimiter);
+    for line in lines[header + 1..].iter_mut().take_while(|line| line.split(delimiter).count() == width) {
+        let mut cells = Vec::from_iter(line.split(delimiter));
+        for &(column, value) in &new_cells {
+            set_cell(&mut cells, column, value);
+        }
+        *line = cells.join(delimiter);
+    }
     true
+}
+
+fn set_cell<'a>(cells: &mut Vec<&'a str>, column: usize, text: &'a str) {
+    cells.resize(cells.len().max(column + 1), "");
+    cells[column] = text;
 }

@@ -1,7 +1,9 @@
-//! Chooses one change to a text.
+//! Chooses one change to a text, and hands it to the module that knows the text's layout.
+//!
+//! Each result is normalized as the host would deliver it, so that a saved case fails in the same way.
 
 use fastrand::Rng;
-use whichgpu_core::text;
+use whichgpu_core::text::normalize;
 
 use super::{bytes, fields, json, pieces, records};
 use crate::guide::Guide;
@@ -12,55 +14,59 @@ pub fn change(text: &str, donor: &str, guide: &Guide, random: &mut Rng) -> Strin
         && random.u8(..3) > 0
         && let Some(document) = json::change(text, guide, random)
     {
-        return text::normalize(document.as_bytes());
+        return normalize(document.as_bytes());
     }
-    let changed = match random.u8(..42) {
-        0..8 => by_lines(text, |lines| fields::set_tested_field(lines, guide, random)),
-        8..13 => by_lines(text, |lines| fields::set(lines, guide, random)),
-        13..18 => by_lines(text, |lines| fields::add(lines, guide, random)),
-        18..21 => by_lines(text, |lines| fields::add_many(lines, guide, random)),
-        21 => by_lines(text, |lines| fields::rename(lines, guide, random)),
-        22 => by_lines(text, |lines| fields::add_column(lines, guide, random)),
-        23..25 => by_lines(text, |lines| records::change(lines, &lines_of(donor), random)),
-        25..28 => in_place(text, |text| pieces::set_number(text, guide, random)),
-        28..31 => in_place(text, |text| pieces::set_token(text, guide, random)),
-        31..34 => with_a_comparison_satisfied(text, guide, random),
-        34..37 => pieces::rearrange(text, donor, pieces::ends_a_line, random).into(),
-        37 => pieces::rearrange(text, donor, pieces::ends_a_token, random).into(),
-        38..40 => by_lines(text, |lines| pieces::lengthen_line(lines, guide, random)),
-        _ => pieces::change_byte(text.into(), random),
-    };
-    // As the host would deliver it, so that a saved case fails in the same way.
-    text::normalize(&changed)
+    let mut lines = lines_of(text);
+    match random.u8(..42) {
+        0..8 => fields::set_tested_field(&mut lines, guide, random),
+        8..13 => fields::set(&mut lines, guide, random),
+        13..18 => fields::add(&mut lines, guide, random),
+        18..21 => fields::add_many(&mut lines, guide, random),
+        21 => fields::rename(&mut lines, guide, random),
+        22 => fields::add_column(&mut lines, guide, random),
+        23..25 => records::change(&mut lines, &lines_of(donor), random),
+        25..28 => return normalize(pieces::set_number(text, guide, random).as_bytes()),
+        28..31 => return normalize(pieces::set_token(text, guide, random).as_bytes()),
+        31..34 => return normalize(&with_a_comparison_satisfied(text, guide, random)),
+        34..37 => return normalize(pieces::rearrange(text, donor, pieces::ends_a_line, random).as_bytes()),
+        37 => return normalize(pieces::rearrange(text, donor, pieces::ends_a_token, random).as_bytes()),
+        38..40 => pieces::lengthen_line(&mut lines, guide, random),
+        _ => return normalize(&pieces::change_byte(text.into(), random)),
+    }
+    joined(&lines)
 }
 
-/// `text` with the fields of `donor`.
+/// Returns `text` with the fields of `donor` merged in.
 pub fn combine(text: &str, donor: &str, random: &mut Rng) -> String {
     if text.is_empty() || donor.is_empty() {
         return text.into();
     }
-    let as_lines = |random: &mut Rng| by_lines(text, |lines| fields::merge_donor(lines, donor, random));
-    text::normalize(&json::merge_donor(text, donor, random).map_or_else(|| as_lines(random), String::into_bytes))
+    if let Some(document) = json::merge_donor(text, donor, random) {
+        return normalize(document.as_bytes());
+    }
+    joined(&fields::merge_donor(lines_of(text), donor, random))
 }
 
 pub fn with_fields(text: &str, fields: &[(&str, String)], random: &mut Rng) -> String {
-    let as_lines = |random: &mut Rng| by_lines(text, |lines| fields::set_or_add(lines, fields, random));
-    text::normalize(&json::insert(text, fields, random).map_or_else(|| as_lines(random), String::into_bytes))
+    if let Some(document) = json::insert(text, fields, random) {
+        return normalize(document.as_bytes());
+    }
+    let mut lines = lines_of(text);
+    fields::set_or_add(&mut lines, fields, random);
+    joined(&lines)
 }
 
 fn lines_of(text: &str) -> Vec<String> {
     text.lines().map(String::from).collect()
 }
 
-fn by_lines(text: &str, change: impl FnOnce(&mut Vec<String>)) -> Vec<u8> {
-    let mut lines = lines_of(text);
-    change(&mut lines);
-    (lines.join("\n") + "\n").into()
+fn joined(lines: &[String]) -> String {
+    normalize((lines.join("\n") + "\n").as_bytes())
 }
 
 fn with_a_comparison_satisfied(text: &str, guide: &Guide, random: &mut Rng) -> Vec<u8> {
     let mut changed = text.as_bytes().to_vec();
-    // Most comparisons are of lengths and addresses, which the text does not hold.
+    // Most comparisons are of lengths and addresses, which the text does not hold, so it takes several tries.
     for _ in 0..8 {
         bytes::satisfy_comparison(&mut changed, guide, random);
         if changed != text.as_bytes() {
@@ -68,10 +74,4 @@ fn with_a_comparison_satisfied(text: &str, guide: &Guide, random: &mut Rng) -> V
         }
     }
     changed
-}
-
-fn in_place(text: &str, change: impl FnOnce(&mut String)) -> Vec<u8> {
-    let mut text = text.to_owned();
-    change(&mut text);
-    text.into()
 }

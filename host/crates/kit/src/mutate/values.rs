@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 
+use super::tokens;
 use crate::guide::Guide;
 
-/// What parsers do not expect.
+/// Values that parsers do not expect.
 const ODD_VALUES: [&str; 16] = [
     "",
     "0x",
@@ -35,7 +36,7 @@ pub fn value(old: &str, guide: &Guide, random: &mut Rng) -> String {
         15 => [guide.word(random), gap, &number_like(old, guide, random)].concat(),
         16 => [&number_like(old, guide, random), gap, guide.word(random)].concat(),
         17 => [guide.word(random), gap, guide.word(random)].concat(),
-        18 | 19 => [old, gap, &number(None, guide, random).to_string()].concat(),
+        18 | 19 => [old, gap, &number(0, guide, random).to_string()].concat(),
         20 => stretched(old, guide, random),
         _ => odd_value(random).into(),
     }
@@ -45,7 +46,7 @@ pub fn keyword_or_number(keyword: &str, old: &str, guide: &Guide, random: &mut R
     match random.u8(..8) {
         0..3 => keyword.into(),
         3..6 => number_like(old, guide, random),
-        6 => [keyword, &number(None, guide, random).to_string()].concat(),
+        6 => [keyword, &number(0, guide, random).to_string()].concat(),
         _ => value(old, guide, random),
     }
 }
@@ -54,16 +55,19 @@ pub fn odd_value(random: &mut Rng) -> &'static str {
     ODD_VALUES[random.usize(..ODD_VALUES.len())]
 }
 
-/// Of a length that the module may care about.
+/// Repeats `old` up to a length that the module may care about.
 fn stretched(old: &str, guide: &Guide, random: &mut Rng) -> String {
-    let compared = guide.comparison(random).map(|(_, wanted)| wanted).filter(|n| (0..LONGEST_REPEAT).contains(n));
-    let length = compared.unwrap_or_else(|| random.i64(0..LONGEST_REPEAT)) + random.i64(0..=1);
-    old.chars().chain(old.is_empty().then_some('a')).cycle().take(length as usize).collect()
+    let length = match guide.comparison(random) {
+        Some((_, wanted @ 0..LONGEST_REPEAT)) => wanted,
+        _ => random.i64(0..LONGEST_REPEAT),
+    };
+    let pattern = if old.is_empty() { "a" } else { old };
+    pattern.chars().cycle().take((length + random.i64(0..=1)) as usize).collect()
 }
 
-/// Mostly spelt as `old` is.
+/// A new number, mostly spelt as `old` is.
 pub fn number_like(old: &str, guide: &Guide, random: &mut Rng) -> String {
-    let new = number(read(old), guide, random);
+    let new = number(tokens::parse_number(old).unwrap_or(0), guide, random);
     match (old.starts_with("0x"), random.u8(..16)) {
         (true, 2..) | (false, 0) if new >= 0 => format!("{new:#x}"),
         (_, 1) if new >= 0 => format!("{new:0width$x}", width = old.len().min(16)),
@@ -71,35 +75,29 @@ pub fn number_like(old: &str, guide: &Guide, random: &mut Rng) -> String {
     }
 }
 
-pub fn read(text: &str) -> Option<i128> {
-    let number = match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16),
-        None => text.parse(),
-    };
-    number.ok().map(i128::from)
-}
-
-pub fn number(old: Option<i128>, guide: &Guide, random: &mut Rng) -> i128 {
-    let old = old.unwrap_or(0);
-    let beside = [0, 0, 1, -1][random.usize(..4)];
-    let Some((had, wanted)) = guide.comparison(random).filter(|_| random.u8(..3) > 0) else {
-        return match random.u8(..8) {
+fn number(old: i128, guide: &Guide, random: &mut Rng) -> i128 {
+    let off_by = [0, 0, 1, -1][random.usize(..4)];
+    match guide.comparison(random) {
+        Some((had, wanted)) if random.u8(..3) > 0 => off_by + satisfying(old, had.into(), wanted.into(), random),
+        _ => match random.u8(..8) {
             0 | 1 => 0,
             2 => random.i128(-1..=16),
             3 => old + random.i128(-8..=8),
             4 => (random.u64(..) >> random.u32(..64)).into(),
-            5 => (1 << random.u32(..=64)) + beside,
+            5 => (1 << random.u32(..=64)) + off_by,
             _ => (1 << [7, 8, 15, 16, 31, 32, 63, 64][random.usize(..8)]) - random.i128(0..=1),
-        };
-    };
-    let (had, wanted) = (i128::from(had), i128::from(wanted));
-    // The module may have added to the number, subtracted it or scaled it before comparing.
-    beside
-        + match random.u8(..8) {
-            0..3 => wanted,
-            3..6 => old + (wanted - had),
-            6 if had != 0 => old * wanted / had,
-            6 => wanted.rem_euclid(1 << 32),
-            _ => old - (wanted - had),
-        }
+        },
+    }
+}
+
+/// Guesses what `old` must become for the module to have `wanted` where it had `had`.
+/// It may have added to the number, subtracted it or scaled it before comparing.
+fn satisfying(old: i128, had: i128, wanted: i128, random: &mut Rng) -> i128 {
+    match random.u8(..8) {
+        0..3 => wanted,
+        3..6 => old + (wanted - had),
+        6 if had != 0 => old * wanted / had,
+        6 => wanted.rem_euclid(1 << 32),
+        _ => old - (wanted - had),
+    }
 }
