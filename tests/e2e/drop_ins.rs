@@ -43,6 +43,24 @@ fn drop_ins_place_move_change_and_remove_steps_in_order_of_folder_and_name() {
 }
 
 #[test]
+fn a_later_drop_in_changes_nothing_but_its_own_keys() {
+    let scratch = Scratch::new();
+    let first = "[template.site]\ntimeout = 1\nsearch = ['/site']\n\
+        [[step]]\nname = 'mine'\ntemplate = 'site'\ntimeout = 2\nprobe = 'mine.wasm'\ncommand = ['bin/x']\nbefore = 'pci'\n\
+        settings = { since = 2020-01-01, rows = [{ 'a.b' = 1.5 }] }\n[[step]]\nname = 'kfd'\nenabled = false\n";
+    scratch.write("config/policy.d/1.toml", first);
+    let mut expected = scratch.whichgpu(&["policy", "show", "--json"]).run().json()["step"][0].clone();
+    assert_eq!((expected["timeout"].as_f64(), expected["search"][0].as_str()), (Some(2.0), Some("/site")));
+
+    let second = "[[step]]\nname = 'mine'\nhint = 'ask'\n[[step]]\nname = 'kfd'\nhint = 'ask'\n";
+    expected["origins"].as_array_mut().unwrap().push(scratch.write("config/policy.d/2.toml", second).into());
+    expected["hint"] = "ask".into();
+    let shown = scratch.whichgpu(&["policy", "show", "--json"]).run();
+    assert_eq!(shown.json()["step"][0], expected);
+    assert!(!step_names(&shown).contains(&"kfd".into()));
+}
+
+#[test]
 fn the_standard_folders_are_beside_the_binary_and_in_the_home() {
     let scratch = Scratch::new();
     let binary = scratch.install(BINARY, "prefix/bin/whichgpu");
@@ -125,6 +143,7 @@ fn a_bad_drop_in_is_passed_over_whole_and_fails_only_what_depends_on_it() {
         ("policy.d", Some("[[step]".to_owned()), "x.toml:1:"),
         ("policy.d", Some(format!("{no_kfd}[[step]]\nname = 'new'\n")), "needs the key `probe`"),
         ("policy.d", Some(format!("{no_kfd}novelty = 1\n")), "novelty"),
+        ("policy.d", Some(format!("{no_kfd}files = ['x']\n")), "x.toml:4: `files`"),
         ("policy.d", Some("#".repeat(2 << 20)), "limit of 1 MiB"),
         ("policy.d", None, "No such file"),
         ("catalog.d", Some(format!("{vendor}[[device]]\nvendor = 'amd'\nid = 1\nchip = 'gfx12 00'\n")), "x.toml:"),

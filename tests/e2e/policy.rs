@@ -5,7 +5,7 @@ const STEP: &str = "version = 1\n\n[[step]]\nname = 'mine'\nprobe = 'parse-rocmi
 
 #[test]
 fn a_fault_is_given_by_file_line_and_key() {
-    let faults: [(&str, &[&str]); 17] = [
+    let faults: [(&str, &[&str]); 22] = [
         ("comand = ['x']", &[":7:", "unknown field `comand`"]),
         ("timeout = 'ten'", &[":7:", "`timeout`"]),
         ("timeout = -1", &[":7:", "`timeout`", "above 0"]),
@@ -25,6 +25,11 @@ fn a_fault_is_given_by_file_line_and_key() {
             "[[step]]\nname = 'next'\nprobe = 'pattern'\ncommand = ['amd-smi static']",
             &[":10:", "`command`", "no shell"],
         ),
+        ("before = 'a'\nafter = 'b'", &[":8:", "`after`", "not both"]),
+        ("[[step]]\nprobe = 'pattern'", &[":7:", "needs a `name`"]),
+        ("template = 'none'", &[":7:", "`template`", "no [template.none]"]),
+        ("template = 'mine'\n[template.mine]\ntimeout = 0", &[":9:", "`timeout`", "above 0"]),
+        ("[template.unused]\nserch = []", &[":8:", "unknown field `serch`"]),
         ("[[steps]]", &[":7:", "unknown field `steps`"]),
     ];
     let scratch = Scratch::new();

@@ -48,7 +48,13 @@ pub fn probe(command: ProbeCommand, options: &Options, form: Form) -> Result<Sta
                 PluginKind::Probe => &scaffold::PROBE,
                 PluginKind::Scanner => &scaffold::SCANNER,
             });
-            scaffold::create(&name, kind, like.as_deref(), sdk == SdkSource::Vendored, &Policy::built_in()?.steps)?;
+            scaffold::create(
+                &name,
+                kind,
+                like.as_deref(),
+                sdk == SdkSource::Vendored,
+                &Policy::built_in()?.finish().steps,
+            )?;
             print::message(&format!("wrote {0}; `whichgpu probe build {0}` builds it", name.display()));
             true
         }

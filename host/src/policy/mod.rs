@@ -1,59 +1,67 @@
-//! What to try, and in which order.
+//! The policy in force: the built-in steps with their drop-ins, or a file that replaces them.
 
 #[cfg(feature = "cli")]
 pub mod dead_steps;
-mod patch;
+
+use std::path::{Path, absolute};
+use std::rc::Rc;
 
 use anyhow::{Result, bail};
-use serde::Deserialize;
-use toml::Spanned;
 use whichgpu_config::Config;
 use whichgpu_config::files::read_toml;
 use whichgpu_core::model::step::Step;
-use whichgpu_core::toml_file::{TomlFile, Version};
+use whichgpu_core::policy::{PolicyFile, step_names};
+use whichgpu_core::toml_file::TomlFile;
 use whichgpu_machine::capture::Redaction;
 
-use self::patch::{Patch, step_names};
-
-/// The steps of `data/policy.toml`, from the build script.
+/// The steps of `data/policy.toml`, which the build script has merged and checked.
 const BUILT_IN_STEPS: &str = include_str!(concat!(env!("OUT_DIR"), "/steps.json"));
 #[cfg(feature = "cli")]
 const BUILT_IN_REDACTIONS: &str = include_str!("../../data/redactions.toml");
 
-#[derive(Default, Clone)]
+#[derive(Clone)]
 pub struct Policy {
     pub steps: Vec<Step>,
     added_redactions: Vec<Redaction>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PolicyFile {
-    #[serde(default, rename = "version")]
-    _version: Version,
-    #[serde(rename = "needs_whichgpu")]
-    _needs: Option<whichgpu_core::Version>,
-    #[serde(default)]
-    step: Vec<Spanned<Patch>>,
-    #[serde(default)]
-    redact: Vec<Redaction>,
+/// A policy to which files are still being applied. It is copied for each drop-in, so the copies share their steps.
+#[derive(Default, Clone)]
+pub struct Draft {
+    steps: Vec<Rc<Step>>,
+    redactions: Vec<Redaction>,
+}
+
+impl Draft {
+    fn apply(&mut self, file: &TomlFile, is_drop_in: bool) -> Result<()> {
+        let path = absolute(file.path.clone().unwrap_or_default()).unwrap_or_default();
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let policy_file = PolicyFile { file, folder, is_drop_in };
+        for redaction in policy_file.merge_into::<Redaction>(&mut self.steps)? {
+            self.redactions.push(redaction.locate(file));
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Policy {
+        // Only now, so that a drop-in can still be placed beside a step that another one disabled.
+        self.steps.retain(|step| step.enabled != Some(false));
+        Policy { steps: self.steps.into_iter().map(Rc::unwrap_or_clone).collect(), added_redactions: self.redactions }
+    }
 }
 
 impl Policy {
-    pub fn built_in() -> Result<Self> {
-        let mut steps: Vec<Step> = serde_json::from_str(BUILT_IN_STEPS)?;
-        // Only for its name.
+    pub fn built_in() -> Result<Draft> {
         let file = TomlFile::built_in("");
-        for step in &mut steps {
-            step.enabled = true;
-            step.origins = vec![file.name()];
-            step.probe_place = file.place(0);
+        let mut steps: Vec<Rc<Step>> = Vec::new();
+        for step in serde_json::from_str::<Vec<Step>>(BUILT_IN_STEPS)? {
+            steps.push(Rc::new(Step { origins: vec![file.name()], probe_place: file.place(0), ..step }));
         }
-        Ok(Self { steps, added_redactions: Vec::new() })
+        Ok(Draft { steps, redactions: Vec::new() })
     }
 
     pub fn load(config: &Config) -> Result<Self> {
-        let mut policy = Self::default();
+        let mut policy = Draft::default();
         if let Some(path) = &config.policy {
             let file = read_toml(path)?;
             if let Some(need) = file.unmet_need() {
@@ -64,9 +72,8 @@ impl Policy {
         } else {
             policy = config.with_drop_ins("policy.d", Self::built_in()?, |policy, file| policy.apply(file, true));
         }
-        // Only now, so that a drop-in can still be placed beside a step that another one removed.
-        policy.steps.retain(|step| step.enabled);
-        // A plugin in a built-in probe's place may need what that one can do without.
+        let mut policy = policy.finish();
+        // A plugin that replaces a built-in probe may find GPUs in the folders that the built-in one skips.
         for step in &mut policy.steps {
             if !step.skip_folders.is_empty() && whichgpu_sandbox::is_replaced(&step.probe, config) {
                 step.skip_folders.clear();
@@ -75,31 +82,15 @@ impl Policy {
         Ok(policy)
     }
 
-    fn apply(&mut self, file: &TomlFile, is_drop_in: bool) -> Result<()> {
-        let contents: PolicyFile = file.parse()?;
-        let mut names = std::collections::BTreeSet::new();
-        for patch in contents.step {
-            let patch = patch.into_inner();
-            if !names.insert(patch.name.get_ref().clone()) {
-                return Err(
-                    file.fault(patch.name.span().start, format!("this file has two steps named `{}`", patch.name))
-                );
-            }
-            patch.apply(&mut self.steps, file, is_drop_in)?;
-        }
-        self.added_redactions.extend(contents.redact.into_iter().map(|redaction| redaction.locate(file)));
-        Ok(())
-    }
-
     /// The built-in rules hold under any policy, so that none loses their protection unawares. They
     /// are parsed only here, because detection has no use for them.
     #[cfg(feature = "cli")]
     pub fn redactions(&self) -> Result<Vec<Redaction>> {
-        let mut rules = TomlFile::built_in(BUILT_IN_REDACTIONS).parse::<PolicyFile>()?.redact;
-        let added: Vec<Redaction> =
-            self.added_redactions.iter().filter(|rule| !rules.contains(rule)).cloned().collect();
-        rules.extend(added);
-        Ok(rules)
+        let mut built_in = Draft::default();
+        built_in.apply(&TomlFile::built_in(BUILT_IN_REDACTIONS), false)?;
+        let mut added = self.added_redactions.clone();
+        added.retain(|rule| !built_in.redactions.contains(rule));
+        Ok([built_in.redactions, added].concat())
     }
 
     pub fn step(&self, name: &str) -> Result<&Step> {
@@ -114,12 +105,11 @@ impl Policy {
 mod tests {
     use super::*;
 
-    /// A run does not check the built-in steps as it checks a user's, so this does.
     #[test]
-    fn the_built_in_steps_are_what_their_file_gives_as_a_policy() {
-        let mut from_file = Policy::default();
+    fn storing_the_built_in_policy_loses_nothing() {
+        let mut from_file = Draft::default();
         from_file.apply(&TomlFile::built_in(include_str!("../../data/policy.toml")), false).unwrap();
         assert_eq!(Policy::built_in().unwrap().steps, from_file.steps);
-        assert!(from_file.added_redactions.is_empty());
+        assert!(from_file.redactions.is_empty());
     }
 }

@@ -10,6 +10,7 @@ mod error;
 pub mod installed;
 pub mod limits;
 pub mod model;
+pub mod policy;
 pub mod resolve;
 pub mod select;
 pub mod text;

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::model::version::Version as Release;
 use crate::text;
@@ -52,17 +54,30 @@ impl TomlFile {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        self.deserialize(self.document()?)
+    }
+
+    /// The whole file as a table, in which each value knows its place.
+    pub(crate) fn document(&self) -> Result<Spanned<DeValue<'_>>> {
+        let table = DeTable::parse(&self.text).map_err(|error| self.toml_fault(error))?;
+        Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
+    }
+
+    /// `value` is the document or a part of it.
+    pub(crate) fn deserialize<T: DeserializeOwned>(&self, value: Spanned<DeValue>) -> Result<T> {
+        T::deserialize(ValueDeserializer::from(value)).map_err(|error| self.toml_fault(error))
+    }
+
+    fn toml_fault(&self, error: toml::de::Error) -> anyhow::Error {
         #[derive(Deserialize)]
         struct Versioned {
             #[serde(default, rename = "version")]
             _version: Version,
         }
 
-        toml::from_str(&self.text).map_err(|error| {
-            // A newer file's unknown keys are only the symptom.
-            let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
-            self.fault(error.span().map_or(0, |span| span.start), in_tomls_terms(error.message()))
-        })
+        // A newer file's unknown keys are only a symptom, so its version is reported instead.
+        let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
+        self.fault(error.span().unwrap_or_default().start, error.message())
     }
 
     /// Why this release cannot use the file, if its `needs_whichgpu` names a later one. The rest of it may
@@ -74,13 +89,19 @@ impl TomlFile {
         }
 
         // Few files have the key, and parsing twice takes time from every run.
-        let text = Some(&self.text).filter(|text| text.contains("needs_whichgpu"))?;
-        let needed = toml::from_str::<Needs>(text).ok()?.needs_whichgpu;
-        (needed > THIS_RELEASE.parse().ok()?).then(|| format!("it needs whichgpu {needed}, and this is {THIS_RELEASE}"))
+        if !self.text.contains("needs_whichgpu") {
+            return None;
+        }
+        let needed = toml::from_str::<Needs>(&self.text).ok()?.needs_whichgpu;
+        if needed <= THIS_RELEASE.parse().ok()? {
+            return None;
+        }
+        Some(format!("it needs whichgpu {needed}, and this is {THIS_RELEASE}"))
     }
 
     pub fn name(&self) -> String {
-        self.path.as_ref().map_or("built-in".into(), |path| text::clean(&path.to_string_lossy()))
+        let Some(path) = &self.path else { return "built-in".into() };
+        text::clean(&path.to_string_lossy())
     }
 
     /// The file and the line of byte `offset`.
@@ -93,51 +114,17 @@ impl TomlFile {
 
     /// A fault at byte `offset`, with the key that it belongs to.
     pub fn fault(&self, offset: usize, message: impl Display) -> anyhow::Error {
-        let lines: Vec<&str> = self.text.lines().take(self.line_number(offset)).map(str::trim).collect();
-        // A value can span lines.
-        let owner = lines
-            .iter()
-            .rev()
-            .find(|line| line.starts_with('[') || (line.contains('=') && !line.starts_with(['"', '\'', '#'])));
-        let key =
-            owner.and_then(|line| line.split('=').next()).map(|key| format!(" `{}`:", key.trim())).unwrap_or_default();
+        // A value can span lines, so its key is the last one up to its line.
+        let mut key = String::new();
+        for line in self.text.lines().take(self.line_number(offset)).map(str::trim) {
+            if line.starts_with('[') || (line.contains('=') && !line.starts_with(['"', '\'', '#'])) {
+                key = format!(" `{}`:", line.split('=').next().unwrap_or_default().trim());
+            }
+        }
         anyhow!("{}", text::clean(&format!("{}{key} {message}", self.place(offset))))
     }
 
     fn line_number(&self, offset: usize) -> usize {
         self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
-    }
-}
-
-/// serde names what it expected by the type in Rust.
-fn in_tomls_terms(message: &str) -> String {
-    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.into() };
-    let expected = match expected {
-        "f64" => "a number",
-        "i64" => "a whole number",
-        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number within the range of this key",
-        "a sequence" => "a list",
-        _ if expected == "a map" || expected.starts_with("struct ") => "a table",
-        other => other,
-    };
-    format!("{found}, expected {expected}")
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeMap;
-
-    use super::*;
-
-    fn expectation<T: DeserializeOwned + std::fmt::Debug>() -> String {
-        let fault = TomlFile::built_in("key = 'text'").parse::<BTreeMap<String, T>>().unwrap_err().to_string();
-        fault.strip_prefix("built-in: `key`: invalid type: string \"text\", expected ").unwrap().into()
-    }
-
-    #[test]
-    fn a_wrong_type_is_told_without_rusts_names() {
-        let told =
-            [expectation::<f64>(), expectation::<Version>(), expectation::<Vec<u8>>(), expectation::<toml::Table>()];
-        assert_eq!(told, ["a number", "a whole number", "a list", "a table"]);
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::limits;
 use crate::model::names::Vendor;
 
-/// Deserializing checks nothing, so it is for the built-in policy alone.
+/// Each field that is not skipped is a key of `[[step]]`. The module `policy` merges the keys and checks their values.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Step {
@@ -47,8 +47,13 @@ pub struct Step {
     pub env: Vec<String>,
     pub settings: toml::Table,
     pub hint: Option<String>,
-    #[serde(skip)]
-    pub enabled: bool,
+    /// This and the next two only direct the merging, so a merged policy does not show them.
+    #[serde(skip_serializing)]
+    pub enabled: Option<bool>,
+    #[serde(skip_serializing)]
+    pub before: Option<String>,
+    #[serde(skip_serializing)]
+    pub after: Option<String>,
     /// The files that made and changed it.
     #[serde(skip)]
     pub origins: Vec<String>,
@@ -62,24 +67,25 @@ impl Step {
         self.os.is_empty() || self.os.contains(&os)
     }
 
-    /// For reading on behalf of some other probe, which may want what this one does not.
+    /// The step as it reads for another probe, which may need the folders that this one skips.
     pub fn without_skipping(&self) -> Self {
         Self { skip_folders: BTreeMap::new(), ..self.clone() }
     }
 
-    /// Of everything that it reads or looks for.
+    /// The patterns of all paths that it reads or looks for.
     pub fn patterns(&self) -> impl Iterator<Item = &String> {
         self.files.iter().chain(&self.links).chain(&self.exists)
     }
 
-    /// Any tool may, since it talks to the driver.
+    /// Whether it may wake a sleeping GPU of `vendor`. Any tool may, since it talks to the driver.
     pub fn may_wake(&self, vendor: &Vendor) -> bool {
         self.covers(vendor) && (self.wakes_gpu || self.runs_a_tool())
     }
 
-    /// For its tool, or for files that wake a GPU.
+    /// How long its tool may run, or its files may block if they wake a GPU.
     pub fn time_limit(&self) -> Duration {
-        self.timeout.map_or(limits::TOOL_TIME, |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+        let Some(seconds) = self.timeout else { return limits::TOOL_TIME };
+        Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
     }
 
     pub fn runs_a_tool(&self) -> bool {
@@ -188,7 +194,7 @@ impl fmt::Display for ProbeRef {
 
 impl<'de> Deserialize<'de> for ProbeRef {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(|text| Self::parse(&text, Path::new("")))
+        Ok(Self::parse(&String::deserialize(deserializer)?, Path::new("")))
     }
 }
 
