@@ -16,7 +16,7 @@ fn function(scratch: &Scratch, bus: u8, class: &str) -> String {
 fn only_a_gpu_has_more_than_one_file_read_with_bwrap_and_with_strace() {
     let scratch = Scratch::new();
     scratch.unpack("ryzen-igpu-before-radeon");
-    let classes = ["0x060400", "0x010802", "0x0c0330", "0x130000", "0xff0000", "0x60400"];
+    let classes = ["0x060400", "0x010802", "0x0c0330", "0x130000", "0xff0000"];
     for (bus, class) in (0x80..).zip(classes) {
         function(&scratch, bus, class);
     }
