@@ -24,13 +24,9 @@ fn drop_ins_place_move_change_and_remove_steps_in_order_of_folder_and_name() {
     );
     scratch.write("first/policy.d/30.toml.dpkg-old", "not read");
     let last = scratch.write("second/policy.d/00.toml", "[[step]]\nname = 'mine'\nprobe = 'pattern'\ncommand = ['x']\nafter = 'amd-smi'\n[[step]]\nname = 'rocminfo'\nhint = 'ask'\n");
-    let show = |args: &[&str]| {
-        scratch
-            .whichgpu(&["policy", "show"])
-            .args(args)
-            .env("WHICHGPU_CONFIG_DIRS", format!("{}:{}", scratch.path("first"), scratch.path("second")))
-            .run()
-    };
+    let folders = format!("{}:{}", scratch.path("first"), scratch.path("second"));
+    let show =
+        |args: &[&str]| scratch.whichgpu(&["policy", "show"]).args(args).env("WHICHGPU_CONFIG_DIRS", &folders).run();
     let shown = show(&["--json"]);
     let position = step_names(&shown).iter().position(|name| name == "rocminfo").unwrap();
     assert_eq!(step_names(&shown)[position..][..4], ["rocminfo", "kfd", "mine", "rocm-smi"]);
@@ -83,12 +79,8 @@ fn a_root_folder_supplies_no_policy() {
     let scratch = Scratch::new();
     scratch.unpack("renoir-reported-as-90002");
     scratch.write("root/etc/whichgpu/policy.d/off.toml", "broken");
-    scratch
-        .whichgpu(&["arch", "--root", "root"])
-        .env_remove("WHICHGPU_CONFIG_DIRS")
-        .env("HOME", scratch.path(""))
-        .run()
-        .prints("gfx90c\n");
+    let mut arch = scratch.whichgpu(&["arch", "--root", "root"]);
+    arch.env_remove("WHICHGPU_CONFIG_DIRS").env("HOME", scratch.path("")).run().prints("gfx90c\n");
 }
 
 #[test]
@@ -97,29 +89,21 @@ fn a_plugin_with_a_built_in_name_replaces_it_and_shows_its_origin() {
     scratch.whichgpu(&["arch", "--from", &recording]).run().prints("gfx90a\n");
     let path = scratch.path("config/probes/kfd-topology.wasm");
     let digest = scratch.system("sha256sum", &[&path]).run().stdout[..64].to_owned();
-    assert_in_order(
-        &scratch.whichgpu(&["explain", "--from", &recording]).run().stdout,
-        &["pci-sysfs", "built-in", "kfd-topology 1.0.0", &path, &digest],
-    );
-    assert_in_order(
-        &scratch.whichgpu(&["probe", "list"]).run().stdout,
-        &["kfd-topology", "1.0.0", &path, &digest, "parse-amd-smi", "built-in"],
-    );
+    let explained = scratch.whichgpu(&["explain", "--from", &recording]).run().stdout;
+    assert_in_order(&explained, &["pci-sysfs", "built-in", "kfd-topology 1.0.0", &path, &digest]);
+    let listed = scratch.whichgpu(&["probe", "list"]).run().stdout;
+    assert_in_order(&listed, &["kfd-topology", "1.0.0", &path, &digest, "parse-amd-smi", "built-in"]);
 }
 
 #[test]
 fn a_broken_plugin_fails_only_its_own_step_and_only_when_needed() {
     let scratch = Scratch::new();
     scratch.write("config/probes/kfd-topology.wasm", "junk");
-    scratch
-        .whichgpu(&["arch", "--from", &machine("eight-mi300x")])
-        .run()
-        .prints_and_warns("gfx942\n", &["kfd:", "kfd-topology.wasm", "not a WebAssembly file"]);
+    let ran = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).run();
+    ran.prints_and_warns("gfx942\n", &["kfd:", "kfd-topology.wasm", "not a WebAssembly file"]);
     scratch.whichgpu(&["arch", "--from", &machine("wsl2-nvidia")]).run().prints("sm_89\n");
-    assert_in_order(
-        &scratch.whichgpu(&["probe", "list"]).run().succeeds().stdout,
-        &["kfd-topology", "broken", "parse-amd-smi"],
-    );
+    let listed = scratch.whichgpu(&["probe", "list"]).run().succeeds().stdout;
+    assert_in_order(&listed, &["kfd-topology", "broken", "parse-amd-smi"]);
 }
 
 #[test]

@@ -21,10 +21,7 @@ fn a_fault_is_given_by_file_line_and_key() {
         ("hint = 'unclosed", &[":7:", "`hint`"]),
         ("[[step]]\nname = 'mine'", &[":8:", "two steps named `mine`"]),
         ("[[step]]\nname = 'next'", &[":8:", "needs the key `probe`"]),
-        (
-            "[[step]]\nname = 'next'\nprobe = 'pattern'\ncommand = ['amd-smi static']",
-            &[":10:", "`command`", "no shell"],
-        ),
+        ("[[step]]\nname = 'b'\nprobe = 'pattern'\ncommand = ['amd-smi list']", &[":10:", "`command`", "no shell"]),
         ("before = 'a'\nafter = 'b'", &[":8:", "`after`", "not both"]),
         ("[[step]]\nprobe = 'pattern'", &[":7:", "needs a `name`"]),
         ("template = 'none'", &[":7:", "`template`", "no [template.none]"]),
@@ -36,11 +33,8 @@ fn a_fault_is_given_by_file_line_and_key() {
     for (addition, words) in faults {
         scratch.write("broken.toml", format!("{STEP}{addition}\n"));
         for command in [&["arch"][..], &["policy", "check"]] {
-            scratch
-                .whichgpu(command)
-                .args(["--policy", "broken.toml"])
-                .run()
-                .fails(2, &[&["broken.toml"], words].concat());
+            let ran = scratch.whichgpu(command).args(["--policy", "broken.toml"]).run();
+            ran.fails(2, &[&["broken.toml"], words].concat());
         }
     }
 }
@@ -55,23 +49,18 @@ fn a_policy_without_steps_is_a_fault() {
 fn a_newer_policy_says_so_rather_than_naming_its_new_keys() {
     let scratch = Scratch::new();
     scratch.write("new.toml", STEP.replace("version = 1", "version = 2") + "novelty = true\n");
-    scratch
-        .whichgpu(&["arch"])
-        .env("WHICHGPU_POLICY", "new.toml")
-        .run()
-        .fails(2, &["new.toml:1:", "needs a newer whichgpu"]);
+    let ran = scratch.whichgpu(&["arch"]).env("WHICHGPU_POLICY", "new.toml").run();
+    ran.fails(2, &["new.toml:1:", "needs a newer whichgpu"]);
 }
 
 #[test]
 fn check_finds_what_shows_only_in_use() {
     let scratch = Scratch::new();
     assert_in_order(&scratch.whichgpu(&["policy", "check"]).run().succeeds().stdout, &["sound"]);
-    scratch
-        .write("p.toml", STEP.replace("parse-rocminfo", "parse-rocmifno") + "[[redact]]\nregex = '('\nas = 'serial'\n");
-    scratch
-        .whichgpu(&["policy", "check", "--policy", "p.toml"])
-        .run()
-        .fails(2, &["p.toml:5:", "`probe`", "parse-rocmifno", "p.toml:8:", "`regex`"]);
+    let redaction = "[[redact]]\nregex = '('\nas = 'serial'\n";
+    scratch.write("p.toml", STEP.replace("parse-rocminfo", "parse-rocmifno") + redaction);
+    let ran = scratch.whichgpu(&["policy", "check", "--policy", "p.toml"]).run();
+    ran.fails(2, &["p.toml:5:", "`probe`", "parse-rocmifno", "p.toml:8:", "`regex`"]);
 }
 
 #[test]
@@ -80,10 +69,8 @@ fn what_show_prints_is_the_same_policy() {
     let shown = scratch.whichgpu(&["policy", "show"]).run().succeeds().stdout;
     let copy = scratch.write("copy.toml", &shown);
     assert_in_order(&shown, &["[[step]]", "[[redact]]"]);
-    scratch
-        .whichgpu(&["policy", "show", "--policy", &copy])
-        .run()
-        .prints(&shown.replace("# from built-in", &format!("# from {copy}")));
+    let shown_again = scratch.whichgpu(&["policy", "show", "--policy", &copy]).run();
+    shown_again.prints(&shown.replace("# from built-in", &format!("# from {copy}")));
     scratch.whichgpu(&["arch", "--policy", &copy, "--from", &machine("b200")]).run().prints("sm_100\n");
 }
 

@@ -19,7 +19,6 @@ const BUILT_IN_STEPS: &str = include_str!(concat!(env!("OUT_DIR"), "/steps.json"
 #[cfg(feature = "cli")]
 const BUILT_IN_REDACTIONS: &str = include_str!("../../data/redactions.toml");
 
-#[derive(Clone)]
 pub struct Policy {
     pub steps: Vec<Step>,
     added_redactions: Vec<Redaction>,
@@ -94,10 +93,10 @@ impl Policy {
     }
 
     pub fn step(&self, name: &str) -> Result<&Step> {
-        let Some(step) = self.steps.iter().find(|step| step.name == name) else {
-            bail!("the policy has no step `{name}`; it has {}", step_names(&self.steps));
-        };
-        Ok(step)
+        match self.steps.iter().find(|step| step.name == name) {
+            Some(step) => Ok(step),
+            None => bail!("the policy has no step `{name}`; it has {}", step_names(&self.steps)),
+        }
     }
 }
 

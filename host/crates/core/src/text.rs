@@ -23,6 +23,10 @@ pub fn normalize(bytes: &[u8]) -> String {
 
 /// One line of bounded length that a terminal only displays.
 pub fn clean(text: &str) -> String {
+    // Nearly all text is clean already, and looking for escapes is slow.
+    if text.len() <= LONGEST_LINE && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let characters = without_escapes(text).flat_map(str::chars).map(|c| if c.is_ascii_whitespace() { ' ' } else { c });
     characters.filter(|&c| !acts_on_a_terminal(c)).take(LONGEST_LINE).collect()
 }
@@ -51,6 +55,10 @@ fn without_escapes(text: &str) -> impl Iterator<Item = &str> {
         let (content, end) = line.split_at(line.trim_end_matches(LINE_ENDS).len());
         strip_str(content).chain([end])
     })
+}
+
+pub(crate) fn is_digit(character: char) -> bool {
+    character.is_ascii_digit()
 }
 
 /// `1 GPU`, `2 GPUs`.

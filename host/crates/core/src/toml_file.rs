@@ -16,7 +16,7 @@ use crate::text;
 const THIS_RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub struct TomlFile {
-    /// None for one that is built in.
+    /// None for a file that is built in.
     pub path: Option<PathBuf>,
     text: Cow<'static, str>,
 }
@@ -60,6 +60,10 @@ impl TomlFile {
     /// The whole file as a table, in which each value knows its place.
     pub(crate) fn document(&self) -> Result<Spanned<DeValue<'_>>> {
         let table = DeTable::parse(&self.text).map_err(|error| self.toml_fault(error))?;
+        // First of all, since a newer file's unknown keys are only a symptom of its version.
+        if let Some(version) = table.get_ref().get("version") {
+            self.deserialize::<Version>(version.clone())?;
+        }
         Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
     }
 
@@ -69,30 +73,18 @@ impl TomlFile {
     }
 
     fn toml_fault(&self, error: toml::de::Error) -> anyhow::Error {
-        #[derive(Deserialize)]
-        struct Versioned {
-            #[serde(default, rename = "version")]
-            _version: Version,
-        }
-
-        // A newer file's unknown keys are only a symptom, so its version is reported instead.
-        let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
         self.fault(error.span().unwrap_or_default().start, error.message())
     }
 
     /// Why this release cannot use the file, if its `needs_whichgpu` names a later one. The rest of it may
     /// then hold anything. A fault in the key itself is left to `parse`.
     pub fn unmet_need(&self) -> Option<String> {
-        #[derive(Deserialize)]
-        struct Needs {
-            needs_whichgpu: Release,
-        }
-
         // Few files have the key, and parsing twice takes time from every run.
         if !self.text.contains("needs_whichgpu") {
             return None;
         }
-        let needed = toml::from_str::<Needs>(&self.text).ok()?.needs_whichgpu;
+        let table = DeTable::parse(&self.text).ok()?.into_inner();
+        let needed: Release = table.get("needs_whichgpu")?.get_ref().as_str()?.parse().ok()?;
         if needed <= THIS_RELEASE.parse().ok()? {
             return None;
         }
