@@ -1,15 +1,18 @@
 //! From the name of a die, with which plain lspci begins a product, to its chip.
 
-use super::table::CODE_NAMES;
+use super::table::{CODE_NAMES, parsed};
 use crate::model::names::{Arch, Vendor};
+use crate::text::is_digit;
 
 /// By the longest listed name that `text` begins with. Letters may follow it, as in `AD107GLM`, but no digit.
 pub fn chip(vendor: &Vendor, text: &str) -> Option<Arch> {
-    let text: String = text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    let begins_it =
-        |name: &str| text.strip_prefix(name).is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
-    let rows =
-        CODE_NAMES.rows().filter(|[owner, name, _]| *owner == Some(vendor.as_str()) && name.is_some_and(begins_it));
-    let [_, _, chip] = rows.max_by_key(|[_, name, _]| name.map(str::len))?;
-    chip?.parse().ok()
+    let text: String = text.to_ascii_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
+    let (mut longest, mut found) = ("", None);
+    for [_, name, chip] in CODE_NAMES.rows_of(vendor) {
+        let name = name?;
+        if name.len() >= longest.len() && text.starts_with(name) && !text[name.len()..].starts_with(is_digit) {
+            (longest, found) = (name, chip);
+        }
+    }
+    parsed(found)
 }

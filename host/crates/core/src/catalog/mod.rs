@@ -6,67 +6,59 @@ mod releases;
 mod rows;
 mod table;
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::Result;
 use serde::Deserialize;
 
 use self::product_names::ProductNames;
 pub use self::rows::{Chip, Device};
-use self::table::{DEVICES, PRODUCT_NAMES};
+use self::table::{DEVICES, PRODUCT_NAMES, parsed};
 use crate::model::findings::ProbedGpu;
 use crate::model::names::{Arch, Vendor};
 use crate::model::pci::DeviceId;
 use crate::model::releases::{CudaRelease, Releases, RocmRelease};
 use crate::model::trace::Outcome;
-use crate::toml_file::{TomlFile, Version};
+use crate::model::version::Version;
+use crate::toml_file::{self, TomlFile};
 use crate::vendors::{Tables, VendorPatch, Vendors};
 
 const VENDORS: &str = include_str!("../../data/vendors.toml");
 
-/// Drop-in rows, and the built-in rows that have been looked up.
-#[derive(Clone)]
+/// The rows of drop-ins, over the built-in tables.
+#[derive(Clone, Default)]
 pub struct Catalog {
     vendors: Vendors,
-    devices: RefCell<BTreeMap<(Vendor, u16), Option<Device>>>,
-    chips: RefCell<BTreeMap<Arch, Option<Chip>>>,
-    product_names: RefCell<BTreeMap<Vendor, ProductNames>>,
+    added_devices: BTreeMap<(Vendor, u16), Device>,
+    added_chips: BTreeMap<Arch, Chip>,
     added_cuda_releases: Vec<CudaRelease>,
     added_rocm_releases: Vec<RocmRelease>,
-    releases: OnceCell<Releases>,
+    /// The built-in rows that have been looked up. The resolver asks for each GPU's many times.
+    built_in_devices: Cache<(Vendor, u16), Device>,
+    built_in_chips: Cache<Arch, Chip>,
+    /// These two are made from whole tables, which most runs never need.
+    product_names: BTreeMap<Vendor, OnceLock<ProductNames>>,
+    releases: OnceLock<Releases>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+type Cache<Key, Row> = Arc<Mutex<BTreeMap<Key, Option<Row>>>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 struct CatalogFile {
-    #[serde(default, rename = "version")]
-    _version: Version,
-    #[serde(rename = "needs_whichgpu")]
-    _needs: Option<crate::model::version::Version>,
-    #[serde(default)]
+    version: toml_file::Version,
+    needs_whichgpu: Option<Version>,
     vendor: Vec<VendorPatch>,
-    #[serde(default)]
     device: Vec<Device>,
-    #[serde(default)]
     chip: Vec<Chip>,
-    #[serde(default)]
     cuda_release: Vec<CudaRelease>,
-    #[serde(default)]
     rocm_release: Vec<RocmRelease>,
 }
 
 impl Catalog {
     pub fn without_drop_ins() -> Result<Self> {
-        let mut catalog = Self {
-            vendors: Vendors::default(),
-            devices: RefCell::default(),
-            chips: RefCell::default(),
-            product_names: RefCell::default(),
-            added_cuda_releases: Vec::new(),
-            added_rocm_releases: Vec::new(),
-            releases: OnceCell::new(),
-        };
+        let mut catalog = Self::default();
         catalog.apply(&TomlFile::built_in(VENDORS))?;
         Ok(catalog)
     }
@@ -75,21 +67,24 @@ impl Catalog {
     pub fn apply(&mut self, file: &TomlFile) -> Result<()> {
         let rows: CatalogFile = file.parse()?;
         for patch in rows.vendor {
+            self.product_names.insert(patch.name.get_ref().clone(), OnceLock::new());
             self.vendors.apply(patch, file)?;
         }
         for device in rows.device {
-            self.devices.get_mut().insert((device.vendor.clone(), device.id), Some(device.cleaned()));
+            self.product_names.insert(device.vendor.clone(), OnceLock::new());
+            self.added_devices.insert((device.vendor.clone(), device.id), device.cleaned());
         }
         for chip in rows.chip {
-            self.chips.get_mut().insert(chip.name.clone(), Some(chip.cleaned()));
+            self.added_chips.insert(chip.name.clone(), chip.cleaned());
         }
         self.added_cuda_releases.extend(rows.cuda_release);
         self.added_rocm_releases.extend(rows.rocm_release);
+        self.releases = OnceLock::new();
         Ok(())
     }
 
     pub fn releases(&self) -> &Releases {
-        self.releases.get_or_init(|| Releases::built_in_and(&self.added_cuda_releases, &self.added_rocm_releases))
+        self.releases.get_or_init(|| releases::merged(&self.added_cuda_releases, &self.added_rocm_releases))
     }
 
     pub fn vendors(&self) -> &Vendors {
@@ -97,19 +92,31 @@ impl Catalog {
     }
 
     pub fn device(&self, vendor: &Vendor, DeviceId(id): DeviceId) -> Option<Device> {
-        self.devices.borrow_mut().entry((vendor.clone(), id)).or_insert_with(|| Device::built_in(vendor, id)).clone()
+        let key = (vendor.clone(), id);
+        if let Some(device) = self.added_devices.get(&key) {
+            return Some(device.clone());
+        }
+        let mut cache = self.built_in_devices.lock().unwrap_or_else(PoisonError::into_inner);
+        cache.entry(key).or_insert_with(|| Device::built_in(vendor, id)).clone()
     }
 
     pub fn chip(&self, name: &Arch) -> Option<Chip> {
-        self.chips.borrow_mut().entry(name.clone()).or_insert_with(|| Chip::built_in(name)).clone()
+        if let Some(chip) = self.added_chips.get(name) {
+            return Some(chip.clone());
+        }
+        let mut cache = self.built_in_chips.lock().unwrap_or_else(PoisonError::into_inner);
+        cache.entry(name.clone()).or_insert_with_key(Chip::built_in).clone()
     }
 
     /// Drops the devices that a probe calls GPUs only if their id is listed, and whose id is not.
     pub fn keep_confirmed(&self, outcome: &mut Outcome) {
         if let Outcome::Found(findings) = outcome {
-            let is_listed = |gpu: &ProbedGpu| gpu.device_id.is_some_and(|id| self.device(&gpu.vendor, id).is_some());
-            findings.gpus.retain(|gpu| !gpu.counts_only_if_in_catalog() || is_listed(gpu));
+            findings.gpus.retain(|gpu| !gpu.counts_only_if_in_catalog() || self.device_of(gpu).is_some());
         }
+    }
+
+    fn device_of(&self, gpu: &ProbedGpu) -> Option<Device> {
+        self.device(&gpu.vendor, gpu.device_id?)
     }
 
     /// By its id, or else by its product's name. Vendors reuse names, so an id in no table is a sign of another chip.
@@ -123,33 +130,35 @@ impl Catalog {
     /// None unless the name has exactly one architecture. One that ends in `...` stands for all that begin so.
     /// The first call for a vendor reads all its rows, so ask only where there is no device id.
     pub fn chip_of_product(&self, vendor: &Vendor, name: &str) -> Option<Arch> {
-        let mut by_vendor = self.product_names.borrow_mut();
-        let mut by_product =
-            || by_vendor.entry(vendor.clone()).or_insert_with(|| self.product_names_of(vendor)).chip(name);
         // In pci.ids's `GK106 [GeForce GTX 750 Ti]` the die is the truth, whatever the card was sold as.
-        match name.split_once(" [") {
-            Some((die, _)) => code_names::chip(vendor, die).or_else(by_product),
-            None if name.ends_with(['.', '…']) => by_product(),
-            None => by_product().or_else(|| code_names::chip(vendor, name)),
+        if let Some((die, _)) = name.split_once(" [")
+            && let Some(chip) = code_names::chip(vendor, die)
+        {
+            return Some(chip);
         }
+        let chip = self.product_names.get(vendor)?.get_or_init(|| self.read_product_names(vendor)).chip(name);
+        let may_be_a_die = !name.contains(" [") && !name.ends_with(['.', '…']);
+        if chip.is_none() && may_be_a_die { code_names::chip(vendor, name) } else { chip }
     }
 
-    fn product_names_of(&self, vendor: &Vendor) -> ProductNames {
+    fn read_product_names(&self, vendor: &Vendor) -> ProductNames {
         let mut names = ProductNames::new(vendor);
-        for device in self.device_ids(vendor).into_iter().filter_map(|id| self.device(vendor, DeviceId(id))) {
-            device.names().for_each(|name| names.add(name, device.chip.as_ref()));
+        for device in self.devices_of(vendor) {
+            for name in device.names() {
+                names.add(name, device.chip.as_ref());
+            }
         }
-        for [_, name, chip] in PRODUCT_NAMES.rows().filter(|[owner, _, _]| *owner == Some(vendor.as_str())) {
-            names.add(name.unwrap_or_default(), chip.and_then(|chip| chip.parse().ok()).as_ref());
+        for [_, name, chip] in PRODUCT_NAMES.rows_of(vendor) {
+            names.add(name.unwrap_or_default(), parsed(chip).as_ref());
         }
         names
     }
 
-    fn device_ids(&self, vendor: &Vendor) -> BTreeSet<u16> {
-        let built_in = DEVICES.rows().filter(|[owner, _]| *owner == Some(vendor.as_str()));
-        let mut ids: BTreeSet<u16> = built_in.filter_map(|[_, id]| u16::from_str_radix(id?, 16).ok()).collect();
-        ids.extend(self.devices.borrow().keys().filter(|(owner, _)| owner == vendor).map(|(_, id)| id));
-        ids
+    fn devices_of(&self, vendor: &Vendor) -> Vec<Device> {
+        let built_in = DEVICES.rows_of(vendor).filter_map(|[_, id]| u16::from_str_radix(id?, 16).ok());
+        let added = self.added_devices.keys().map(|(_, id)| *id);
+        let ids: BTreeSet<u16> = built_in.chain(added).collect();
+        ids.into_iter().filter_map(|id| self.device(vendor, DeviceId(id))).collect()
     }
 }
 
@@ -190,6 +199,17 @@ mod tests {
             let chip = catalog.chip_of_product(&vendor.parse().unwrap(), name);
             assert_eq!(chip.as_ref().map_or("-", Arch::as_str), expected, "{name}");
         }
+    }
+
+    #[test]
+    fn threads_share_a_catalog_and_a_later_drop_in_still_counts() {
+        let mut catalog = Catalog::built_in();
+        std::thread::scope(|scope| {
+            scope.spawn(|| assert_chips(&catalog, "nvidia", &[("Tesla K81", "-")]));
+        });
+        let row = "device = [{ vendor = 'nvidia', id = 1, chip = 'sm_35', name = 'Tesla K81' }]";
+        catalog.apply(&TomlFile::built_in(row)).unwrap();
+        assert_chips(&catalog, "nvidia", &[("Tesla K81", "sm_35")]);
     }
 
     #[test]
@@ -277,8 +297,7 @@ mod tests {
     fn no_listed_name_cut_anywhere_gives_another_chip() {
         let catalog = Catalog::built_in();
         for vendor in [Vendor::AMD, Vendor::NVIDIA, Vendor::INTEL] {
-            for id in catalog.device_ids(&vendor) {
-                let device = catalog.device(&vendor, DeviceId(id)).unwrap();
+            for device in catalog.devices_of(&vendor) {
                 // An engineering sample's name is its die's, which says more than a row without a chip.
                 for name in
                     device.names().filter(|name| device.chip.is_some() || code_names::chip(&vendor, name).is_none())

@@ -1,6 +1,7 @@
 //! From a product's name to its chip, for text that gives nothing else.
 
 use crate::model::names::{Arch, Vendor};
+use crate::text::is_digit;
 
 /// Tools differ in whether they print these.
 const BRANDS: &str = "agx ati corporation geforce gpu igx instinct jetson r radeon tesla tm";
@@ -15,14 +16,8 @@ const LONGEST_NAME: usize = 160;
 #[derive(Clone)]
 pub struct ProductNames {
     vendor: Vendor,
-    entries: Vec<Entry>,
-}
-
-#[derive(Clone)]
-struct Entry {
-    name: Name,
-    /// None where the chip is unknown, which leaves the name unsettled whatever other entries say.
-    chip: Option<Arch>,
+    /// Each with its chip. An unknown chip leaves the name unsettled, whatever other entries say.
+    entries: Vec<(Name, Option<Arch>)>,
 }
 
 /// In lower case, without brands, spaces or punctuation.
@@ -41,13 +36,15 @@ impl ProductNames {
     /// `text` is one name or a list of them.
     pub fn add(&mut self, text: &str, chip: Option<&Arch>) {
         let text = without_code_name(text);
-        let mut names = Vec::from_iter(Name::read(text, &self.vendor));
-        if text.contains('/') {
-            names.extend(members_of_list(text).iter().filter_map(|member| Name::read(member, &self.vendor)));
-            // Without a number it is a range, as in `Radeon Pro/Radeon Instinct`.
-            names.retain(|name| has_digit(&name.model));
+        let is_list = text.contains('/');
+        let members = if is_list { members_of_list(text) } else { Vec::new() };
+        for spelling in members.iter().map(String::as_str).chain([text]) {
+            let Some(name) = Name::read(spelling, &self.vendor) else { continue };
+            // A member without a number is a range of products, as in `Radeon Pro/Radeon Instinct`.
+            if !is_list || name.model.contains(is_digit) {
+                self.entries.push((name, chip.cloned()));
+            }
         }
-        self.entries.extend(names.into_iter().map(|name| Entry { name, chip: chip.cloned() }));
     }
 
     /// None unless every product that `text` can mean has the same chip.
@@ -56,10 +53,14 @@ impl ProductNames {
         if let Some(card) = host_of_virtual_gpu(text) {
             return self.chip(card);
         }
-        let wanted = Name::read(text, &self.vendor).filter(|_| text.len() <= LONGEST_NAME)?;
+        if text.len() > LONGEST_NAME {
+            return None;
+        }
+        let wanted = Name::read(text, &self.vendor)?;
         if text.ends_with("...") || text.ends_with('…') {
             // Cut before its number, it could as well be a product that is in no table.
-            return sole(self.chips_of(|name| has_digit(&wanted.whole) && name.whole.starts_with(&wanted.whole)));
+            let has_number = wanted.whole.contains(is_digit);
+            return sole(self.chips_of(|name| has_number && name.whole.starts_with(&wanted.whole)));
         }
         let exact = self.chips_of(|name| name.whole == wanted.whole || name.model == wanted.whole);
         if !exact.is_empty() {
@@ -72,7 +73,7 @@ impl ProductNames {
     }
 
     fn chips_of(&self, fits: impl Fn(&Name) -> bool) -> Vec<Option<Arch>> {
-        self.entries.iter().filter(|entry| fits(&entry.name)).map(|entry| entry.chip.clone()).collect()
+        self.entries.iter().filter(|(name, _)| fits(name)).map(|(_, chip)| chip.clone()).collect()
     }
 }
 
@@ -80,33 +81,31 @@ impl Name {
     /// None for what vendors call chip after chip, such as `Intel(R) HD Graphics`.
     fn read(text: &str, vendor: &Vendor) -> Option<Self> {
         let text = text.to_ascii_lowercase().replace(" gb ", "gb ");
-        let is_telling = |word: &&str| !word.is_empty() && *word != vendor.as_str() && !is_among(word, BRANDS);
-        let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(is_telling).collect();
-        let number = words.iter().position(|word| has_digit(word) && !is_memory_size(word));
-        if number.is_none() && (words.is_empty() || words.iter().any(|word| is_among(word, "graphics series"))) {
+        let mut words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).collect();
+        words.retain(|word| !word.is_empty() && *word != vendor.as_str() && !is_among(word, BRANDS));
+        let number = words.iter().position(|word| word.contains(is_digit) && !is_memory_size(word));
+        if number.is_none() && (words.is_empty() || words.contains(&"graphics") || words.contains(&"series")) {
             return None;
         }
-        let after_model = number.unwrap_or(0) + 1..words.len();
-        let model_length = after_model.into_iter().find(|&at| is_variant(words[at])).unwrap_or(words.len());
+        let after_number = number.unwrap_or(0) + 1;
+        let variant = words[after_number..].iter().position(|word| is_among(word, VARIANTS) || is_memory_size(word));
+        let model_length = after_number + variant.unwrap_or(words.len() - after_number);
         Some(Self { whole: words.concat(), model: words[..model_length].concat() })
     }
 }
 
+/// The chip that all of them are, if there is one.
 fn sole(mut chips: Vec<Option<Arch>>) -> Option<Arch> {
     chips.dedup();
     if chips.len() == 1 { chips.remove(0) } else { None }
-}
-
-fn has_digit(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit())
 }
 
 fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|listed| listed == word)
 }
 
-fn is_variant(word: &str) -> bool {
-    is_among(word, VARIANTS) || is_memory_size(word)
+fn is_model_number(word: &str) -> bool {
+    word.matches(is_digit).count() >= 2
 }
 
 fn is_memory_size(word: &str) -> bool {
@@ -122,22 +121,21 @@ fn host_of_virtual_gpu(text: &str) -> Option<&str> {
 
 /// pci.ids writes `Navi 48 [Radeon AI PRO R9700]`.
 fn without_code_name(text: &str) -> &str {
-    let bracketed = text.rsplit_once('[').map(|(_, product)| product.trim_end_matches(']'));
-    bracketed.filter(|product| !is_memory_size(product)).unwrap_or(text)
+    let Some((_, product)) = text.rsplit_once('[') else { return text };
+    let product = product.trim_end_matches(']');
+    if is_memory_size(product) { text } else { product }
 }
 
 /// In `Radeon RX 7600/7700S / PRO W7600`, a member that starts with its number continues the series before it.
 fn members_of_list(list: &str) -> Vec<String> {
-    let is_number = |word: &str| word.bytes().filter(u8::is_ascii_digit).count() >= 2;
     let mut series = String::new();
     let mut members = Vec::new();
     for member in list.split('/') {
-        let words: Vec<&str> = member.split_whitespace().collect();
-        match words.first() {
+        match member.split_whitespace().next() {
             Some(word) if is_memory_size(word) => {}
-            Some(word) if is_number(word) => members.push(format!("{series} {member}")),
+            Some(word) if is_model_number(word) => members.push(format!("{series} {member}")),
             _ => {
-                series = words.into_iter().take_while(|word| !is_number(word)).collect::<Vec<_>>().join(" ");
+                series = Vec::from_iter(member.split_whitespace().take_while(|word| !is_model_number(word))).join(" ");
                 members.push(member.into());
             }
         }

@@ -1,38 +1,34 @@
 //! Reads the tables of releases.
 
-use super::table::{CUDA_RELEASES, Cell, ROCM_RELEASES};
+use std::collections::BTreeMap;
+
+use super::table::{CUDA_RELEASES, Cell, ROCM_RELEASES, parsed};
 use crate::model::names::Arch;
 use crate::model::releases::{CudaRelease, Releases, RocmRelease};
-use crate::model::version::Version;
 
-impl Releases {
-    /// A later row replaces an earlier one of the same version.
-    pub(super) fn built_in_and(cuda: &[CudaRelease], rocm: &[RocmRelease]) -> Self {
-        let built_in: Vec<RocmRelease> = ROCM_RELEASES.rows().filter_map(RocmRelease::parse).collect();
-        let added: Vec<RocmRelease> = rocm.iter().map(|row| row.clone().filled_from(&built_in)).collect();
-        Self {
-            cuda: merged(CUDA_RELEASES.rows().filter_map(CudaRelease::parse), cuda, |row| &row.version),
-            rocm: merged(built_in.into_iter(), &added, |row| &row.version),
-        }
+/// The built-in rows, each replaced by the last added row of its version, and the other added rows.
+pub fn merged(added_cuda: &[CudaRelease], added_rocm: &[RocmRelease]) -> Releases {
+    let mut cuda = BTreeMap::new();
+    for row in CUDA_RELEASES.rows().filter_map(CudaRelease::parse).chain(added_cuda.to_vec()) {
+        cuda.insert(row.version.clone(), row);
     }
-}
-
-fn merged<Row: Clone>(built_in: impl Iterator<Item = Row>, added: &[Row], version: fn(&Row) -> &Version) -> Vec<Row> {
-    let mut rows: Vec<Row> = added.iter().rev().cloned().chain(built_in).collect();
-    rows.sort_by(|one, other| version(one).cmp(version(other)));
-    rows.dedup_by(|later, kept| version(later) == version(kept));
-    rows
+    let built_in: Vec<RocmRelease> = ROCM_RELEASES.rows().filter_map(RocmRelease::parse).collect();
+    let added: Vec<RocmRelease> = added_rocm.iter().map(|row| row.clone().filled_from(&built_in)).collect();
+    let mut rocm = BTreeMap::new();
+    for row in built_in.into_iter().chain(added) {
+        rocm.insert(row.version.clone(), row);
+    }
+    Releases { cuda: cuda.into_values().collect(), rocm: rocm.into_values().collect() }
 }
 
 impl CudaRelease {
     fn parse([version, branch, ptx, linux, windows, targets]: [Cell; 6]) -> Option<Self> {
-        let optional = |cell: Cell| cell.and_then(|text| text.parse().ok());
         Some(Self {
-            version: version?.parse().ok()?,
-            branch: branch?.parse().ok()?,
-            ptx: optional(ptx),
-            min_driver_linux: optional(linux),
-            min_driver_windows: optional(windows),
+            version: parsed(version)?,
+            branch: parsed(branch)?,
+            ptx: parsed(ptx),
+            min_driver_linux: parsed(linux),
+            min_driver_windows: parsed(windows),
             targets: names(targets),
         })
     }
@@ -52,11 +48,11 @@ impl RocmRelease {
 
     fn parse([version, hip, generic, generic_adds, adds, targets]: [Cell; 6]) -> Option<Self> {
         Some(Self {
-            version: version?.parse().ok()?,
-            hip: hip.and_then(|text| text.parse().ok()),
+            version: parsed(version)?,
+            hip: parsed(hip),
             generic_and_spirv: generic == Some("yes"),
             generic_adds: names(generic_adds),
-            runtime_adds: (adds != Some("?")).then(|| names(adds)),
+            runtime_adds: if adds == Some("?") { None } else { Some(names(adds)) },
             targets: names(targets),
         })
     }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::table::{CHIPS, DEVICES};
+use super::table::{CHIPS, DEVICES, parsed};
 use crate::model::names::{Arch, Vendor};
 use crate::model::report::Kind;
 use crate::text;
@@ -16,7 +16,7 @@ pub struct Device {
     pub kind: Option<Kind>,
     /// Higher is faster. It is a guess, and compares only within a vendor.
     pub speed: Option<u32>,
-    /// True at any PCI revision: the only known product, or a list of them.
+    /// The name that holds at any PCI revision: the only known product, or a list of them.
     name: Option<String>,
     #[serde(default)]
     products: Vec<Product>,
@@ -48,9 +48,9 @@ impl Device {
         Some(Self {
             vendor: vendor.clone(),
             id,
-            chip: chip.and_then(|chip| chip.parse().ok()),
+            chip: parsed(chip),
             kind: kind.and_then(Kind::parse),
-            speed: speed.and_then(|speed| speed.parse().ok()),
+            speed: parsed(speed),
             name: name.map(String::from),
             products: products.unwrap_or_default().split(';').filter_map(Product::parse).collect(),
         })
@@ -65,8 +65,12 @@ impl Device {
 
     /// The name to show. Without a revision that is listed, it is never one product of several.
     pub fn product(&self, pci_revision: Option<u8>) -> Option<&str> {
-        let is_it = |product: &&Product| pci_revision.is_some_and(|revision| product.revisions.contains(&revision));
-        self.products.iter().find(is_it).map(|product| product.name.as_str()).or(self.name.as_deref())
+        if let Some(revision) = pci_revision
+            && let Some(product) = self.products.iter().find(|product| product.revisions.contains(&revision))
+        {
+            return Some(&product.name);
+        }
+        self.name.as_deref()
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -89,9 +93,9 @@ impl Chip {
         Some(Self {
             name: name.clone(),
             family: family.map(String::from),
-            generic: generic.and_then(|generic| generic.parse().ok()),
+            generic: parsed(generic),
             kind: kind.and_then(Kind::parse),
-            wavefront: wavefront.and_then(|size| size.parse().ok()),
+            wavefront: parsed(wavefront),
             dropped: dropped == Some("yes"),
         })
     }

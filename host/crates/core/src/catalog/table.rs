@@ -1,5 +1,9 @@
 //! The built-in tables. They are searched as text: parsing every row would cost more than the rest of a run.
 
+use std::str::FromStr;
+
+use crate::model::names::Vendor;
+
 /// Tab-separated rows, and comments that start with `#`.
 #[derive(Clone, Copy)]
 pub struct Table(&'static str);
@@ -35,6 +39,15 @@ impl Table {
     pub fn rows<const N: usize>(self) -> impl Iterator<Item = [Cell; N]> {
         self.0.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(cells)
     }
+
+    /// For a table whose first column is the vendor.
+    pub fn rows_of<const N: usize>(self, vendor: &Vendor) -> impl Iterator<Item = [Cell; N]> {
+        self.rows::<N>().filter(|row| row[0] == Some(vendor.as_str()))
+    }
+}
+
+pub fn parsed<T: FromStr>(cell: Cell) -> Option<T> {
+    cell?.parse().ok()
 }
 
 fn cells<const N: usize>(line: &'static str) -> [Cell; N] {
