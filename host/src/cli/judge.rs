@@ -95,7 +95,7 @@ impl Query {
         match scanned {
             Err(error) if error.kind() == ErrorKind::NoGpuCode => {
                 print::warnings([error.to_string()]);
-                Ok(Build::new(Vec::new(), None))
+                Ok(whichgpu_core::model::build::from_libraries(Vec::new(), None))
             }
             scanned => Ok(scanned?),
         }

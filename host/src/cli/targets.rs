@@ -48,7 +48,13 @@ pub fn targets(file: &Path, options: &Options, form: Form) -> Result<Status> {
             Ok(Status::Success)
         }
         Err(error) if error.kind() == ErrorKind::NoGpuCode => {
-            form.print(&Listing { error: Some(&error), ..Listing::of(&Build::new(Vec::new(), None)) }, "")?;
+            form.print(
+                &Listing {
+                    error: Some(&error),
+                    ..Listing::of(&whichgpu_core::model::build::from_libraries(Vec::new(), None))
+                },
+                "",
+            )?;
             print::error(&format!("{error}\nhint: {CODE_CAN_HIDE}"));
             Ok(Status::CouldNotTell)
         }
@@ -62,7 +68,7 @@ impl<'a> Listing<'a> {
             schema: SCHEMA,
             targets: build.targets(),
             toolkit: build.toolkit.as_ref().map(Toolkit::to_string),
-            libraries: build.libraries.iter().map(LibraryListing::of).collect(),
+            libraries: whichgpu_core::model::build::libraries(build).iter().map(LibraryListing::of).collect(),
             error: None,
         }
     }

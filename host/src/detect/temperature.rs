@@ -98,7 +98,9 @@ fn sighting_of<'a>(position: usize, gpus: &[Gpu], seen: &[&'a ProbedGpu]) -> Opt
     let gpu = &gpus[position];
     if let (Some(address), true) = (gpu.pci, seen.iter().any(|seen| seen.pci.is_some())) {
         // Partitions share their package's sensors; an address without its domain may fit several.
-        let mut in_slot = seen.iter().filter(|seen| seen.pci.is_some_and(|other| other.same_slot(address)));
+        let mut in_slot = seen
+            .iter()
+            .filter(|seen| seen.pci.is_some_and(|other| whichgpu_core::model::pci::same_slot(other, address)));
         let first = in_slot.next()?;
         return in_slot
             .all(|other| other.pci.map(|pci| pci.domain) == first.pci.map(|pci| pci.domain))

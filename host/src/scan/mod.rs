@@ -31,11 +31,11 @@ pub(crate) fn scan(
     let mut build = Walk::new(&scanners, file.size(), progress)
         .build(&file)
         .map_err(|error| Error::of_kind(error.kind(), format!("cannot list the targets of {name}: {error}")))?;
-    if build.libraries.is_empty() {
+    if whichgpu_core::model::build::libraries(&build).is_empty() {
         return Err(Error::of_kind(ErrorKind::NoGpuCode, format!("{name} shows no GPU code")));
     }
     let catalog = config.catalog()?;
-    for library in &mut build.libraries {
+    for library in whichgpu_core::model::build::libraries_mut(&mut build) {
         library.toolkit = toolkit::with_what_ptx_shows(library, &catalog);
     }
     Ok(build)

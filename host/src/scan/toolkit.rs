@@ -39,5 +39,5 @@ fn writer_of(ptx: &Version, catalog: &Catalog) -> Option<Toolkit> {
     let mut writers = catalog.releases().cuda.iter().filter(|release| release.ptx.as_ref() == Some(ptx));
     let first = &writers.next()?.version;
     let version = if writers.next().is_none() { first.clone() } else { first.major().to_string().parse().ok()? };
-    Some(Toolkit::new(Vendor::NVIDIA, version))
+    Some(whichgpu_core::model::build::cuda_toolkit(version))
 }

@@ -63,7 +63,7 @@ impl<'a> Walk<'a> {
         };
         let toolkit = self.add(file, contents, &[])?;
         self.libraries.sort_by(|one, other| one.member.cmp(&other.member));
-        Ok(Build::new(self.libraries, toolkit))
+        Ok(whichgpu_core::model::build::from_libraries(self.libraries, toolkit))
     }
 
     /// For each head, the scanners that recognise it.

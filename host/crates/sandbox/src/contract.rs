@@ -112,8 +112,6 @@ impl TryFrom<wit::Findings> for Findings {
 }
 
 fn sighting(gpu: wit::Gpu) -> anyhow::Result<ProbedGpu> {
-    use anyhow::Context;
-
     let feature =
         |feature: wit::Feature| names::check(&feature.name, "a feature").map(|()| (feature.name, feature.enabled));
     let temperatures = gpu.temperatures.iter().filter(|reading| reading.celsius.is_finite());
@@ -122,10 +120,7 @@ fn sighting(gpu: wit::Gpu) -> anyhow::Result<ProbedGpu> {
         arch: gpu.arch.map(TryInto::try_into).transpose()?,
         features: gpu.features.into_iter().take(LONGEST_LIST).map(feature).collect::<Result<_, _>>()?,
         name: text(gpu.name),
-        pci: gpu
-            .pci
-            .map(|address| PciAddress::parse(&address).with_context(|| format!("{address:?} is not a PCI address")))
-            .transpose()?,
+        pci: gpu.pci.map(|address| address.parse::<PciAddress>()).transpose()?,
         device_id: gpu.device_id.map(DeviceId),
         uuid: text(gpu.uuid),
         revision: gpu.revision,

@@ -143,7 +143,8 @@ mod tests {
     }
 
     fn on_sm_89(builds: &[Vec<Library>]) -> (Verdict, Vec<Part>) {
-        let builds: Vec<Build> = builds.iter().map(|libraries| Build::new(libraries.clone(), None)).collect();
+        let builds: Vec<Build> =
+            builds.iter().map(|libraries| Build { libraries: libraries.clone(), toolkit: None }).collect();
         let judge = Judge {
             gpu: &"sm_89".parse().unwrap(),
             neighbours: &Neighbours::default(),

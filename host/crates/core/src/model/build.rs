@@ -10,28 +10,14 @@ use crate::model::target::{Capability, Code, Target};
 use crate::model::version::Version;
 
 /// These stand for lists that depend on a toolkit, a machine or a release of PyTorch.
-const NOT_LISTS: [&str; 12] = [
-    "all",
-    "all-major",
-    "native",
-    "auto",
-    "common",
-    "maxwell",
-    "pascal",
-    "volta",
-    "turing",
-    "ampere",
-    "hopper",
-    "blackwell",
-];
+const NOT_LISTS: &str = "all all-major native auto common maxwell pascal volta turing ampere hopper blackwell";
 
 /// The GPU code of a library, a wheel, or a build that is only named by its targets.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Build {
     /// A wheel has one for each member with GPU code; anything else has one.
-    #[doc(hidden)]
-    pub libraries: Vec<Library>,
+    pub(crate) libraries: Vec<Library>,
     /// The toolkit that the caller or a wheel's metadata names. It outweighs what a library shows, and is also
     /// taken for the ROCm runtime, since wheels bring their own.
     pub toolkit: Option<Toolkit>,
@@ -62,7 +48,7 @@ pub struct Entry {
     pub target: Target,
     /// Of PTX, the version of the language. In a compressed offload bundle, that of the compression, from 3 on.
     pub version: Option<Version>,
-    /// By zstd in a fatbin, or in a compressed offload bundle. Some runtimes are too old for that.
+    /// It is compressed by zstd in a fatbin, or is in a compressed offload bundle. Some runtimes are too old for that.
     pub is_compressed: bool,
 }
 
@@ -84,20 +70,14 @@ impl Build {
         let words = list.split(|c: char| c.is_whitespace() || ";,[]'\"".contains(c)).filter(|word| !word.is_empty());
         let mut entries = Vec::new();
         for word in words {
-            entries.extend(
-                targets_of(&word.to_ascii_lowercase()).ok_or_else(|| misspelt(word))?.into_iter().map(Entry::new),
-            );
+            let Some(targets) = targets_of(&word.to_ascii_lowercase()) else { return Err(misspelt(word)) };
+            entries.extend(targets.into_iter().map(Entry::new));
         }
         if entries.is_empty() {
             return Err(Error::misspelt(list, "a list of targets: it is empty"));
         }
         let bundles = vec![Bundle { entries, is_stub: false }];
-        Ok(Self::new(vec![Library { bundles, ..Library::default() }], None))
-    }
-
-    #[doc(hidden)]
-    pub fn new(libraries: Vec<Library>, toolkit: Option<Toolkit>) -> Self {
-        Self { libraries, toolkit }
+        Ok(from_libraries(vec![Library { bundles, ..Library::default() }], None))
     }
 
     /// Each once, in their natural order.
@@ -107,6 +87,23 @@ impl Build {
             bundles.flat_map(|bundle| &bundle.entries).map(|entry| &entry.target).collect();
         targets.into_iter().cloned().collect()
     }
+}
+
+// These are not methods, because `Build` and `Toolkit` are in the stable API and `Library` is not.
+pub fn from_libraries(libraries: Vec<Library>, toolkit: Option<Toolkit>) -> Build {
+    Build { libraries, toolkit }
+}
+
+pub fn libraries(build: &Build) -> &[Library] {
+    &build.libraries
+}
+
+pub fn libraries_mut(build: &mut Build) -> &mut [Library] {
+    &mut build.libraries
+}
+
+pub fn cuda_toolkit(version: Version) -> Toolkit {
+    Toolkit { vendor: Vendor::NVIDIA, version }
 }
 
 impl Entry {
@@ -119,54 +116,40 @@ fn targets_of(word: &str) -> Option<Vec<Target>> {
     if let Ok(target) = word.parse() {
         return Some(vec![target]);
     }
-    let (number, has_cubin, has_ptx) = if word.contains('.') {
-        let dotted = word.strip_suffix("+ptx").unwrap_or(word);
-        let (major, minor) =
-            dotted.split_once('.').filter(|(_, minor)| minor.trim_end_matches(['a', 'f']).len() == 1)?;
-        (format!("{major}{minor}"), true, dotted != word)
-    } else {
-        match word.split_once('-') {
-            Some((number, "real")) => (number.into(), true, false),
-            Some((number, "virtual")) => (number.into(), false, true),
-            _ => (word.into(), true, true),
-        }
+    if let Some(number) = word.strip_suffix("-real") {
+        return Some(vec![Target(Code::Cubin(Capability::parse(number)?))]);
+    }
+    if let Some(number) = word.strip_suffix("-virtual") {
+        return Some(vec![Target(Code::Ptx(Capability::parse(number)?))]);
+    }
+    let (built, has_ptx) = match word.strip_suffix("+ptx").unwrap_or(word).split_once('.') {
+        Some((_, minor)) if minor.trim_end_matches(['a', 'f']).len() != 1 => return None,
+        Some((major, minor)) => (Capability::parse(&format!("{major}{minor}"))?, word.ends_with("+ptx")),
+        None => (Capability::parse(word)?, true),
     };
-    let capability = Capability::parse(&number)?;
-    let codes = [has_cubin.then_some(Code::Cubin(capability)), has_ptx.then_some(Code::Ptx(capability))];
-    Some(codes.into_iter().flatten().map(Target).collect())
+    let (cubin, ptx) = (Target(Code::Cubin(built)), Target(Code::Ptx(built)));
+    Some(if has_ptx { vec![cubin, ptx] } else { vec![cubin] })
 }
 
 fn misspelt(word: &str) -> Error {
-    if NOT_LISTS.contains(&word.to_ascii_lowercase().as_str()) {
-        return Error::misspelt(
-            word,
-            "a target: it depends on the toolkit or the machine, so name the targets themselves",
-        );
-    }
-    Error::misspelt(word, "a target such as gfx90a:xnack+, sm_90, compute_90, 8.6+PTX or 80-real")
-}
-
-impl Toolkit {
-    #[doc(hidden)]
-    pub fn new(vendor: Vendor, version: Version) -> Self {
-        Self { vendor, version }
-    }
+    let expected = if NOT_LISTS.split(' ').any(|name| name.eq_ignore_ascii_case(word)) {
+        "a target: it depends on the toolkit or the machine, so name the targets themselves"
+    } else {
+        "a target such as gfx90a:xnack+, sm_90, compute_90, 8.6+PTX or 80-real"
+    };
+    Error::misspelt(word, expected)
 }
 
 impl FromStr for Toolkit {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let toolkit = || {
-            let (name, version) = text.split_once('-')?;
-            let vendor = match name.to_ascii_lowercase().as_str() {
-                "cuda" => Vendor::NVIDIA,
-                "rocm" => Vendor::AMD,
-                _ => return None,
-            };
-            Some(Self { vendor, version: version.parse().ok()? })
-        };
-        toolkit().ok_or_else(|| Error::misspelt(text, "a toolkit such as cuda-12.8 or rocm-6.4"))
+        let (name, version) = text.split_once('-').unwrap_or_default();
+        match (name.to_ascii_lowercase().as_str(), version.parse()) {
+            ("cuda", Ok(version)) => Ok(Self { vendor: Vendor::NVIDIA, version }),
+            ("rocm", Ok(version)) => Ok(Self { vendor: Vendor::AMD, version }),
+            _ => Err(Error::misspelt(text, "a toolkit such as cuda-12.8 or rocm-6.4")),
+        }
     }
 }
 
@@ -191,10 +174,8 @@ mod tests {
             ("80-real;90a;100f-virtual;", "compute_90a compute_100f sm_80 sm_90a"),
         ];
         for (list, targets) in lists {
-            assert!(
-                Build::from_list(list).unwrap().targets().iter().map(Target::to_string).eq(targets.split(' ')),
-                "{list}"
-            );
+            let build = Build::from_list(list).unwrap();
+            assert!(build.targets().iter().map(Target::to_string).eq(targets.split(' ')), "{list}");
         }
     }
 

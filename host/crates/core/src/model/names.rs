@@ -26,7 +26,8 @@ macro_rules! checked_name {
             type Error = Error;
 
             fn try_from(text: String) -> Result<Self, Error> {
-                check(&text, $what).map(|()| Self(text.into()))
+                check(&text, $what)?;
+                Ok(Self(text.into()))
             }
         }
 
@@ -60,9 +61,9 @@ checked_name!(
 
 impl Arch {
     /// The silicon's name: `-strict` marks a stepping of the same chip.
-    #[doc(hidden)]
-    pub fn chip(&self) -> Self {
-        self.0.strip_suffix("-strict").map_or_else(|| self.clone(), |chip| Self(chip.to_owned().into()))
+    pub(crate) fn chip(&self) -> Self {
+        let Some(chip) = self.0.strip_suffix("-strict") else { return self.clone() };
+        Self(chip.to_owned().into())
     }
 }
 
@@ -78,7 +79,7 @@ impl Vendor {
     /// `hygon`
     pub const HYGON: Self = Self(Cow::Borrowed("hygon"));
 
-    /// The probe contract names these, so every probe knows them without being told.
+    /// The probe contract names these, so an inventory need not say that it looked for them.
     pub(crate) fn is_known_to_every_probe(&self) -> bool {
         [Self::AMD, Self::NVIDIA, Self::INTEL, Self::APPLE].contains(self)
     }
@@ -90,8 +91,8 @@ impl Vendor {
 }
 
 pub fn check(text: &str, what: &str) -> Result<(), Error> {
-    let allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-');
-    if text.len() <= 64 && text.starts_with(|c: char| c.is_ascii_lowercase()) && text.bytes().all(allowed) {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-'));
+    if is_plain && text.len() <= 64 && matches!(text.bytes().next(), Some(b'a'..=b'z')) {
         return Ok(());
     }
     let shown: String = text.chars().take(80).collect();

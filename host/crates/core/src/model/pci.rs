@@ -1,6 +1,11 @@
+//! Addresses and ids on the PCI bus.
+
 use std::fmt;
+use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
+
+use crate::error::Error;
 
 /// Where a GPU sits on the bus. It displays as `0000:03:00.0`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,24 +21,30 @@ pub struct PciAddress {
     pub function: u8,
 }
 
-impl PciAddress {
-    #[doc(hidden)]
-    pub fn parse(text: &str) -> Option<Self> {
-        let (slot, function) = text.split_once('.')?;
-        let mut parts = slot.rsplitn(3, ':');
-        let byte = |digits| u8::from_str_radix(digits, 16).ok();
-        let (device, bus) = (byte(parts.next()?)?, byte(parts.next()?)?);
-        let domain = parts.next().map(|digits| u32::from_str_radix(digits, 16)).transpose().ok()?;
-        let function = byte(function)?;
-        (device < 32 && function < 8).then_some(Self { domain, bus, device, function })
-    }
+impl FromStr for PciAddress {
+    type Err = Error;
 
-    /// Ignores the function, in which the kernel numbers partitions, and an unstated domain.
-    #[doc(hidden)]
-    pub fn same_slot(self, other: Self) -> bool {
-        (self.bus, self.device) == (other.bus, other.device)
-            && self.domain.zip(other.domain).is_none_or(|(one, other)| one == other)
+    fn from_str(text: &str) -> Result<Self, Error> {
+        parse_address(text).ok_or_else(|| Error::misspelt(text, "a PCI address"))
     }
+}
+
+fn parse_address(text: &str) -> Option<PciAddress> {
+    let (slot, function) = text.split_once('.')?;
+    let (domain, bus, device) = match slot.split(':').collect::<Vec<_>>()[..] {
+        [bus, device] => (None, bus, device),
+        [domain, bus, device] => (Some(u32::from_str_radix(domain, 16).ok()?), bus, device),
+        _ => return None,
+    };
+    let [bus, device, function] = [bus, device, function].map(|digits| u8::from_str_radix(digits, 16).ok());
+    let address = PciAddress { domain, bus: bus?, device: device?, function: function? };
+    (address.device < 32 && address.function < 8).then_some(address)
+}
+
+/// Ignores the function, in which the kernel numbers partitions, and an unstated domain.
+pub fn same_slot(one: PciAddress, other: PciAddress) -> bool {
+    let domains_agree = one.domain.is_none() || other.domain.is_none() || one.domain == other.domain;
+    domains_agree && (one.bus, one.device) == (other.bus, other.device)
 }
 
 impl fmt::Display for PciAddress {

@@ -10,7 +10,7 @@ use crate::model::report::Gpu;
 use crate::model::software::{self, Software};
 use crate::model::standing::Naming;
 use crate::model::step::Os;
-use crate::model::target::{Capability, Code, Target, spell_modes};
+use crate::model::target::{Code, Target, spell_modes};
 use crate::model::version::Version;
 
 /// A GPU as far as loading code goes, written `sm_86` or `gfx90a:sramecc+:xnack-`. A mode that is not named is
@@ -32,7 +32,7 @@ pub(crate) struct Neighbours {
     pub earlier: Vec<Option<GpuModel>>,
     /// The same for those that it counts after it.
     pub later: Vec<Option<GpuModel>>,
-    /// Otherwise `earlier` has all that might come before it.
+    /// If it is not, `earlier` has all that might come before this GPU.
     pub order_is_known: bool,
     /// The chips that this process can reach, masked ones too.
     pub within_reach: BTreeSet<Arch>,
@@ -44,7 +44,7 @@ pub(crate) struct Platform {
     /// None for GPUs that the caller states.
     pub os: Option<Os>,
     pub software: Vec<Software>,
-    /// Those that some vendor's rules read.
+    /// The environment variables that some vendor's rules read.
     pub variables: BTreeMap<String, String>,
 }
 
@@ -73,7 +73,7 @@ impl GpuModel {
 
     /// The silicon.
     pub(crate) fn chip(&self) -> Arch {
-        self.overridden_chip.clone().unwrap_or_else(|| self.arch.chip())
+        self.overridden_chip.clone().unwrap_or(self.arch.chip())
     }
 }
 
@@ -81,18 +81,19 @@ impl FromStr for GpuModel {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let model = || {
-            let target: Target = text.trim().to_ascii_lowercase().parse().ok()?;
-            let (arch, modes) = match &target.0 {
-                Code::Amdgpu { processor, .. } if processor.as_str().ends_with("-generic") => return None,
-                Code::Amdgpu { processor, modes } => (processor.clone(), modes.clone()),
-                Code::Cubin(capability) => (Capability::gpu_name(*capability)?, BTreeMap::new()),
-                Code::Ptx(_) | Code::SpirV | Code::Tile(_) | Code::Unknown(_) => return None,
-            };
-            Some(Self { vendor: target.vendor(), arch, overridden_chip: None, modes, naming: Naming::Fixed })
-        };
-        model().ok_or_else(|| Error::misspelt(text, "a GPU such as sm_86, gfx1100 or gfx90a:xnack-"))
+        parse_model(text).ok_or_else(|| Error::misspelt(text, "a GPU such as sm_86, gfx1100 or gfx90a:xnack-"))
     }
+}
+
+fn parse_model(text: &str) -> Option<GpuModel> {
+    let target: Target = text.trim().to_ascii_lowercase().parse().ok()?;
+    let vendor = target.vendor();
+    let (arch, modes) = match target.0 {
+        Code::Amdgpu { processor, modes } if !processor.as_str().ends_with("-generic") => (processor, modes),
+        Code::Cubin(capability) => (capability.gpu_name()?, BTreeMap::new()),
+        _ => return None,
+    };
+    Some(GpuModel { vendor, arch, overridden_chip: None, modes, naming: Naming::Fixed })
 }
 
 impl fmt::Display for GpuModel {

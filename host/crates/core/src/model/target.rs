@@ -70,25 +70,23 @@ impl Target {
 }
 
 impl Capability {
-    /// `90a`, whose minor is the last digit.
+    /// Reads a number such as `90a`, whose last digit is the minor.
     pub fn parse(text: &str) -> Option<Self> {
-        let (digits, reach) = match text.strip_suffix('a').or(text.strip_suffix('f')) {
-            Some(digits) => (digits, if text.ends_with('a') { Reach::OneChip } else { Reach::Family }),
-            None => (text, Reach::Plain),
+        // The lowest plain number is 20, so that `12` is not taken for `12.0`.
+        let (digits, reach, lowest) = match (text.strip_suffix('a'), text.strip_suffix('f')) {
+            (Some(digits), _) => (digits, Reach::OneChip, 90),
+            (_, Some(digits)) => (digits, Reach::Family, 100),
+            _ => (text, Reach::Plain, 20),
         };
-        let is_plain = (2..=3).contains(&digits.len()) && digits.starts_with(|c: char| matches!(c, '1'..='9'));
-        let lowest = match reach {
-            // So that `12` is not taken for `12.0`.
-            Reach::Plain => 20,
-            Reach::OneChip => 90,
-            Reach::Family => 100,
-        };
-        let number: u16 = digits.parse().ok().filter(|&number| is_plain && number >= lowest)?;
+        let number: u16 = digits.parse().ok()?;
+        if digits.starts_with(['0', '+']) || !(lowest..1000).contains(&number) {
+            return None;
+        }
         Some(Self { major: (number / 10) as u8, minor: (number % 10) as u8, reach })
     }
 
     pub fn of_gpu(arch: &Arch) -> Option<Self> {
-        Self::parse(arch.as_str().strip_prefix("sm_")?).map(|stated| Self { reach: Reach::Plain, ..stated })
+        Some(Self { reach: Reach::Plain, ..Self::parse(arch.as_str().strip_prefix("sm_")?)? })
     }
 
     pub fn gpu_name(self) -> Option<Arch> {
@@ -105,8 +103,8 @@ pub(crate) fn split_modes(text: &str) -> Option<(&str, BTreeMap<String, bool>)> 
     let mut parts = text.split(':');
     let (name, mut modes) = (parts.next()?, BTreeMap::new());
     for part in parts {
-        let mode = part.strip_suffix(['+', '-']).filter(|mode| MODES.contains(mode))?;
-        if modes.insert(mode.to_owned(), part.ends_with('+')).is_some() {
+        let mode = part.strip_suffix(['+', '-'])?;
+        if !MODES.contains(&mode) || modes.insert(mode.to_owned(), part.ends_with('+')).is_some() {
             return None;
         }
     }
@@ -133,27 +131,28 @@ impl FromStr for Target {
     /// Takes the names that it displays as, and LLVM's `amdgpu9.50`.
     /// [`Build::from_list`](crate::Build::from_list) takes the others too.
     fn from_str(text: &str) -> Result<Self, Error> {
-        let code = || {
-            if let Some(suffix) = text.strip_prefix("amdgpu") {
-                return processor_of_triple(suffix)?.parse().ok().map(|Self(code)| code);
-            }
-            if let Some((kind, number)) = text.split_once('_') {
-                let capability = Capability::parse(number)?;
-                return match kind {
-                    "sm" => Some(Code::Cubin(capability)),
-                    "compute" => Some(Code::Ptx(capability)),
-                    "tile" => Some(Code::Tile(capability)),
-                    "unknown" => Some(Code::Unknown(capability)),
-                    _ => None,
-                };
-            }
+        let code = parse_code(text).map(Self);
+        code.ok_or_else(|| Error::misspelt(text, "a target such as sm_90, compute_90 or gfx90a:xnack+"))
+    }
+}
+
+fn parse_code(text: &str) -> Option<Code> {
+    if let Some(suffix) = text.strip_prefix("amdgpu") {
+        return parse_code(&processor_of_triple(suffix)?);
+    }
+    Some(match text.split_once('_') {
+        Some(("sm", number)) => Code::Cubin(Capability::parse(number)?),
+        Some(("compute", number)) => Code::Ptx(Capability::parse(number)?),
+        Some(("tile", number)) => Code::Tile(Capability::parse(number)?),
+        Some(("unknown", number)) => Code::Unknown(Capability::parse(number)?),
+        Some(_) => return None,
+        None if text == SPIRV => Code::SpirV,
+        None => {
             let (name, modes) = split_modes(text)?;
             processor_version(name)?;
-            Some(Code::Amdgpu { processor: name.parse().ok()?, modes })
-        };
-        let code = if text == SPIRV { Some(Code::SpirV) } else { code() };
-        code.map(Self).ok_or_else(|| Error::misspelt(text, "a target such as sm_90, compute_90 or gfx90a:xnack+"))
-    }
+            Code::Amdgpu { processor: name.parse().ok()?, modes }
+        }
+    })
 }
 
 /// What follows `amdgpu` in LLVM's triples: `9.50` is gfx950, and `9.4` or `11` a generic target.
@@ -173,15 +172,18 @@ fn processor_of_triple(suffix: &str) -> Option<String> {
 
 impl Ord for Target {
     fn cmp(&self, other: &Self) -> Ordering {
-        let place = |target: &Self| match &target.0 {
-            Code::SpirV => (0, None, None),
-            Code::Ptx(capability) => (1, Some(*capability), None),
-            Code::Amdgpu { processor, .. } => (2, None, processor_version(processor.as_str())),
-            Code::Cubin(capability) => (3, Some(*capability), None),
-            Code::Tile(capability) => (4, Some(*capability), None),
-            Code::Unknown(capability) => (5, Some(*capability), None),
-        };
-        place(self).cmp(&place(other)).then_with(|| self.to_string().cmp(&other.to_string()))
+        sort_key(self).cmp(&sort_key(other)).then_with(|| self.to_string().cmp(&other.to_string()))
+    }
+}
+
+fn sort_key(target: &Target) -> impl Ord {
+    match &target.0 {
+        Code::SpirV => (0, None, None),
+        Code::Ptx(capability) => (1, Some(*capability), None),
+        Code::Amdgpu { processor, .. } => (2, None, processor_version(processor.as_str())),
+        Code::Cubin(capability) => (3, Some(*capability), None),
+        Code::Tile(capability) => (4, Some(*capability), None),
+        Code::Unknown(capability) => (5, Some(*capability), None),
     }
 }
 

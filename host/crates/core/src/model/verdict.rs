@@ -74,7 +74,7 @@ impl Verdict {
         Self { untested: Some(sentence.clone()), ..self.and(sentence) }
     }
 
-    /// With a further sentence.
+    /// With a further sentence in its reason.
     pub(crate) fn and(self, sentence: impl AsRef<str>) -> Self {
         Self { reason: format!("{} {}", self.reason, sentence.as_ref()), ..self }
     }

@@ -62,12 +62,12 @@ impl FromStr for Version {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let misspelt = || Error::misspelt(text, "a version such as 12.8 or 550.54.15");
         let mut parts = [0; MOST_PARTS];
         for (position, digits) in text.split('.').enumerate() {
-            let is_a_number = digits.len() <= 10 && digits.bytes().all(|byte| byte.is_ascii_digit());
-            let number = digits.parse().ok().filter(|_| is_a_number);
-            *parts.get_mut(position).ok_or_else(misspelt)? = number.ok_or_else(misspelt)?;
+            match (parts.get_mut(position), digits.parse()) {
+                (Some(part), Ok(number)) if digits.len() <= 10 && !digits.starts_with('+') => *part = number,
+                _ => return Err(Error::misspelt(text, "a version such as 12.8 or 550.54.15")),
+            }
         }
         Ok(Self { text: text.into(), parts })
     }

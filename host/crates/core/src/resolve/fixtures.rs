@@ -6,7 +6,7 @@ use crate::model::cause::{Cause, CauseKind};
 use crate::model::findings::{Findings, ProbedGpu};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
-use crate::model::pci::{DeviceId, PciAddress};
+use crate::model::pci::DeviceId;
 use crate::model::question::Question;
 use crate::model::report::Kind;
 use crate::model::step::{Os, Role, Step};
@@ -30,7 +30,7 @@ pub fn probed_gpu(description: &str) -> ProbedGpu {
             ("passthrough", _) => gpu.unreachable = Some(Cause::new(CauseKind::Passthrough, word)),
             ("discrete" | "integrated", _) => gpu.kind = Kind::parse(word),
             _ if word.starts_with("host:") => drop(gpu.extra.insert(word.into(), String::new())),
-            _ if word.contains(':') => gpu.pci = Some(PciAddress::parse(word).unwrap()),
+            _ if word.contains(':') => gpu.pci = Some(word.parse().unwrap()),
             _ if word.starts_with("0x") => gpu.device_id = Some(DeviceId(u16::from_str_radix(&word[2..], 16).unwrap())),
             _ if word.starts_with("GPU-") => gpu.uuid = Some(word.into()),
             _ => gpu.arch = Some(word.parse().unwrap()),

@@ -47,7 +47,7 @@ impl<'a> Identity<'a> {
         }
         if let (Some(one), Some(other)) = (self.pci, other.pci) {
             let sureness = if one.function == other.function { Match::Address } else { Match::Slot };
-            return one.same_slot(other).then_some(sureness);
+            return crate::model::pci::same_slot(one, other).then_some(sureness);
         }
         // Unlike UUIDs prove nothing, since a vendor's tools spell them differently.
         if self.uuid.is_some() && self.uuid == other.uuid {

@@ -81,8 +81,9 @@ fn add_inventory(mut detected: Vec<MergedGpu>, inventory: Vec<MergedGpu>, catalo
     // A step that reports a provisional vendor's card under a name of its own speaks for all of that vendor's cards.
     let mut claimed = Vec::new();
     for on_bus in undetected.iter().filter(|gpu| catalog.vendors().is_provisional(&gpu.probed.vendor)) {
-        let is_there =
-            |gpu: &MergedGpu| gpu.probed.pci.zip(on_bus.probed.pci).is_some_and(|(one, other)| one.same_slot(other));
+        let is_there = |gpu: &MergedGpu| {
+            gpu.probed.pci.zip(on_bus.probed.pci).is_some_and(|(one, other)| crate::model::pci::same_slot(one, other))
+        };
         if detected.iter().any(|gpu| !gpu.only_in_inventory && is_there(gpu)) {
             claimed.push(on_bus.probed.vendor.clone());
         }
