@@ -8,12 +8,12 @@ use crate::model::releases::Releases;
 use crate::model::software::Software;
 use crate::model::version::Version;
 
-/// What a vendor's rules are asked.
+/// The question whether one bundle of code loads on one GPU.
 #[derive(Clone, Copy)]
 pub(crate) struct BundleQuery<'a> {
     pub gpu: &'a GpuModel,
     pub neighbours: &'a Neighbours,
-    /// The vendor's own, and never none.
+    /// The bundle's entries for this vendor. There is at least one.
     pub entries: &'a [&'a Entry],
     /// The release of the vendor's toolkit that built it.
     pub toolkit: Option<&'a Version>,
@@ -34,7 +34,7 @@ pub(crate) struct Installation<'a> {
     pub catalog: &'a dyn Tables,
 }
 
-/// What the rules look up in the catalog, which itself holds the vendors' rows.
+/// What the rules look up in the catalog. It is a trait because the catalog's module imports this one.
 pub(crate) trait Tables {
     fn releases(&self) -> &Releases;
 

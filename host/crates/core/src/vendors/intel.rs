@@ -1,9 +1,12 @@
 //! Level Zero and SYCL: their order, and the syntax of their masks. Both masks only filter.
 
+use std::collections::BTreeSet;
+
 use super::rules::{Rules, sort_by_rank, sort_if_all_have};
 use super::selection::{Device, Selection, c_integer};
 use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::report::Kind;
+use crate::text::is_digit;
 use crate::variables::Variables;
 
 const AFFINITY_MASK: &str = "ZE_AFFINITY_MASK";
@@ -37,7 +40,7 @@ fn is_ponte_vecchio(device: &Device) -> bool {
     device.arch.is_some_and(|arch| arch.starts_with("pvc"))
 }
 
-/// Only Ponte Vecchio has several, and not each of its products.
+/// How many tiles the GPU has, if that is known. Only some products of Ponte Vecchio have several.
 fn tiles(device: &Device) -> Option<usize> {
     match device.name {
         _ if !is_ponte_vecchio(device) => Some(1),
@@ -65,82 +68,75 @@ fn numbering(devices: &[Device], variables: &Variables) -> Option<Vec<usize>> {
     Some(owners)
 }
 
-fn keep_those(devices: &[Device], is_kept: impl Fn(&usize) -> bool) -> Selection {
-    Selection::Chosen((0..devices.len()).filter(is_kept).collect())
-}
-
 /// `ZE_AFFINITY_MASK`: `card` or `card.tile`. An entry out of range is skipped, and a word stops the program.
 pub fn level_zero(value: &str, devices: &[Device], variables: &Variables) -> Selection {
     if matches!(value, "" | "default") {
-        return keep_those(devices, |_| true);
+        return Selection::Chosen((0..devices.len()).collect());
     }
     let Some(owners) = numbering(devices, variables) else { return Selection::NotUnderstood };
-    let mut chosen = Vec::new();
+    let mut chosen = BTreeSet::new();
     for entry in value.split_terminator(',').map(str::trim).filter(|entry| entry.parse::<i64>().unwrap_or(0) >= 0) {
         let numbers: Option<Vec<usize>> = entry.split('.').map(c_integer).collect();
         match numbers.as_deref() {
-            Some([number]) => chosen.extend(owners.get(*number)),
-            Some(_) if counts_tiles(devices, variables) => {}
-            Some([card, tile, ..]) => {
-                let has_tile = |device| tiles(device).is_none_or(|count| *tile < count);
-                chosen.extend(devices.get(*card).is_some_and(has_tile).then_some(card));
+            None => return Selection::NotUnderstood,
+            Some(&[number]) if number < owners.len() => chosen.insert(owners[number]),
+            Some(&[card, tile, ..]) if !counts_tiles(devices, variables) && may_have_tile(devices.get(card), tile) => {
+                chosen.insert(card)
             }
-            _ => return Selection::NotUnderstood,
-        }
+            Some(_) => continue,
+        };
     }
-    keep_those(devices, |position| chosen.contains(position))
+    Selection::Chosen(chosen.into_iter().collect())
+}
+
+fn may_have_tile(device: Option<&Device>, tile: usize) -> bool {
+    device.is_some_and(|device| tiles(device).is_none_or(|count| tile < count))
 }
 
 /// `ONEAPI_DEVICE_SELECTOR`: `backend:devices` terms, of which those with `!` take away.
 pub fn sycl(value: &str, devices: &[Device], variables: &Variables) -> Selection {
     let value = value.to_ascii_lowercase();
-    let (refusals, wishes): (Vec<&str>, Vec<&str>) =
-        value.split(';').map(str::trim).filter(|term| !term.is_empty()).partition(|term| term.starts_with('!'));
-    let wishes = if wishes.is_empty() { vec!["*:*"] } else { wishes };
-    // Which tiles the mask before this one left is not kept.
-    let owners = numbering(devices, variables)
-        .filter(|owners| owners.len() == devices.len() || variables.get(AFFINITY_MASK).is_none());
-
-    let Some(owners) = owners else {
-        let names_a_number = value.contains(|c: char| c.is_ascii_digit());
-        let by_card: Vec<usize> = (0..devices.len()).collect();
-        return if names_a_number { Selection::NotUnderstood } else { filter(&wishes, &refusals, &by_card, devices) };
+    let terms = value.split(';').map(str::trim).filter(|term| !term.is_empty());
+    let (excluding, including): (Vec<&str>, Vec<&str>) = terms.partition(|term| term.starts_with('!'));
+    let including = if including.is_empty() { vec!["*:*"] } else { including };
+    let owners = match numbering(devices, variables) {
+        // We do not keep track of which tiles the affinity mask has left, so their numbers are unknown under it.
+        Some(owners) if owners.len() == devices.len() || variables.get(AFFINITY_MASK).is_none() => owners,
+        _ if value.contains(is_digit) => return Selection::NotUnderstood,
+        _ => (0..devices.len()).collect(),
     };
-    filter(&wishes, &refusals, &owners, devices)
-}
-
-/// A GPU stays if any back end still offers any of its numbers.
-fn filter(wishes: &[&str], refusals: &[&str], owners: &[usize], devices: &[Device]) -> Selection {
-    let mut chosen = Vec::new();
+    // A GPU stays if any back end still offers any of its numbers.
+    let mut chosen = BTreeSet::new();
     for back_end in BACK_ENDS {
         for (number, owner) in owners.iter().enumerate() {
-            let any =
-                |terms: &[&str]| terms.iter().try_fold(false, |any, term| Some(any | names(term, back_end, number)?));
-            match any(wishes).zip(any(refusals)) {
-                Some((true, false)) => chosen.push(*owner),
-                Some(_) => {}
-                None => return Selection::NotUnderstood,
-            }
+            match (is_named(&including, back_end, number), is_named(&excluding, back_end, number)) {
+                (None, _) | (_, None) => return Selection::NotUnderstood,
+                (Some(true), Some(false)) => chosen.insert(*owner),
+                _ => continue,
+            };
         }
     }
-    keep_those(devices, |position| chosen.contains(position))
+    Selection::Chosen(chosen.into_iter().collect())
 }
 
-/// Whether `term` names this GPU of this back end; None if that cannot be told.
-fn names(term: &str, back_end: &str, number: usize) -> Option<bool> {
-    let (own_back_end, list) = term.trim_start_matches('!').split_once(':')?;
-    if own_back_end != back_end && own_back_end != "*" {
-        return [&BACK_ENDS[..], &["cuda", "hip", "native_cpu"]].concat().contains(&own_back_end).then_some(false);
-    }
+/// Whether one of `terms` names this GPU of this back end; None if that cannot be told.
+fn is_named(terms: &[&str], back_end: &str, number: usize) -> Option<bool> {
     let mut is_named = false;
-    for entry in list.split(',') {
-        is_named |= match entry.trim().split('.').next()? {
-            "*" | "gpu" => true,
-            "cpu" | "fpga" => false,
-            // OpenCL numbers processors too, and we do not know which it has.
-            _ if back_end == "opencl" => return None,
-            index => index.parse::<usize>().ok()? == number,
+    for term in terms {
+        let list = match term.trim_start_matches('!').split_once(':')? {
+            (own, list) if own == back_end || own == "*" => list,
+            ("level_zero" | "opencl" | "cuda" | "hip" | "native_cpu", _) => continue,
+            _ => return None,
         };
+        for entry in list.split(',') {
+            is_named |= match entry.trim().split('.').next()? {
+                "*" | "gpu" => true,
+                "cpu" | "fpga" => false,
+                // OpenCL numbers processors too, and we do not know which it has.
+                _ if back_end == "opencl" => return None,
+                index => index.parse::<usize>().ok()? == number,
+            };
+        }
     }
     Some(is_named)
 }

@@ -6,7 +6,7 @@ use super::intel::{level_zero, sycl};
 use super::nvidia::cuda;
 use super::row::{MaskRow, Syntax};
 use super::selection::{Device, Selection};
-use crate::text::clean;
+use crate::text::{clean, is_digit};
 use crate::variables::Variables;
 
 pub struct Mask<'a> {
@@ -63,7 +63,8 @@ impl<'a> Mask<'a> {
     }
 
     pub fn counts_by_index(&self) -> bool {
-        let is_index = |token: &str| !token.contains(['G', 'g']) && token.contains(|c: char| c.is_ascii_digit());
-        self.row.syntax != Syntax::Ignored && self.value.split([',', ';']).any(is_index)
+        let mut tokens = self.value.split([',', ';']);
+        let has_index = tokens.any(|token| token.contains(is_digit) && !token.contains(['G', 'g']));
+        has_index && self.row.syntax != Syntax::Ignored
     }
 }

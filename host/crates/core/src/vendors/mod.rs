@@ -20,11 +20,10 @@ pub(crate) use self::mask::Mask;
 pub use self::nvidia::stated_driver;
 pub(crate) use self::row::VendorPatch;
 use self::rules::{Ordinary, Rules};
-use crate::model::names::Vendor;
-
 pub(crate) use self::selection::{Device, Selection};
 pub(crate) use self::table::COMMON_BUILD_VARIABLES;
 pub use self::table::Vendors;
+use crate::model::names::Vendor;
 
 static OWN_RULES: [(Vendor, &dyn Rules); 3] =
     [(Vendor::AMD, &amd::Rocm), (Vendor::NVIDIA, &nvidia::Cuda), (Vendor::INTEL, &intel::LevelZero)];
@@ -35,7 +34,7 @@ pub(crate) fn rules_of(vendor: &Vendor) -> &'static dyn Rules {
 
 /// Whether some vendor's rules read this variable.
 pub fn rules_read(name: &str) -> bool {
-    OWN_RULES.iter().any(|(_, rules)| rules.reads(name))
+    all_rules().any(|rules| rules.reads(name))
 }
 
 pub(crate) fn all_rules() -> impl Iterator<Item = &'static dyn Rules> {

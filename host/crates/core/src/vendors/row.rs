@@ -5,7 +5,7 @@ use toml::Spanned;
 
 use crate::model::names::{Arch, Vendor};
 use crate::model::step::Os;
-use crate::text;
+use crate::text::{self, is_digit};
 
 #[derive(Clone)]
 pub struct VendorRow {
@@ -19,7 +19,7 @@ pub struct VendorRow {
     pub build_variables: Vec<BuildVariable>,
     /// The cure for a GPU whose architecture is unknown.
     pub hint: Option<String>,
-    /// No drop-in has made or changed it.
+    /// Whether no drop-in has made or changed it.
     pub is_built_in: bool,
 }
 
@@ -89,7 +89,7 @@ enum Spelling {
     Dotted,
 }
 
-/// Few, so that every format of `whichgpu env` can quote them.
+/// There are few, so that every format of `whichgpu env` can quote them.
 #[derive(Clone, Copy, Default, Deserialize)]
 enum Separator {
     #[default]
@@ -139,7 +139,7 @@ impl VendorRow {
 }
 
 impl MaskRow {
-    /// In the order in which they are tried.
+    /// Its variables, in the order in which they are tried.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
         [&self.variable].into_iter().chain(&self.or_else).map(VariableName::as_str)
     }
@@ -152,13 +152,16 @@ impl BuildVariable {
 
     /// None for an architecture that is not the prefix and a number, where the spelling needs that.
     pub fn spell(&self, arch: &str, prefix: Option<&Arch>) -> Option<String> {
-        let number =
-            || arch.strip_prefix(prefix?.as_str()).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        match self.spelling {
-            Spelling::Name => Some(arch.into()),
-            Spelling::Number => number().map(String::from),
-            Spelling::Dotted => number().map(dotted),
+        if self.spelling == Spelling::Name {
+            return Some(arch.into());
         }
+        let number = arch.strip_prefix(prefix?.as_str()).filter(|rest| rest.starts_with(is_digit))?;
+        if self.spelling == Spelling::Number {
+            return Some(number.into());
+        }
+        // `121` is `12.1`, and `90a` is `9.0a`.
+        let (major, rest) = number.split_at(number.rfind(is_digit)?);
+        Some(format!("{major}.{rest}"))
     }
 
     pub fn separator(&self) -> &'static str {
@@ -168,12 +171,6 @@ impl BuildVariable {
             Separator::Space => " ",
         }
     }
-}
-
-/// `121` is `12.1`, and `90a` is `9.0a`.
-fn dotted(number: &str) -> String {
-    let (major, rest) = number.split_at(number.rfind(|c: char| c.is_ascii_digit()).unwrap_or(0));
-    format!("{major}.{rest}")
 }
 
 impl VariableName {
@@ -187,7 +184,7 @@ impl TryFrom<String> for VariableName {
 
     fn try_from(name: String) -> Result<Self, String> {
         let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if is_word && name.starts_with(|c: char| !c.is_ascii_digit()) {
+        if is_word && !name.is_empty() && !name.starts_with(is_digit) {
             return Ok(Self(name));
         }
         Err(format!("{name:?} is not the name of an environment variable"))

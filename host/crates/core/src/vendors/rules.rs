@@ -110,7 +110,7 @@ pub(crate) trait Rules: Sync {
     }
 }
 
-/// By the ranks that a source stated.
+/// Sorts by the ranks that a source stated.
 pub fn sort_by_rank(gpus: &mut [&mut MergedGpu]) -> Order {
     sort_if_all_have(gpus, |gpu| gpu.probed.rank)
 }

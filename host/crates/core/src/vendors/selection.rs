@@ -1,6 +1,7 @@
 //! What each syntax of masks takes and gives.
 
 use crate::model::findings::ProbedGpu;
+use crate::model::names::Arch;
 
 /// What a mask can know a GPU by.
 #[derive(Debug, Clone, Default)]
@@ -27,7 +28,7 @@ pub enum Selection {
 impl<'a> Device<'a> {
     pub fn of(gpu: &'a ProbedGpu) -> Self {
         Self {
-            arch: gpu.arch.as_ref().map(|arch| arch.as_str()),
+            arch: gpu.arch.as_ref().map(Arch::as_str),
             name: gpu.name.as_deref(),
             uuid: gpu.uuid.as_deref(),
             has_no_uuid: gpu.uuid.is_none() && gpu.node.is_some(),
@@ -39,18 +40,21 @@ impl<'a> Device<'a> {
 
 /// The one position at which `fits` holds.
 pub fn only_match(devices: &[Device], fits: impl Fn(&Device) -> bool) -> Option<usize> {
-    let mut matches = (0..devices.len()).filter(|&position| fits(&devices[position]));
-    matches.next().filter(|_| matches.next().is_none())
+    let first = devices.iter().position(&fits)?;
+    if devices[first + 1..].iter().any(fits) { None } else { Some(first) }
 }
 
-/// C's `strtol` with base 0 into an `int`, which keeps the low 32 bits. For a whole token that is not negative.
+/// C's `strtol` with base 0 into an `int`, which keeps the low 32 bits. None if negative, or not wholly a number.
 pub fn c_integer(token: &str) -> Option<usize> {
     let unsigned = token.strip_prefix(['+', '-']).unwrap_or(token).to_ascii_lowercase();
     let (digits, radix) = match unsigned.strip_prefix("0x") {
         Some(digits) => (digits, 16),
         None => (unsigned.as_str(), if unsigned.starts_with('0') { 8 } else { 10 }),
     };
-    let size = i64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']))?;
+    if digits.starts_with(['+', '-']) {
+        return None;
+    }
+    let size = i64::from_str_radix(digits, radix).ok()?;
     let number = if token.starts_with('-') { -size } else { size };
     usize::try_from(number as i32).ok()
 }

@@ -46,9 +46,11 @@ impl Vendors {
             if COMMON_BUILD_VARIABLES.contains(&name) {
                 return Err(format!("cannot have the build variable {name}, which whichgpu sets itself"));
             }
-            let mut sharers = self.build_variables().filter(|(other, ..)| other.name.as_str() == name);
-            if let Some((other, vendor, _)) = sharers.find(|(other, ..)| other.separator() != variable.separator()) {
-                return Err(format!("shares {name} with {vendor}, so it needs the separator {:?}", other.separator()));
+            for (other, vendor, _) in self.build_variables() {
+                let separator = other.separator();
+                if other.name.as_str() == name && separator != variable.separator() {
+                    return Err(format!("shares {name} with {vendor}, so it needs the separator {separator:?}"));
+                }
             }
             if variable.needs_prefix() && row.arch_prefix.is_none() {
                 return Err(format!("needs the key `arch_prefix` for the spelling of {name}"));
@@ -65,13 +67,13 @@ impl Vendors {
         self.0.iter().map(|row| &row.name)
     }
 
-    /// Whether a step that gives one of this vendor's GPUs another vendor knows better.
+    /// Whether its name is only a placeholder, which yields to the vendor that a step gives the same GPU.
     pub(crate) fn is_provisional(&self, vendor: &Vendor) -> bool {
         vendor.is_unlisted() || self.row(vendor).is_some_and(VendorRow::is_provisional)
     }
 
     pub fn is_mask(&self, variable: &str) -> bool {
-        self.0.iter().flat_map(|row| &row.masks).any(|mask| mask.variables().any(|name| name == variable))
+        self.0.iter().flat_map(|row| &row.masks).flat_map(MaskRow::variables).any(|name| name == variable)
     }
 
     fn masks(&self, vendor: &Vendor, os: Os) -> impl Iterator<Item = &MaskRow> {
@@ -85,11 +87,11 @@ impl Vendors {
 
     /// The last of the vendor's masks that takes a plain index.
     pub(crate) fn selecting_variable(&self, vendor: &Vendor, os: Os) -> Option<&str> {
-        let takes_index = |mask: &&MaskRow| !matches!(mask.syntax, Syntax::Sycl | Syntax::Unknown | Syntax::Ignored);
-        self.masks(vendor, os).filter(takes_index).last().map(|mask| mask.variable.as_str())
+        let others = [Syntax::Sycl, Syntax::Unknown, Syntax::Ignored];
+        Some(self.masks(vendor, os).filter(|mask| !others.contains(&mask.syntax)).last()?.variable.as_str())
     }
 
-    /// Each with its vendor and the prefix of that vendor's architectures.
+    /// Every build variable, with its vendor and the prefix of that vendor's architectures.
     pub(crate) fn build_variables(&self) -> impl Iterator<Item = (&BuildVariable, &Vendor, Option<&Arch>)> {
         self.0.iter().flat_map(|row| row.build_variables.iter().map(|own| (own, &row.name, row.arch_prefix.as_ref())))
     }

@@ -8,10 +8,12 @@ use crate::model::verdict::Verdict;
 /// What the release says against a build that has code for `chip`.
 pub fn objection(chip: &Arch, runtime: &Release, releases: &Releases) -> Option<Verdict> {
     let releases = &releases.rocm;
-    let may_not_know = || Verdict::unsure(format!("The build has code for it, but {runtime} may not know {chip}."));
+    let may_not_know = Verdict::unsure(format!("The build has code for it, but {runtime} may not know {chip}."));
     let Some(position) = releases.iter().position(|release| knows(release, chip)) else {
-        let may_be_in_the_table = runtime.is_known() && runtime.oldest <= releases.last()?.version.release();
-        return may_be_in_the_table.then(|| may_not_know().and("No release in the catalog lists that chip."));
+        if !runtime.is_known() || runtime.oldest > releases.last()?.version.release() {
+            return None;
+        }
+        return Some(may_not_know.and("No release in the catalog lists that chip."));
     };
     let first = &releases[position].version;
     if runtime.newest >= first.release() {
@@ -22,22 +24,24 @@ pub fn objection(chip: &Arch, runtime: &Release, releases: &Releases) -> Option<
     let objection = if runtime.newest <= last_without.version.release() {
         Verdict::no(format!("{runtime} does not know {chip}, and will not see this GPU."))
     } else {
-        may_not_know()
+        may_not_know
     };
     Some(objection.and(format!("Use ROCm {first} or later.")))
 }
 
 pub fn is_surely_unknown(chip: &Arch, runtime: &Release, releases: &Releases) -> bool {
-    objection(chip, runtime, releases).is_some_and(|objection| objection.runs == Some(false))
+    matches!(objection(chip, runtime, releases), Some(Verdict { runs: Some(false), .. }))
 }
 
 /// A sentence for a yes, where only the major version is known and its first releases lack the chip.
 pub fn untested(chip: &Arch, runtime: &Release, releases: &Releases) -> Option<String> {
     let first = &releases.rocm.iter().find(|release| knows(release, chip))?.version;
-    (runtime.is_known() && runtime.oldest < first.release() && runtime.oldest < runtime.newest)
-        .then(|| format!("{chip} needs ROCm {first} or later, and it is not known which release {runtime} is."))
+    if !runtime.is_known() || runtime.oldest >= first.release() || runtime.oldest >= runtime.newest {
+        return None;
+    }
+    Some(format!("{chip} needs ROCm {first} or later, and it is not known which release {runtime} is."))
 }
 
 fn knows(release: &RocmRelease, chip: &Arch) -> bool {
-    release.runtime_adds.iter().flatten().chain(&release.targets).any(|name| name == chip)
+    release.targets.contains(chip) || release.runtime_adds.as_deref().unwrap_or_default().contains(chip)
 }

@@ -24,9 +24,7 @@ pub fn rocr(value: &str, devices: &[Device]) -> Selection {
                 if uuids_are_unknown(devices) {
                     return Selection::Undecidable;
                 }
-                only_match(devices, |device| {
-                    device.uuid.is_some_and(|uuid| uuid.to_ascii_uppercase().starts_with(&prefix))
-                })
+                only_match(devices, |device| device.uuid.unwrap_or("").to_ascii_uppercase().starts_with(&prefix))
             }
             Some(_) => c_integer(token),
         };
@@ -52,16 +50,16 @@ pub fn hip_on_linux(value: &str, devices: &[Device]) -> Selection {
         } else {
             devices.iter().position(|device| device.uuid.unwrap_or(NO_UUID).contains(token))
         };
-        match position.filter(|&position| position < devices.len()) {
+        match position {
             Some(position) if chosen.contains(&position) => {}
-            Some(position) => chosen.push(position),
-            None => break,
+            Some(position) if position < devices.len() => chosen.push(position),
+            _ => break,
         }
     }
     Selection::Chosen(chosen)
 }
 
-/// It only filters: the order stays.
+/// On Windows the mask only filters, and the GPUs keep their order.
 pub fn hip_on_windows(value: &str, devices: &[Device]) -> Selection {
     let mut chosen = std::collections::BTreeSet::new();
     for token in hip_tokens(value).filter(|token| !token.is_empty()) {

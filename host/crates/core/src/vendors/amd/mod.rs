@@ -83,7 +83,7 @@ impl Rules for Rocm {
         }
     }
 
-    /// The first steppings of MI300.
+    /// gfx940 and gfx941 are the first steppings of MI300.
     fn is_alias(&self, name: &Arch, chip: &Arch) -> bool {
         matches!((name.as_str(), chip.as_str()), ("gfx940" | "gfx941", "gfx942"))
     }

@@ -2,15 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use super::known_chips;
 use super::release::{Number, Release};
+use super::{code, known_chips};
 use crate::model::platform::GpuModel;
 use crate::model::releases::Releases;
 use crate::model::report::Gpu;
 use crate::model::verdict::Verdict;
 use crate::vendors::bundle_query::BundleQuery;
 
-/// Earlier releases were not tried, and which later one first has the fix is not known.
+/// The releases that give up. Earlier ones were not tried, and which later one first has the fix is not known.
 const GIVING_UP: RangeInclusive<Number> = (6, 3)..=(7, u32::MAX);
 /// This one unpacks a compressed bundle for each GPU apart, and so never gives up on one.
 const UNPACKING_APART: Number = (6, 3);
@@ -21,40 +21,38 @@ const WANTING_ALL: RangeInclusive<Number> = (0, 0)..=(5, u32::MAX);
 /// chip that it does not know.
 pub fn needs_code(other: &Gpu, is_earlier: bool, runtime: &Release, releases: &Releases) -> bool {
     let is_unseen =
-        other.arch.as_ref().is_some_and(|arch| known_chips::is_surely_unknown(&arch.chip(), runtime, releases));
+        matches!(&other.arch, Some(arch) if known_chips::is_surely_unknown(&arch.chip(), runtime, releases));
     !is_unseen && (is_earlier || runtime.is_in(WANTING_ALL) == Some(true))
 }
 
-/// What another GPU does to a bundle that has this GPU's code. `has_code` is None where that is not settled.
-pub fn objection(
-    query: BundleQuery,
-    runtime: &Release,
-    has_code: impl Fn(&GpuModel) -> Option<bool>,
-) -> Option<Verdict> {
-    of_earlier_gpus(query, runtime, &has_code).or_else(|| of_later_gpus(query, runtime, &has_code))
+/// What another GPU does to a bundle that has this GPU's code.
+pub fn objection(query: BundleQuery, runtime: &Release) -> Option<Verdict> {
+    of_earlier_gpus(query, runtime).or_else(|| of_later_gpus(query, runtime))
 }
 
-fn of_later_gpus(
-    query: BundleQuery,
-    runtime: &Release,
-    has_code: impl Fn(&GpuModel) -> Option<bool>,
-) -> Option<Verdict> {
+/// Whether the bundle has all the code that HIP wants for `other`; None if that is not settled.
+fn has_code(other: Option<&GpuModel>, query: BundleQuery, runtime: &Release) -> Option<bool> {
+    let gpu = other?;
+    let runs = code::choose(BundleQuery { gpu, ..query }, runtime).runs;
+    // HIP does not count a GPU that its release cannot know.
+    match known_chips::objection(&gpu.arch.chip(), runtime, query.catalog.releases()) {
+        Some(objection) if objection.runs.is_some() => Some(true),
+        Some(_) if runs == Some(false) => None,
+        _ => runs,
+    }
+}
+
+fn of_later_gpus(query: BundleQuery, runtime: &Release) -> Option<Verdict> {
     if runtime.is_in(WANTING_ALL) != Some(true) {
         return None;
     }
-    let later = query.neighbours.later.iter().find(|later| later.as_ref().and_then(&has_code) != Some(true))?;
+    let later = query.neighbours.later.iter().find(|later| has_code(later.as_ref(), query, runtime) != Some(true))?;
     let (name, cure) = name_and_cure(later.as_ref());
-    Some(
-        Verdict::unsure(format!("{runtime} may end a program that lacks code for {name}, which it sees too."))
-            .and(cure),
-    )
+    let reason = format!("{runtime} may end a program that lacks code for {name}, which it sees too.");
+    Some(Verdict::unsure(reason).and(cure))
 }
 
-fn of_earlier_gpus(
-    query: BundleQuery,
-    runtime: &Release,
-    has_code: impl Fn(&GpuModel) -> Option<bool>,
-) -> Option<Verdict> {
+fn of_earlier_gpus(query: BundleQuery, runtime: &Release) -> Option<Verdict> {
     let mut gives_up = runtime.is_in(GIVING_UP) == Some(true) && query.neighbours.order_is_known;
     if query.entries.iter().all(|entry| entry.is_compressed) {
         if runtime.is_in(UNPACKING_APART..=UNPACKING_APART) == Some(true) {
@@ -64,7 +62,7 @@ fn of_earlier_gpus(
     }
     let mut doubt = None;
     for earlier in &query.neighbours.earlier {
-        let has_code = earlier.as_ref().and_then(&has_code);
+        let has_code = has_code(earlier.as_ref(), query, runtime);
         if has_code == Some(true) {
             continue;
         }

@@ -24,11 +24,10 @@ impl Release {
         let Some(stated) = version else {
             return Self { version: None, oldest: (0, 0), newest: LATEST };
         };
-        let version = with_this_hip(stated, releases).map_or(stated, |row| &row.version);
+        let version = rocm_version(stated, releases);
         let major = version.major();
         // From ROCm 10 on, HIP's libraries still have the major version 7.
-        let last_with_its_hip =
-            releases.rocm.iter().rfind(|row| row.hip.as_ref().is_some_and(|hip| hip.major() == major));
+        let last_with_its_hip = releases.rocm.iter().rfind(|row| row.hip.as_ref().map(Version::major) == Some(major));
         let (oldest, newest) = match (version.minor(), last_with_its_hip) {
             (None, None) => ((major, 0), (major, u32::MAX)),
             (None, Some(_)) => ((major, 0), LATEST),
@@ -50,7 +49,7 @@ impl Release {
         if range.contains(&self.oldest) && range.contains(&self.newest) {
             return Some(true);
         }
-        (self.newest < *range.start() || self.oldest > *range.end()).then_some(false)
+        if self.newest < *range.start() || self.oldest > *range.end() { Some(false) } else { None }
     }
 }
 
@@ -65,20 +64,25 @@ impl fmt::Display for Release {
     }
 }
 
-fn with_this_hip<'a>(version: &Version, releases: &'a Releases) -> Option<&'a RocmRelease> {
-    version.minor()?;
-    releases.rocm.iter().find(|row| row.hip.as_ref().is_some_and(|hip| hip.release() == version.release()))
+/// ROCm's own version, where the `stated` one is that of its HIP.
+fn rocm_version<'a>(stated: &'a Version, releases: &'a Releases) -> &'a Version {
+    for row in &releases.rocm {
+        if stated.minor().is_some() && row.hip.as_ref().map(Version::release) == Some(stated.release()) {
+            return &row.version;
+        }
+    }
+    stated
 }
 
 /// A library's name and PyTorch state HIP's version, which is not always ROCm's.
 pub fn correct_versions(found: &mut Vec<Software>, releases: &Releases) {
     let mut hip_majors = Vec::new();
     for software in found.iter_mut().filter(|software| software.name == Software::ROCM) {
-        if let Some(row) = with_this_hip(&software.version, releases) {
-            software.version = row.version.clone();
-        }
+        software.version = rocm_version(&software.version, releases).clone();
         let own_row = releases.rocm.iter().find(|row| row.version.release() == software.version.release());
-        hip_majors.extend(own_row.and_then(|row| row.hip.as_ref()).map(Version::major));
+        if let Some(RocmRelease { hip: Some(hip), .. }) = own_row {
+            hip_majors.push(hip.major());
+        }
     }
     // `libamdhip64.so.7` is a link to a library that has been counted.
     found.retain(|software| {

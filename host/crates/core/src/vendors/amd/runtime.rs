@@ -2,16 +2,16 @@
 
 use super::gfx_override::{OVERRIDE, is_malformed, is_override};
 use super::release::{Number, Release};
-use super::{code, known_chips, old_chips, other_gpus, strict};
-use crate::model::platform::{GpuModel, Platform};
+use super::{code, known_chips, old_chips, other_gpus};
+use crate::model::platform::Platform;
 use crate::model::software::Software;
 use crate::model::step::Os;
-use crate::model::verdict::{Verdict, list};
+use crate::model::verdict::Verdict;
 use crate::model::version::Version;
 use crate::text;
 use crate::vendors::bundle_query::BundleQuery;
 
-/// It reads versions 1 and 2 of a compressed bundle, and no later one.
+/// This release reads versions 1 and 2 of a compressed bundle, and no later one.
 const LAST_WITH_OLD_COMPRESSION: Number = (6, 3);
 const FIRST_WITH_NEW_COMPRESSION: Number = (7, 0);
 
@@ -23,42 +23,35 @@ pub fn judge(query: BundleQuery) -> Verdict {
     let version = if query.brings_runtime { query.toolkit } else { installed.or(query.toolkit) };
     let releases = query.catalog.releases();
     let runtime = Release::of(version, releases);
-    let verdict = under_each_name(query, &runtime);
+    let mut verdict = code::choose(query, &runtime);
     if verdict.runs == Some(false) {
         return verdict;
     }
-    let has_code = |other: &GpuModel| {
-        let query = BundleQuery { gpu: other, ..query };
-        // HIP does not count a GPU that its release cannot know.
-        match known_chips::objection(&other.arch.chip(), &runtime, releases).map(|objection| objection.runs) {
-            Some(Some(_)) => Some(true),
-            Some(None) => under_each_name(query, &runtime).runs.filter(|&runs| runs),
-            None => under_each_name(query, &runtime).runs,
-        }
-    };
-    let mut objections = Vec::new();
-    objections.extend(old_chips::objection(query, &runtime));
-    objections.extend(known_chips::objection(&query.gpu.arch.chip(), &runtime, releases));
-    objections.extend(compression_objection(query, &runtime));
-    objections.extend(other_gpus::objection(query, &runtime, has_code));
-    if let Some(no) = objections.iter().find(|objection| objection.runs == Some(false)) {
+    let chip = query.gpu.arch.chip();
+    let objections = [
+        old_chips::objection(query, &runtime),
+        known_chips::objection(&chip, &runtime, releases),
+        compression_objection(query, &runtime),
+        other_gpus::objection(query, &runtime),
+    ];
+    if let Some(no) = objections.iter().flatten().find(|objection| objection.runs == Some(false)) {
         return no.clone();
     }
     if verdict.runs.is_none() {
         return verdict;
     }
-    if let Some(doubt) = objections.into_iter().next() {
+    if let Some(doubt) = objections.into_iter().flatten().next() {
         return doubt;
     }
-    let untested_compression = (!runtime.is_known() && new_compression(query).is_some())
-        .then(|| "Its compression needs ROCm 7, and ROCm's release is not known.".to_owned());
-    match known_chips::untested(&query.gpu.arch.chip(), &runtime, releases).or(untested_compression) {
-        Some(sentence) => code::under_override(verdict.but_untested(sentence), query),
-        None => code::under_override(verdict, query),
+    if let Some(sentence) = known_chips::untested(&chip, &runtime, releases) {
+        verdict = verdict.but_untested(sentence);
+    } else if !runtime.is_known() && new_compression(query).is_some() {
+        verdict = verdict.but_untested("Its compression needs ROCm 7, and ROCm's release is not known.");
     }
+    code::under_override(verdict, query)
 }
 
-/// Where ROCm would not start, whatever the build holds.
+/// A verdict if ROCm would not start, whatever the build holds.
 fn without_a_runtime(platform: &Platform) -> Option<Verdict> {
     match platform.os {
         Some(Os::Macos) => return Some(Verdict::no("ROCm does not run on macOS.")),
@@ -71,25 +64,6 @@ fn without_a_runtime(platform: &Platform) -> Option<Verdict> {
         text::clean(&format!("ROCm finds no GPU if it reads {name}={value:?}. Give it three numbers, as in 11.0.0."));
     // A variable for one node may be read in its place, or concern no GPU.
     Some(if overrides.len() == 1 && *name == OVERRIDE { Verdict::no(reason) } else { Verdict::unsure(reason) })
-}
-
-/// Where releases differ in what they call the GPU, the bundle must do under each name.
-fn under_each_name(query: BundleQuery, runtime: &Release) -> Verdict {
-    let installed = Release::of(query.platform.in_force(Software::ROCM), query.catalog.releases());
-    let is_the_installed_one = !query.brings_runtime || (installed.is_known() && installed.oldest == runtime.oldest);
-    let names = strict::possible_names(query.gpu, runtime, is_the_installed_one);
-    let mut verdicts = Vec::new();
-    for arch in &names {
-        let gpu = GpuModel { arch: arch.clone(), ..query.gpu.clone() };
-        verdicts.push(code::choose(BundleQuery { gpu: &gpu, ..query }, runtime));
-    }
-    code::worst_if_alike(&verdicts).unwrap_or_else(|| {
-        let names = list(&names);
-        Verdict::unsure(format!(
-            "It is not known which of {names} {runtime} asks for. Build for both, or {}.",
-            strict::CURE
-        ))
-    })
 }
 
 fn new_compression<'a>(query: BundleQuery<'a>) -> Option<&'a Version> {

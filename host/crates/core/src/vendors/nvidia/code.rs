@@ -1,15 +1,15 @@
 //! Which of a fatbin's cubins and PTX a GPU takes.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::driver::{self, Limit};
 use super::tegra::{TEGRAS, THOR, is_tegra};
+use super::toolkits;
 use crate::model::build::Entry;
-use crate::model::releases::CudaRelease;
 use crate::model::software::Software;
 use crate::model::target::{Capability, Code, Reach};
 use crate::model::verdict::{How, Verdict, list};
-use crate::model::version::Version;
 use crate::vendors::bundle_query::BundleQuery;
 
 /// Of each pair, the first that is set counts.
@@ -21,7 +21,7 @@ const NEW_BRANCH: u32 = 595;
 const ADA: u16 = 89;
 const ORIN: u16 = 87;
 const FIRST_TO_GIVE_ORIN_DESKTOP_CUBINS: (u32, u32) = (13, 2);
-/// Nothing is confirmed of it, not even whether it is a Tegra.
+/// Nothing is confirmed of this GPU, not even whether it is a Tegra.
 const UNDOCUMENTED: u16 = 88;
 
 enum Fit {
@@ -35,14 +35,9 @@ pub fn judge(query: BundleQuery) -> Verdict {
     let Some(gpu) = Capability::of_gpu(&query.gpu.arch) else {
         return Verdict::unsure(format!("{} is not a compute capability.", query.gpu.arch));
     };
-    let ignoring = |entry: &Entry| {
-        let pair = if entry.target.needs_jit() { DISABLE_JIT } else { FORCE_JIT };
-        let variable = pair.into_iter().find(|name| query.platform.variables.contains_key(*name))?;
-        query.platform.is_on(variable).then_some(variable)
-    };
     let (mut loading, mut doubt, mut ignored) = (Vec::new(), None, None);
     for &entry in query.entries {
-        match (fit(&entry.target.0, gpu, query), ignoring(entry)) {
+        match (fit(&entry.target.0, gpu, query), variable_against(entry, query)) {
             (Fit::Never, _) => {}
             (_, Some(variable)) if matches!(entry.target.0, Code::Cubin(_) | Code::Ptx(_)) => {
                 ignored = Some((entry, variable))
@@ -53,36 +48,43 @@ pub fn judge(query: BundleQuery) -> Verdict {
     }
 
     // The driver passes over PTX for a GPU that it has never heard of.
-    if loading.iter().any(|(_, entry)| !driver::has_never_heard_of(entry, query)) {
-        loading.retain(|(_, entry)| !driver::has_never_heard_of(entry, query));
+    if loading.iter().any(|(_, entry)| !driver::is_ptx_for_unknown_gpu(entry, query)) {
+        loading.retain(|(_, entry)| !driver::is_ptx_for_unknown_gpu(entry, query));
     }
 
     let Some(&(how, entry)) = loading.iter().min_by_key(|(how, entry)| (*how, Reverse(preference(entry)))) else {
         return match (doubt, ignored) {
-            (Some(doubt), _) => match driver::for_cubins(gpu, query) {
+            (Some(doubt), _) => match driver::limit(None, gpu, query) {
                 Limit::Unmet(why) => Verdict::no(why),
-                _ => Verdict::unsure(doubt).and(advice(gpu, query)),
+                _ => Verdict::unsure(doubt).and(cure(gpu, query)),
             },
             (None, Some((entry, variable))) => {
                 Verdict::no(format!("{variable}=1 makes the driver ignore {}. Unset it.", entry.target))
             }
-            (None, None) => Verdict::no(miss(gpu, query)).and(advice(gpu, query)),
+            (None, None) => Verdict::no(why_nothing_fits(gpu, query)).and(cure(gpu, query)),
         };
     };
     let yes = Verdict::yes(how, &entry.target);
-    let limit = driver::gravest([driver::for_entry(entry, gpu, query), hiding(entry, gpu, query)]);
+    let limit = driver::worst([driver::limit(Some(entry), gpu, query), hidden_by_newer_ptx(entry, gpu, query)]);
     match (limit, doubt) {
         (Limit::Met, _) => yes,
         (Limit::Untested(why), _) => yes.but_untested(why),
         // The cubin that might load would spare the driver this PTX.
         (Limit::Unmet(why), Some(doubt))
-            if how == How::Jit && !matches!(driver::for_cubins(gpu, query), Limit::Unmet(_)) =>
+            if how == How::Jit && !matches!(driver::limit(None, gpu, query), Limit::Unmet(_)) =>
         {
             Verdict::unsure(doubt).and(why)
         }
         (Limit::Unmet(why), _) => Verdict::no(why),
         (Limit::Unsettled(why), _) => Verdict::unsure(why),
     }
+}
+
+/// The variable that makes the driver ignore this kind of code, if one does.
+fn variable_against(entry: &Entry, query: BundleQuery) -> Option<&'static str> {
+    let pair = if entry.target.needs_jit() { DISABLE_JIT } else { FORCE_JIT };
+    let variable = pair.into_iter().find(|name| query.platform.variables.contains_key(*name))?;
+    query.platform.is_on(variable).then_some(variable)
 }
 
 /// Within one kind of code the driver takes the newest, and of that the most specific.
@@ -103,17 +105,16 @@ fn is_of_the_new_branch(query: BundleQuery) -> Option<bool> {
 }
 
 /// An old driver takes the newest PTX that is no newer than the GPU, even if its suffix keeps it from this one.
-fn hiding(chosen: &Entry, gpu: Capability, query: BundleQuery) -> Limit {
+fn hidden_by_newer_ptx(chosen: &Entry, gpu: Capability, query: BundleQuery) -> Limit {
     let Code::Ptx(taken) = chosen.target.0 else { return Limit::Met };
-    let hides_it = |entry: &&&Entry| match entry.target.0 {
-        Code::Ptx(built) => taken.number() < built.number() && built.number() < gpu.number(),
-        _ => false,
-    };
-    let Some(newer) = query.entries.iter().find(hides_it) else { return Limit::Met };
+    let between = taken.number() + 1..gpu.number();
+    let mut targets = query.entries.iter().map(|entry| &entry.target);
+    let newer = targets.find(|target| matches!(target.0, Code::Ptx(built) if between.contains(&built.number())));
+    let Some(newer) = newer else { return Limit::Met };
     let why = format!(
-        "The build has {}, but the driver {OLD_BRANCH} tries its {} instead, and fails. Use the driver {NEW_BRANCH} or later, \
+        "The build has {}, but the driver {OLD_BRANCH} tries its {newer} instead, and fails. Use the driver {NEW_BRANCH} or later, \
          or build without that PTX.",
-        chosen.target, newer.target
+        chosen.target
     );
     match is_of_the_new_branch(query) {
         Some(true) => Limit::Met,
@@ -133,22 +134,22 @@ fn fit(code: &Code, gpu: Capability, query: BundleQuery) -> Fit {
         _ => return Fit::Never,
     };
     let (from, to) = (built.number(), gpu.number());
-    let loads = |how| Fit::Loads(if is_ptx { How::Jit } else { how });
+    let loads_compatibly = Fit::Loads(if is_ptx { How::Jit } else { How::Compatible });
     if from == to || (is_ptx && built.reach == Reach::Plain && from < to) {
-        return loads(How::Native);
+        return Fit::Loads(if is_ptx { How::Jit } else { How::Native });
     }
     if THOR.contains(&from) && THOR.contains(&to) {
         return Fit::Might("it is not confirmed that Thor loads code under its other name");
     }
     if (from, to) == (UNDOCUMENTED, ADA) && is_of_the_new_branch(query) == Some(true) {
-        return loads(How::Compatible);
+        return loads_compatibly;
     }
     if (from, to) == (ORIN, UNDOCUMENTED) {
         return Fit::Might("only NVIDIA's linker is known to take Orin's code for this GPU");
     }
     if (from, to) == (ORIN, ADA) {
         return match is_of_the_new_branch(query) {
-            Some(true) => loads(How::Compatible),
+            Some(true) => loads_compatibly,
             Some(false) => Fit::Never,
             None => Fit::Might("only some drivers load Orin's code on this GPU"),
         };
@@ -158,67 +159,62 @@ fn fit(code: &Code, gpu: Capability, query: BundleQuery) -> Fit {
     }
     match to {
         ORIN if query.toolkit.is_some_and(|toolkit| toolkit.release() >= FIRST_TO_GIVE_ORIN_DESKTOP_CUBINS) => {
-            loads(How::Compatible)
+            loads_compatibly
         }
         ORIN => Fit::Might("reports conflict on whether Orin loads that, unless it is from CUDA 13.2 or later"),
         _ if TEGRAS.contains(&to) => Fit::Never,
         _ if [from, to].contains(&UNDOCUMENTED) => {
             Fit::Might("it is not confirmed what sm_88 shares with its neighbours")
         }
-        _ => loads(How::Compatible),
+        _ => loads_compatibly,
     }
 }
 
 /// `The build has sm_75 to sm_120 and PTX for compute_120, all newer than this GPU.`
-fn miss(gpu: Capability, query: BundleQuery) -> String {
-    let (mut cubins, mut ptx, mut tiles) = (Vec::<Capability>::new(), Vec::new(), Vec::new());
+fn why_nothing_fits(gpu: Capability, query: BundleQuery) -> String {
+    let (mut cubins, mut ptx, mut tiles) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for entry in query.entries {
         match entry.target.0 {
-            Code::Cubin(built) => cubins.push(built),
-            Code::Ptx(built) => ptx.push(built),
-            Code::Tile(built) => tiles.push(built),
-            _ => {}
-        }
+            Code::Cubin(built) => cubins.insert(built),
+            Code::Ptx(built) => ptx.insert(built),
+            Code::Tile(built) => tiles.insert(built),
+            _ => continue,
+        };
     }
-    for built in [&mut cubins, &mut ptx, &mut tiles] {
-        built.sort_unstable();
-        built.dedup();
+    let all: Vec<&Capability> = cubins.iter().chain(&ptx).chain(&tiles).collect();
+    let all_newer = all.iter().all(|built| built.number() > gpu.number());
+    let all_older = all.iter().all(|built| built.major < gpu.major);
+    let mut holdings: Vec<String> = cubins.iter().map(|built| format!("sm_{built}")).collect();
+    if let [first, _, .., last] = holdings.as_slice()
+        && (all_newer || all_older)
+    {
+        holdings = vec![format!("{first} to {last}")];
     }
-    let all = |holds: &dyn Fn(&Capability) -> bool| cubins.iter().chain(&ptx).chain(&tiles).all(holds);
-    let (all_newer, all_older) = (all(&|built| built.number() > gpu.number()), all(&|built| built.major < gpu.major));
-    let mut holdings = match cubins.as_slice() {
-        [first, _, .., last] if all_newer || all_older => vec![format!("sm_{first} to sm_{last}")],
-        _ => cubins.iter().map(|built| format!("sm_{built}")).collect(),
-    };
     holdings.extend(ptx.iter().map(|built| format!("PTX for compute_{built}")));
     holdings.extend(tiles.iter().map(|built| format!("Tile IR for sm_{built}")));
-    let is_one = cubins.len() + ptx.len() + tiles.len() == 1;
-    let why = match () {
-        () if all_newer && is_one => "which is newer than this GPU",
-        () if all_newer => "all newer than this GPU",
-        () if is_tegra(gpu) => "but a Jetson takes only its own cubin, or plain PTX that is no newer",
-        () if ptx.is_empty() => "but no cubin that fits this GPU, and no PTX",
-        () => "but no cubin that fits this GPU, and no PTX that reaches it",
+    let why = match (all_newer, all.len()) {
+        (true, 1) => "which is newer than this GPU",
+        (true, _) => "all newer than this GPU",
+        _ if is_tegra(gpu) => "but a Jetson takes only its own cubin, or plain PTX that is no newer",
+        _ if ptx.is_empty() => "but no cubin that fits this GPU, and no PTX",
+        _ => "but no cubin that fits this GPU, and no PTX that reaches it",
     };
     format!("The build has {}, {why}.", list(holdings))
 }
 
 /// `Add 6.1 to TORCH_CUDA_ARCH_LIST, with CUDA 12.9 or older.`
-fn advice(gpu: Capability, query: BundleQuery) -> String {
-    let releases = || query.catalog.releases().cuda.iter().filter(|release| !release.targets.is_empty());
-    let knowing =
-        || releases().filter(|release| release.targets.contains(&query.gpu.arch)).map(|release| &release.version);
-    let is_end = |end: Option<&CudaRelease>, version: &Version| end.is_some_and(|end| end.version == *version);
-    let toolkits = match (knowing().next(), knowing().next_back()) {
-        (Some(first), Some(last)) => match (is_end(releases().next(), first), is_end(releases().next_back(), last)) {
-            (true, true) => String::new(),
-            (true, false) => format!(", with CUDA {last} or older"),
-            (false, true) => format!(", with CUDA {first} or newer"),
-            (false, false) => format!(", with CUDA {first} to {last}"),
-        },
-        _ => String::new(),
-    };
-    format!("Add {}.{} to TORCH_CUDA_ARCH_LIST{toolkits}.", gpu.major, gpu.minor)
+fn cure(gpu: Capability, query: BundleQuery) -> String {
+    let add = format!("Add {}.{} to TORCH_CUDA_ARCH_LIST", gpu.major, gpu.minor);
+    let all = toolkits::all(query);
+    let knowing: Vec<_> = all.iter().filter(|release| release.targets.contains(&query.gpu.arch)).collect();
+    let (Some(first), Some(last)) = (knowing.first(), knowing.last()) else { return format!("{add}.") };
+    let (first, last) = (&first.version, &last.version);
+    match (*first == all[0].version, *last == all[all.len() - 1].version) {
+        (true, true) => format!("{add}."),
+        (true, false) => format!("{add}, with CUDA {last} or older."),
+        (false, true) => format!("{add}, with CUDA {first} or newer."),
+        (false, false) => format!("{add}, with CUDA {first} to {last}."),
+    }
 }
 
 #[cfg(test)]

@@ -13,14 +13,14 @@ use crate::model::version::Version;
 use crate::vendors::bundle_query::{BundleQuery, Tables};
 
 const FIRST_BRANCH_WITH_ZSTD: u32 = 550;
-/// A Jetson's. Anything lower is a release of CUDA, given by mistake.
+/// The first branch for a Jetson. Anything lower is a release of CUDA, given by mistake.
 const LOWEST_BRANCH: u32 = 28;
 const TOOLKIT_UNKNOWN: &str = "The toolkit is not known, and the driver is too old for some that it could be.";
 
 /// The last branch that drives the GPUs up to each capability: Fermi, Kepler, and Maxwell to Volta.
 const LAST_BRANCHES: [(u16, u32); 3] = [(21, 390), (37, 470), (70, 580)];
 
-/// Each but the first with a sentence.
+/// Whether the driver is good enough for some code, and if not, why.
 pub enum Limit {
     Met,
     /// A version is not known, so the limit is taken to be met.
@@ -31,19 +31,18 @@ pub enum Limit {
 
 /// Windows's `32.0.15.6094` ends in the digits of NVIDIA's 560.94.
 pub fn version_of(stated: &str) -> Option<Version> {
-    match stated.split('.').collect::<Vec<_>>()[..] {
-        [_, _, third, last] => {
-            let digits = format!("{}{:0>4}", third.get(third.len().checked_sub(1)?..)?, last);
-            format!("{}.{}", digits.get(..3)?, digits.get(3..).filter(|minor| minor.len() == 2)?).parse().ok()
-        }
-        _ => stated.parse().ok(),
-    }
+    let [_, _, third, last] = stated.split('.').collect::<Vec<_>>()[..] else { return stated.parse().ok() };
+    let digits = format!("{}{last:0>4}", third.chars().next_back()?);
+    let (major, minor) = digits.split_at_checked(3)?;
+    if minor.len() == 2 { format!("{major}.{minor}").parse().ok() } else { None }
 }
 
 /// The version that a caller states, in NVIDIA's spelling.
 pub fn stated_driver(stated: &Version) -> Result<Version, Error> {
-    let version = version_of(stated.as_str()).filter(|version| version.major() >= LOWEST_BRANCH);
-    version.ok_or_else(|| Error::misspelt(stated.as_str(), "the version of an NVIDIA driver, such as 550.54.15"))
+    match version_of(stated.as_str()) {
+        Some(version) if version.major() >= LOWEST_BRANCH => Ok(version),
+        _ => Err(Error::misspelt(stated.as_str(), "the version of an NVIDIA driver, such as 550.54.15")),
+    }
 }
 
 /// The newest CUDA that each driver in `found` runs. A Jetson's driver is numbered apart, and gives none.
@@ -52,62 +51,74 @@ pub fn cuda_levels(found: &[Software], gpus: &[Gpu], catalog: &dyn Tables) -> Ve
     if has_tegra || found.iter().any(|found| found.name == Software::JETSON_LINUX) {
         return Vec::new();
     }
-    let level = |driver: &Software| {
-        let release = catalog.releases().cuda_of_driver(&driver.version)?;
+    let mut levels = Vec::new();
+    for driver in found.iter().filter(|found| found.name == Software::NVIDIA_DRIVER) {
+        let Some(release) = catalog.releases().cuda_of_driver(&driver.version) else { continue };
         let at_least = if catalog.releases().is_past_the_table(&driver.version) { "at least; " } else { "" };
         let source = format!("{at_least}{} {}", driver.name, driver.version);
         let level = Software::new(Software::CUDA, release.version.clone(), &source);
-        Some(Software { forward_compatible: driver.forward_compatible, ..level })
+        levels.push(Software { forward_compatible: driver.forward_compatible, ..level });
+    }
+    levels
+}
+
+/// The limit on `entry`, or without one, on any of the toolkit's code.
+pub fn limit(entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limit {
+    if is_jetson(gpu, query.platform) {
+        return Limit::Untested("A Jetson's driver is numbered apart, so it was not tested.".into());
+    }
+    let Some(driver) = query.platform.in_force(Software::NVIDIA_DRIVER) else {
+        return Limit::Untested("The driver is not known, so it was not tested.".into());
     };
-    found.iter().filter(|found| found.name == Software::NVIDIA_DRIVER).filter_map(level).collect()
+    let limit = limit_of(driver, entry, gpu, query);
+    let Limit::Unmet(why) = &limit else { return limit };
+    for Software { name, version, source, forward_compatible, .. } in &query.platform.software {
+        let may_stand_in = *forward_compatible && name == Software::NVIDIA_DRIVER;
+        if may_stand_in && !matches!(limit_of(version, entry, gpu, query), Limit::Unmet(_)) {
+            return Limit::Unsettled(format!(
+                "{why} But {source} may stand in for the driver, on a data-centre GPU and if the loader finds it first."
+            ));
+        }
+    }
+    limit
 }
 
-/// The limit that holds for any of the toolkit's code.
-pub fn for_cubins(gpu: Capability, query: BundleQuery) -> Limit {
-    with_driver(gpu, query, |driver| gravest([gpu_itself(gpu, driver, query), cubins(driver, query)]))
+fn limit_of(driver: &Version, entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limit {
+    let (on_gpu, on_cubins) = (drives_gpu(gpu, driver, query), cubins(driver, query));
+    let Some(entry) = entry else { return worst([on_gpu, on_cubins]) };
+    // PTX asks more of the driver than cubins do, so its cure is the one to give.
+    worst([on_gpu, ptx(entry, driver, query), on_cubins, compression(entry, driver)])
 }
 
-pub fn for_entry(entry: &Entry, gpu: Capability, query: BundleQuery) -> Limit {
-    with_driver(gpu, query, |driver| {
-        // PTX asks more of the driver, so its cure is the one to give.
-        gravest([
-            gpu_itself(gpu, driver, query),
-            ptx(entry, driver, query),
-            cubins(driver, query),
-            compression(entry, driver),
-        ])
-    })
-}
-
-/// The first among equals.
-pub fn gravest(limits: impl IntoIterator<Item = Limit>) -> Limit {
-    let gravity = |limit: &Limit| match limit {
+/// Of equally bad limits, the first.
+pub fn worst(limits: impl IntoIterator<Item = Limit>) -> Limit {
+    let worst = limits.into_iter().min_by_key(|limit| match limit {
         Limit::Unmet(_) => 0,
         Limit::Unsettled(_) => 1,
         Limit::Untested(_) => 2,
         Limit::Met => 3,
-    };
-    limits.into_iter().min_by_key(gravity).unwrap_or(Limit::Met)
+    });
+    worst.unwrap_or(Limit::Met)
 }
 
 /// Whether the driver drives such a GPU at all. On a machine that has both, that is better known than by a table.
-fn gpu_itself(gpu: Capability, driver: &Version, query: BundleQuery) -> Limit {
+fn drives_gpu(gpu: Capability, driver: &Version, query: BundleQuery) -> Limit {
     if query.platform.os.is_some() {
         return Limit::Met;
     }
     let arch = &query.gpu.arch;
-    if let Some(last) = last_branch(gpu).filter(|&last| driver.major() > last) {
-        return Limit::Unmet(format!("The driver {driver} no longer drives {arch}. Its last branch is {last}."));
-    }
-    match first_branch(gpu, query).filter(|&first| driver.major() < first) {
-        Some(first) => {
+    match (first_branch(gpu, query), last_branch(gpu)) {
+        (_, Some(last)) if driver.major() > last => {
+            Limit::Unmet(format!("The driver {driver} no longer drives {arch}. Its last branch is {last}."))
+        }
+        (Some(first), _) if driver.major() < first => {
             Limit::Unmet(format!("The driver {driver} is too old for {arch}. Update it to {first} or later."))
         }
-        None => Limit::Met,
+        _ => Limit::Met,
     }
 }
 
-pub fn has_never_heard_of(entry: &Entry, query: BundleQuery) -> bool {
+pub fn is_ptx_for_unknown_gpu(entry: &Entry, query: BundleQuery) -> bool {
     let (Code::Ptx(built), Some(driver)) = (&entry.target.0, query.platform.in_force(Software::NVIDIA_DRIVER)) else {
         return false;
     };
@@ -125,7 +136,7 @@ fn last_branch(gpu: Capability) -> Option<u32> {
     LAST_BRANCHES.into_iter().find(|(newest, _)| gpu.number() <= *newest).map(|(_, branch)| branch)
 }
 
-/// Without a stated toolkit, the targets still rule out most. `test` is the limit under one of the others.
+/// Without a stated toolkit, the targets still rule out most. `test` gives the limit under one that remains.
 fn under_any_toolkit(query: BundleQuery, test: impl Fn(&Version) -> Limit) -> Limit {
     let Some(Possible { oldest, newest, newest_target }) = toolkits::possible(query) else {
         return Limit::Untested(TOOLKIT_UNKNOWN.into());
@@ -139,28 +150,8 @@ fn under_any_toolkit(query: BundleQuery, test: impl Fn(&Version) -> Limit) -> Li
     }
 }
 
-pub fn is_a_jetsons(gpu: Capability, platform: &Platform) -> bool {
+pub fn is_jetson(gpu: Capability, platform: &Platform) -> bool {
     is_tegra(gpu) || platform.software.iter().any(|found| found.name == Software::JETSON_LINUX)
-}
-
-fn with_driver(gpu: Capability, query: BundleQuery, test: impl Fn(&Version) -> Limit) -> Limit {
-    let software = &query.platform.software;
-    if is_a_jetsons(gpu, query.platform) {
-        return Limit::Untested("A Jetson's driver is numbered apart, so it was not tested.".into());
-    }
-    let Some(driver) = query.platform.in_force(Software::NVIDIA_DRIVER) else {
-        return Limit::Untested("The driver is not known, so it was not tested.".into());
-    };
-    let mut forward = software.iter().filter(|found| found.forward_compatible && found.name == Software::NVIDIA_DRIVER);
-    match test(driver) {
-        Limit::Unmet(why) => match forward.find(|library| !matches!(test(&library.version), Limit::Unmet(_))) {
-            Some(Software { source, .. }) => Limit::Unsettled(format!(
-                "{why} But {source} may stand in for the driver, on a data-centre GPU and if the loader finds it first."
-            )),
-            None => Limit::Unmet(why),
-        },
-        other => other,
-    }
 }
 
 /// A cubin needs the oldest driver of its toolkit's major version.
@@ -169,9 +160,9 @@ fn cubins(driver: &Version, query: BundleQuery) -> Limit {
     let Some(toolkit) = query.toolkit else {
         return under_any_toolkit(query, |toolkit| cubins(driver, BundleQuery { toolkit: Some(toolkit), ..query }));
     };
-    let of_its_major =
-        || releases.cuda.iter().filter(|row| row.version.major() == toolkit.major() && row.min_driver_linux.is_some());
-    let Some(row) = of_its_major().rfind(|row| row.version <= *toolkit).or(of_its_major().next()) else {
+    let of_its_major = releases.cuda.iter().filter(|row| row.version.major() == toolkit.major());
+    let rows: Vec<&CudaRelease> = of_its_major.filter(|row| row.min_driver_linux.is_some()).collect();
+    let Some(row) = rows.iter().rfind(|row| row.version <= *toolkit).or(rows.first()) else {
         return match releases.cuda_of_driver(driver) {
             Some(level) if level.version > *toolkit => Limit::Met,
             Some(_) if releases.cuda.iter().any(|row| row.branch > driver.major()) => {
@@ -180,20 +171,22 @@ fn cubins(driver: &Version, query: BundleQuery) -> Limit {
             _ => Limit::Unsettled(format!("The catalog does not say which driver CUDA {toolkit} needs.")),
         };
     };
-    match oldest_for_cubins(row, driver).filter(|oldest| !driver.may_reach(oldest)) {
-        Some(oldest) => too_old(driver, &format!("CUDA {toolkit}"), Some(oldest.as_str()), query),
+    match unmet_minimum(row, driver) {
+        Some(oldest) => too_old(driver, &format!("CUDA {toolkit}"), Some(oldest), query),
         None => Limit::Met,
     }
 }
 
-/// For the system that `driver` is of. Windows's have two numbers, also under WSL; so have some of Linux's, but
-/// Windows has none in the branch where Linux's limit lies.
-fn oldest_for_cubins<'a>(release: &'a CudaRelease, driver: &Version) -> Option<&'a Version> {
+/// The oldest driver that loads the release's cubins, if `driver` is older still.
+fn unmet_minimum<'a>(release: &'a CudaRelease, driver: &Version) -> Option<&'a Version> {
     let on_linux = release.min_driver_linux.as_ref();
+    // Windows's versions have two numbers, also under WSL. So have some of Linux's, but Windows has none in the
+    // branch where Linux's minimum lies.
     let is_windows = driver.precision() == 2
         && release.version.major() >= 11
-        && on_linux.is_none_or(|oldest| oldest.major() != driver.major());
-    release.min_driver_windows.as_ref().filter(|_| is_windows).or(on_linux)
+        && on_linux.map(Version::major) != Some(driver.major());
+    let minimum = if is_windows { release.min_driver_windows.as_ref().or(on_linux)? } else { on_linux? };
+    if driver.may_reach(minimum) { None } else { Some(minimum) }
 }
 
 /// PTX needs a driver of its toolkit's own release.
@@ -201,41 +194,30 @@ fn ptx(entry: &Entry, driver: &Version, query: BundleQuery) -> Limit {
     if !entry.target.needs_jit() {
         return Limit::Met;
     }
-    let releases = query.catalog.releases();
-    let is_stated = |row: &&CudaRelease| match (&entry.version, query.toolkit) {
-        (Some(version), _) => row.ptx.as_ref() == Some(version),
-        (None, Some(toolkit)) => {
-            row.version.major() == toolkit.major()
-                && toolkit.minor().is_none_or(|minor| row.version.release().1 == minor)
-        }
-        (None, None) => false,
+    let level = query.catalog.releases().cuda_of_driver(driver);
+    // The releases that may have written it.
+    let mut writers: Vec<&CudaRelease> = query.catalog.releases().cuda.iter().collect();
+    let (what, driver_is_newer) = if let Some(version) = &entry.version {
+        writers.retain(|row| row.ptx.as_ref() == Some(version));
+        (format!("PTX {version}"), level.is_some_and(|level| level.ptx.as_ref() > Some(version)))
+    } else if let Some(toolkit) = query.toolkit {
+        writers.retain(|row| row.version.major() == toolkit.major());
+        writers.retain(|row| toolkit.minor().is_none() || row.version.release() == toolkit.release());
+        (format!("PTX from CUDA {toolkit}"), level.is_some_and(|level| level.version > *toolkit))
+    } else {
+        return under_any_toolkit(query, |toolkit| ptx(entry, driver, BundleQuery { toolkit: Some(toolkit), ..query }));
     };
-    let rows: Vec<&CudaRelease> = releases.cuda.iter().filter(is_stated).collect();
-    let what = match (&entry.version, query.toolkit) {
-        (Some(version), _) => format!("the build's {}, which is PTX {version}", entry.target),
-        (None, Some(toolkit)) => format!("the build's {}, which is PTX from CUDA {toolkit}", entry.target),
-        (None, None) => {
-            return under_any_toolkit(query, |toolkit| {
-                ptx(entry, driver, BundleQuery { toolkit: Some(toolkit), ..query })
-            });
-        }
-    };
-    let level = releases.cuda_of_driver(driver);
-    let (Some(first), Some(last)) = (rows.first(), rows.last()) else {
-        let is_older = |level: &CudaRelease| match &entry.version {
-            Some(version) => level.ptx.as_ref() > Some(version),
-            None => Some(&level.version) > query.toolkit,
-        };
-        return match level.is_some_and(is_older) {
-            true => Limit::Met,
-            false => Limit::Unsettled(format!("The catalog does not say which driver reads {what}.")),
-        };
+    let what = format!("the build's {}, which is {what}", entry.target);
+    let (Some(first), Some(last)) = (writers.first(), writers.last()) else {
+        let unlisted = Limit::Unsettled(format!("The catalog does not say which driver reads {what}."));
+        return if driver_is_newer { Limit::Met } else { unlisted };
     };
     // The driver tests the PTX's version, which two releases can share; that it then takes the later one's is unconfirmed.
     let reads_its_version = level.is_some_and(|level| level.ptx.is_some() && level.ptx >= first.ptx);
     let is_of_the_first =
-        entry.version.is_some() && query.toolkit.is_some_and(|toolkit| toolkit.release() == first.version.release());
-    if driver.major() >= if is_of_the_first { first.branch } else { last.branch } {
+        entry.version.is_some() && query.toolkit.map(Version::release) == Some(first.version.release());
+    let sure_branch = if is_of_the_first { first.branch } else { last.branch };
+    if driver.major() >= sure_branch {
         Limit::Met
     } else if driver.major() >= first.branch || reads_its_version {
         Limit::Unsettled(format!(
@@ -243,7 +225,7 @@ fn ptx(entry: &Entry, driver: &Version, query: BundleQuery) -> Limit {
             last.branch
         ))
     } else {
-        too_old(driver, &what, Some(&first.branch.to_string()), query)
+        too_old(driver, &what, first.branch.to_string().parse().ok().as_ref(), query)
     }
 }
 
@@ -257,23 +239,23 @@ fn compression(entry: &Entry, driver: &Version) -> Limit {
     Limit::Met
 }
 
-fn too_old(driver: &Version, what: &str, oldest: Option<&str>, query: BundleQuery) -> Limit {
-    let level = query.catalog.releases().cuda_of_driver(driver);
-    // The first drivers of a branch are too old for its own release.
-    let runs =
-        |row: &&CudaRelease| !matches!(oldest_for_cubins(row, driver), Some(oldest) if !driver.may_reach(oldest));
-    let mut releases =
-        query.catalog.releases().cuda.iter().filter(|row| level.is_some_and(|level| row.version <= level.version));
-    let older_build = releases.rfind(runs).map(|row| format!("a build from CUDA {} or older", row.version));
-    let needed_branch = oldest.and_then(|oldest| oldest.parse::<Version>().ok()).map(|oldest| oldest.major());
+fn too_old(driver: &Version, what: &str, minimum: Option<&Version>, query: BundleQuery) -> Limit {
     let last = Capability::of_gpu(&query.gpu.arch).and_then(last_branch);
-    let update = oldest.map_or("Update it".into(), |oldest| format!("Update it to {oldest} or later"));
-    let cure = match (last.filter(|&last| needed_branch.is_none_or(|needed| needed > last)), older_build) {
-        (Some(last), Some(build)) => format!("No driver after {last} drives this GPU, so use {build}"),
-        (Some(last), None) => format!("No driver after {last} drives this GPU"),
-        (None, Some(build)) => format!("{update}, or use {build}"),
-        (None, None) => update,
+    let (mut cure, conjunction) = match (minimum, last) {
+        (_, Some(last)) if minimum.is_none_or(|minimum| minimum.major() > last) => {
+            (format!("No driver after {last} drives this GPU"), "so")
+        }
+        (Some(minimum), _) => (format!("Update it to {minimum} or later"), "or"),
+        (None, _) => ("Update it".into(), "or"),
     };
+    let releases = query.catalog.releases();
+    // The first drivers of a branch are too old for its own release.
+    let mut loading = releases.cuda.iter().filter(|row| unmet_minimum(row, driver).is_none());
+    if let Some(level) = releases.cuda_of_driver(driver)
+        && let Some(newest) = loading.rfind(|row| row.version <= level.version)
+    {
+        cure += &format!(", {conjunction} use a build from CUDA {} or older", newest.version);
+    }
     Limit::Unmet(format!("The driver {driver} is too old for {what}. {cure}."))
 }
 

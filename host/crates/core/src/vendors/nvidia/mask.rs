@@ -46,9 +46,8 @@ fn by_index(entry: &str, devices: &[Device]) -> Named {
 fn by_uuid(entry: &str, devices: &[Device]) -> Named {
     // The older name of a slice holds its GPU's UUID.
     if let Some(rest) = entry.strip_prefix("MIG-GPU-") {
-        let can_be_sliced = |device: &Device| !device.mig_slices.is_empty() || may_hide_slices(device);
         return match gpu_with(rest.split('/').next().unwrap_or_default(), devices) {
-            Named::Gpu(position) if can_be_sliced(&devices[position]) => Named::Slice(position),
+            Named::Gpu(position) if may_have_slices(&devices[position]) => Named::Slice(position),
             Named::Gpu(_) => Named::Nothing,
             other => other,
         };
@@ -58,8 +57,8 @@ fn by_uuid(entry: &str, devices: &[Device]) -> Named {
     }
     let Some(start) = entry.strip_prefix("MIG-") else { return Named::Nothing };
     let Some(wanted) = digits_of(start) else { return Named::Nothing };
-    let has_it = |device: &Device| device.mig_slices.iter().any(|slice| begins_with(slice, &wanted));
-    if let Some(position) = only_match(devices, has_it) {
+    let owner = only_match(devices, |device| device.mig_slices.iter().any(|slice| begins_with(slice, &wanted)));
+    if let Some(position) = owner {
         return Named::Slice(position);
     }
     // This prefix also goes before a GPU's own UUID.
@@ -73,22 +72,25 @@ fn by_uuid(entry: &str, devices: &[Device]) -> Named {
     }
 }
 
+fn may_have_slices(device: &Device) -> bool {
+    !device.mig_slices.is_empty() || may_hide_slices(device)
+}
+
 fn gpu_with(start: &str, devices: &[Device]) -> Named {
     let Some(wanted) = digits_of(start) else { return Named::Nothing };
     if devices.iter().any(|device| device.uuid.is_none()) {
         return Named::Undecidable;
     }
-    let has_it = |device: &Device| device.uuid.is_some_and(|uuid| begins_with(uuid, &wanted));
-    only_match(devices, has_it).map_or(Named::Nothing, Named::Gpu)
+    only_match(devices, |device| begins_with(device.uuid.unwrap_or(""), &wanted)).map_or(Named::Nothing, Named::Gpu)
 }
 
 /// Dashes and case do not count, nor does anything after a whole UUID.
 fn digits_of(text: &str) -> Option<String> {
-    let digits: String = text.chars().filter(|&c| c != '-').take(UUID_DIGITS).collect();
-    (!digits.is_empty() && digits.chars().all(|c| c.is_ascii_hexdigit())).then(|| digits.to_ascii_lowercase())
+    let digits: String = text.to_ascii_lowercase().replace('-', "").chars().take(UUID_DIGITS).collect();
+    if !digits.is_empty() && digits.chars().all(|c| c.is_ascii_hexdigit()) { Some(digits) } else { None }
 }
 
-/// A Jetson's UUID has no prefix.
+/// The UUID's prefix is optional, since a Jetson's has none.
 fn begins_with(uuid: &str, wanted: &str) -> bool {
     let bare = uuid.strip_prefix("GPU-").or(uuid.strip_prefix("MIG-")).unwrap_or(uuid);
     digits_of(bare).is_some_and(|digits| digits.starts_with(wanted))

@@ -24,7 +24,7 @@ pub fn lacks_a_slice(gpu: &ProbedGpu) -> Option<Cause> {
     Some(cause.with_hint("make one with `nvidia-smi mig -cgi PROFILE -C`, or end that mode with `nvidia-smi -mig 0`"))
 }
 
-/// NVIDIA says that a later driver may lift this limit.
+/// CUDA leaves out whole GPUs while it can see a slice. NVIDIA says that a later driver may lift this limit.
 pub fn hides_whole_gpus(visible: &[&MergedGpu]) -> Option<Cause> {
     visible.iter().find(|gpu| !gpu.probed.mig_slices().is_empty())?;
     let whole = visible.iter().find(|gpu| gpu.probed.mig_slices().is_empty() && !gpu.probed.is_in_mig_mode())?;

@@ -36,14 +36,14 @@ impl Rules for Cuda {
     }
 
     fn judge(&self, query: BundleQuery) -> Verdict {
-        match query.platform.variables.get(ORDER).and_then(|order| refusal_of_order(order)) {
+        match query.platform.variables.get(ORDER).map(String::as_str).and_then(refusal_of_order) {
             Some(refusal) => Verdict::no(format!("{}. Unset it.", refusal.message)),
             None => code::judge(query),
         }
     }
 
     fn start(&self, gpus: &mut [&mut MergedGpu], installation: Installation, _: &mut Remarks) {
-        let refusal = installation.question.variables.get(ORDER).and_then(|order| refusal_of_order(&order));
+        let refusal = installation.question.variables.get(ORDER).as_deref().and_then(refusal_of_order);
         for gpu in gpus.iter_mut().filter(|gpu| gpu.why_unusable().is_none()) {
             let why = refusal.clone().or_else(|| mig::lacks_a_slice(&gpu.probed));
             gpu.fails_to_start(why);
@@ -55,10 +55,11 @@ impl Rules for Cuda {
     }
 
     fn unstated_version(&self, gpu: &GpuModel, platform: &Platform) -> Option<String> {
-        let is_jetson = driver::is_a_jetsons(Capability::of_gpu(&gpu.arch)?, platform);
-        (!is_jetson && platform.in_force(Software::NVIDIA_DRIVER).is_none()).then(|| {
-            "no source states the version of NVIDIA's driver, which may be too old; give it with --driver".into()
-        })
+        let is_jetson = driver::is_jetson(Capability::of_gpu(&gpu.arch)?, platform);
+        if is_jetson || platform.in_force(Software::NVIDIA_DRIVER).is_some() {
+            return None;
+        }
+        Some("no source states the version of NVIDIA's driver, which may be too old; give it with --driver".into())
     }
 
     fn driver_of(&self, gpu: &Gpu) -> Option<Software> {
@@ -90,7 +91,7 @@ impl Rules for Cuda {
         Order::FastestFirst
     }
 
-    /// Thor's name through CUDA 12.9.
+    /// sm_101 is Thor's name through CUDA 12.9.
     fn is_alias(&self, name: &Arch, chip: &Arch) -> bool {
         (name.as_str(), chip.as_str()) == ("sm_101", "sm_110")
     }

@@ -15,10 +15,14 @@ pub struct Possible<'a> {
     pub newest_target: Option<&'a Target>,
 }
 
+/// The releases that have a toolkit, oldest first. Some exist only as a level of the driver.
+pub fn all<'a>(query: BundleQuery<'a>) -> Vec<&'a CudaRelease> {
+    query.catalog.releases().cuda.iter().filter(|row| !row.targets.is_empty()).collect()
+}
+
 /// None if the catalog has no release.
 pub fn possible(query: BundleQuery) -> Option<Possible> {
-    let releases: Vec<&CudaRelease> =
-        query.catalog.releases().cuda.iter().filter(|row| !row.targets.is_empty()).collect();
+    let releases = all(query);
     let (mut oldest, mut newest, mut newest_target) = (0, releases.len().checked_sub(1)?, None);
     for entry in query.entries {
         let (Code::Cubin(built) | Code::Ptx(built)) = entry.target.0 else { continue };
