@@ -12,6 +12,12 @@ fn fuzz(scratch: &Scratch, probe: &str, args: &[&str]) -> Value {
     result
 }
 
+/// A probe that runs the WebAssembly text `action` if its input has a `{`.
+fn on_a_brace(action: &str) -> Vec<u8> {
+    let body = format!("(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then {action}))");
+    Plugin::running(body.leak()).component()
+}
+
 #[test]
 fn every_built_in_probe_keeps_the_laws_and_survives_a_short_fuzzing() {
     for (name, cases) in built_in_probes() {
@@ -26,19 +32,13 @@ fn every_built_in_probe_keeps_the_laws_and_survives_a_short_fuzzing() {
 #[test]
 fn the_fuzzer_finds_shrinks_and_saves_planted_faults() {
     let planted = [
-        ("(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then unreachable))", "panicked"),
-        (
-            "(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then (loop $again (br $again))))",
-            "out of fuel",
-        ),
-        (
-            "(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then (i32.store8 (i32.const 32) (i32.const 0x24))))",
-            "invalid answer",
-        ),
+        ("unreachable", "panicked"),
+        ("(loop $again (br $again))", "out of fuel"),
+        ("(i32.store8 (i32.const 32) (i32.const 0x24))", "invalid answer"),
     ];
-    for (body, cause) in planted {
+    for (action, cause) in planted {
         let scratch = Scratch::new();
-        scratch.write("planted.wasm", Plugin::running(body).component());
+        scratch.write("planted.wasm", on_a_brace(action));
         scratch.write("cases/seed/input.txt", sample("parse-rocm-smi", "text"));
         let ran = scratch.whichgpu(&["probe", "fuzz", "planted.wasm", "cases", "--seed", "7", "--runs", "5000"]).run();
         assert_eq!(ran.status, Some(1), "{ran:?}");
@@ -157,8 +157,7 @@ fn a_bug_is_found_that_only_a_fresh_instance_has() {
 #[test]
 fn the_whole_corpus_is_run_however_few_runs_are_asked_for() {
     let scratch = Scratch::new();
-    let body = "(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then unreachable))";
-    scratch.write("brace.wasm", Plugin::running(body).component());
+    scratch.write("brace.wasm", on_a_brace("unreachable"));
     scratch.write("cases/one/input.txt", "a\n");
     for (name, text) in [("a", "b"), ("b", "c"), ("c", "{")] {
         scratch.write(&format!("kept/{name}/input.txt"), text);
@@ -212,9 +211,8 @@ fn a_case_that_takes_half_its_fuel_still_leaves_a_trace() {
 #[test]
 fn an_input_that_needs_only_a_little_too_much_fuel_is_found() {
     let scratch = Scratch::new();
-    let body = "(if (call $stdout_has (local.get $evidence) (i32.const 0x7b)) (then
-        (loop $again (br_if $again (i32.ne (local.tee $at (i32.add (local.get $at) (i32.const 1))) (i32.const 16000000))))))";
-    scratch.write("slow.wasm", Plugin::running(body).component());
+    let body = "(loop $again (br_if $again (i32.ne (local.tee $at (i32.add (local.get $at) (i32.const 1))) (i32.const 16000000))))";
+    scratch.write("slow.wasm", on_a_brace(body));
     scratch.write("cases/one/input.txt", "a\n");
     let result = fuzz(&scratch, "slow.wasm", &["--seed", "1", "--runs", "5000"]);
     assert_in_order(result["finding"]["message"].as_str().unwrap(), &["out of fuel"]);

@@ -26,17 +26,22 @@ fn json_and_junit_hold_every_case_and_names_stay_text() {
 
     let xml = scratch.read("results.xml");
     let (mut reader, mut elements) = (quick_xml::Reader::from_str(&xml), Vec::new());
-    while let Some(event) = Some(reader.read_event().unwrap()).filter(|event| *event != Event::Eof) {
-        if let Event::Start(element) | Event::Empty(element) = event {
-            let name =
-                element.try_get_attribute("name").unwrap().map(|name| name.unescape_value().unwrap().into_owned());
-            elements.push(format!("{} {}", str::from_utf8(element.name().0).unwrap(), name.unwrap_or_default()));
-        }
+    loop {
+        let element = match reader.read_event().unwrap() {
+            Event::Start(element) | Event::Empty(element) => element,
+            Event::Eof => break,
+            _ => continue,
+        };
+        let name = element.try_get_attribute("name").unwrap().map(|name| name.unescape_value().unwrap().into_owned());
+        elements.push(format!("{} {}", str::from_utf8(element.name().0).unwrap(), name.unwrap_or_default()));
     }
     let expected =
         ["testsuites ", "testsuite parse-rocm-smi", "testcase cases/a\"'<b>&]]>", "failure ", "testcase cases/plain"];
     assert_eq!(elements, expected);
-    assert_in_order(&xml, &["tests=\"2\" failures=\"1\"", "&lt;/failure&gt;"]);
+    assert_in_order(&xml, &["tests=\"2\" failures=\"1\"", "not the expected one\">", "&lt;/failure&gt;"]);
+
+    test(&["--bless", "--junit", "results.xml"]).succeeds();
+    assert_in_order(&scratch.read("results.xml"), &["tests=\"2\" failures=\"0\""]);
 }
 
 #[test]

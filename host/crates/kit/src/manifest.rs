@@ -1,4 +1,4 @@
-//! One of the project's manifests, as it must read outside the workspace.
+//! Rewrites one of the project's `Cargo.toml` files so that it works outside the workspace.
 
 use anyhow::{Context, Result};
 use toml::{Table, Value};
@@ -14,18 +14,13 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// With what it inherits written out.
+    /// Reads a built-in crate's manifest, and writes out what it inherits from the workspace.
     pub fn of(crate_folder: &str) -> Result<Self> {
         let mut others: Table = toml::from_slice(sources::file(&format!("{crate_folder}Cargo.toml"))?)?;
         let workspace = &root()?["workspace"];
-        let mut inheriting = |section: &str| -> Result<Table> {
-            let entries: Table = others.remove(section).map(Value::try_into).transpose()?.unwrap_or_default();
-            Ok(entries
-                .into_iter()
-                .map(|(key, own)| (key.clone(), inherit(own, workspace[section].get(&key))))
-                .collect())
-        };
-        Ok(Self { package: inheriting("package")?, dependencies: inheriting("dependencies")?, others })
+        let package = inherit(others.remove("package"), workspace.get("package"));
+        let dependencies = inherit(others.remove("dependencies"), workspace.get("dependencies"));
+        Ok(Self { package, dependencies, others })
     }
 
     /// Makes it the root of a workspace of its own, with the profile that the built-ins have.
@@ -35,7 +30,7 @@ impl Manifest {
         release.insert("strip".into(), true.into());
         self.others.insert("profile".into(), Table::from_iter([("release".into(), release.into())]).into());
         // Cargo would look up even the optional dependencies of a member, which it cannot do offline.
-        let workspace = Table::from_iter(excluded.map(|folder| ("exclude".into(), vec![folder].into())));
+        let workspace = if let Some(folder) = excluded { toml::toml!(exclude = [folder]) } else { Table::new() };
         self.others.insert("workspace".into(), workspace.into());
         Ok(())
     }
@@ -44,7 +39,7 @@ impl Manifest {
         let mut all = self.others.clone();
         all.insert("package".into(), self.package.clone().into());
         all.remove("dependencies");
-        // Left to itself, each dependency would get a section.
+        // The serializer would give each dependency a section of its own.
         let listed = String::from_iter(self.dependencies.iter().map(|(name, source)| format!("{name} = {source}\n")));
         let mut sections = Vec::new();
         for key in SECTIONS {
@@ -62,17 +57,21 @@ fn root() -> Result<Table> {
     Ok(toml::from_slice(sources::file("Cargo.toml")?)?)
 }
 
-fn inherit(own: Value, of_workspace: Option<&Value>) -> Value {
-    let (Some(own), Some(inherited)) = (own.as_table().filter(|own| own.contains_key("workspace")), of_workspace)
-    else {
-        return own;
-    };
-    let additions = Table::from_iter(own.clone().into_iter().filter(|(key, _)| key != "workspace"));
-    if additions.is_empty() {
-        return inherited.clone();
+/// Replaces each `workspace = true` in a section with the workspace's own entry.
+fn inherit(section: Option<Value>, of_workspace: Option<&Value>) -> Table {
+    let Some(Value::Table(mut section)) = section else { return Table::new() };
+    let Some(of_workspace) = of_workspace else { return section };
+    for (key, entry) in &mut section {
+        let (Value::Table(own), Some(inherited)) = (&mut *entry, of_workspace.get(key)) else { continue };
+        if own.remove("workspace").is_none() {
+            continue;
+        }
+        let mut merged = match inherited {
+            Value::Table(table) => table.clone(),
+            version => Table::from_iter([("version".into(), version.clone())]),
+        };
+        merged.extend(own.clone());
+        *entry = if own.is_empty() { inherited.clone() } else { merged.into() };
     }
-    let mut merged =
-        inherited.as_table().cloned().unwrap_or_else(|| Table::from_iter([("version".into(), inherited.clone())]));
-    merged.extend(additions);
-    merged.into()
+    section
 }

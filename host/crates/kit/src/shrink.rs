@@ -34,11 +34,16 @@ pub fn shrink(mut evidence: Evidence, budget: Budget, mut is_interesting: impl F
             evidence = with_text(&evidence, position, &kept);
         }
     }
+    drop_columns(evidence, &mut tries, is_interesting)
+}
+
+/// Narrows a table in the tool's output, if there is one.
+fn drop_columns(evidence: Evidence, tries: &mut usize, mut is_interesting: impl FnMut(&Evidence) -> bool) -> Evidence {
     let lines = Vec::from_iter(evidence.stdout.split('\n'));
     let Some((delimiter, header)) = rows::header(&lines) else { return evidence };
     let width = lines[header].split(delimiter).count();
     // One column would no longer show that it is a table.
-    let kept = drop_runs((0..width).collect(), &mut tries, |kept| {
+    let kept = drop_runs((0..width).collect(), tries, |kept| {
         kept.len() > 1 && is_interesting(&with_columns(&evidence, delimiter, width, kept))
     });
     with_columns(&evidence, delimiter, width, &kept)

@@ -179,16 +179,18 @@ impl<'a, T: FuzzTarget> Search<'a, T> {
         let mut child = parent.clone();
         // Conditions that were met one by one may have to be met together.
         let combines = random.u8(..6) == 0;
-        let changes = match combines {
-            true => random.u32(1..=MOST_DONORS),
-            // One change is twice as likely as two, and so on.
-            false => (1 + random.u32(..).trailing_zeros()).min(MOST_CHANGES),
+        // Otherwise one change is twice as likely as two, and so on.
+        let changes = if combines {
+            random.u32(1..=MOST_DONORS)
+        } else {
+            (1 + random.u32(..).trailing_zeros()).min(MOST_CHANGES)
         };
         for _ in 0..changes {
             let donor = self.corpus.donor(random);
-            match combines {
-                true => child.combine(donor, random),
-                false => child.mutate(donor, guide, random),
+            if combines {
+                child.combine(donor, random);
+            } else {
+                child.mutate(donor, guide, random);
             }
             if child.size() > self.size_limit {
                 child = parent.clone();

@@ -1,4 +1,4 @@
-//! Changes inputs: a probe's in the terms of its format, and a scanner's by its fields' widths.
+//! Makes new inputs from old ones. `evidence` changes a probe's input, and `bytes` a scanner's.
 
 pub mod bytes;
 pub mod evidence;

@@ -56,7 +56,7 @@ pub fn set_number(text: &str, guide: &Guide, random: &mut Rng) -> String {
 /// Code that compares a word letter by letter shows each next letter only once the line is long enough.
 pub fn lengthen_line(lines: &mut Vec<String>, guide: &Guide, random: &mut Rng) {
     let letter =
-        if let Some((_, wanted @ 0x20..=0x7e)) = guide.comparison(random) { wanted as u8 as char } else { 'x' };
+        if let Some((_, wanted @ 0x20..=0x7e)) = guide.comparison(random) { char::from(wanted as u8) } else { 'x' };
     let here = random.usize(..=lines.len());
     match lines.get_mut(here) {
         Some(line) => line.push(letter),
