@@ -20,7 +20,7 @@ use crate::case::{self, EXPECTED};
 use crate::fuzz_target::FuzzTarget;
 use crate::{diff, laws};
 
-const BLESS_HINT: &str = "hint: if it is right, as where it only adds `host:` keys, `probe test --bless` stores it";
+const BLESS_HINT: &str = "hint: `probe test --bless` stores the new answer; an older case may only lack `host:` keys";
 
 #[derive(Serialize)]
 pub struct CaseResult {

@@ -49,8 +49,13 @@ pub fn satisfy_comparison(bytes: &mut [u8], guide: &Guide, random: &mut Rng) {
         had.reverse();
         wanted.reverse();
     }
-    let places = (0..(bytes.len() + 1).saturating_sub(width)).filter(|&place| bytes[place..place + width] == had);
-    if let Some(place) = random.choice(Vec::from_iter(places)) {
+    let mut places = Vec::new();
+    for (place, window) in bytes.windows(width).enumerate() {
+        if window == had {
+            places.push(place);
+        }
+    }
+    if let Some(place) = random.choice(places) {
         overwrite(bytes, place, &wanted);
     }
 }
