@@ -12,7 +12,11 @@ pub use self::folders::Config;
 use whichgpu_core::variables::Variables;
 
 pub fn variables_of_this_process() -> Variables {
-    // Windows ignores the case of names.
-    let spelt = |name: String| if cfg!(windows) { name.to_uppercase() } else { name };
-    std::env::vars_os().filter_map(|(name, value)| Some((spelt(name.into_string().ok()?), value))).collect()
+    let mut variables = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        let Ok(name) = name.into_string() else { continue };
+        // Windows ignores the case of names.
+        variables.push((if cfg!(windows) { name.to_uppercase() } else { name }, value));
+    }
+    variables.into_iter().collect()
 }

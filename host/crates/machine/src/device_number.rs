@@ -1,6 +1,5 @@
 //! The kernel knows a device by its number. Its name is whatever a container's maker chose.
 
-use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[serde(try_from = "String", into = "String")]
 pub struct DeviceNumber {
     major: u32,
-    minor: u32,
+    pub minor: u32,
 }
 
 impl DeviceNumber {
@@ -26,21 +25,11 @@ impl DeviceNumber {
     pub fn of(_: &Path) -> Option<Self> {
         None
     }
-
-    pub fn minor(self) -> u32 {
-        self.minor
-    }
-}
-
-impl fmt::Display for DeviceNumber {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}:{}", self.major, self.minor)
-    }
 }
 
 impl From<DeviceNumber> for String {
     fn from(number: DeviceNumber) -> Self {
-        number.to_string()
+        format!("{}:{}", number.major, number.minor)
     }
 }
 

@@ -36,7 +36,7 @@ impl<'a> Gatherer<'a> {
             for path in self.expand(pattern, true)? {
                 let text = match already_read.remove(&path).unwrap_or_else(|| self.read_text(&path)) {
                     Ok(text) => Ok(text),
-                    Err(error) if is_absence(&error) => continue,
+                    Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
                     Err(error) if error.kind() == ErrorKind::FileTooLarge => {
                         return Err(format!("cannot read {path}: {error}"));
                     }
@@ -48,16 +48,14 @@ impl<'a> Gatherer<'a> {
                 check_count(evidence.files.len())?;
             }
         }
-        for pattern in &step.links {
-            for path in self.expand(pattern, true)? {
-                evidence.links.extend(self.machine.read_link(&path).map(|target| (path, target)));
+        for path in self.expand_all(&step.links)? {
+            if let Some(target) = self.machine.read_link(&path) {
+                evidence.links.insert(path, target);
             }
         }
-        for pattern in &step.exists {
-            for path in self.expand(pattern, true)? {
-                if self.machine.exists(&path) {
-                    evidence.links.entry(path).or_default();
-                }
+        for path in self.expand_all(&step.exists)? {
+            if self.machine.exists(&path) {
+                evidence.links.entry(path).or_default();
             }
         }
         Ok(evidence)
@@ -68,7 +66,7 @@ impl<'a> Gatherer<'a> {
     fn skip_folders(&mut self, step: &Step) -> Result<BTreeMap<String, io::Result<String>>, String> {
         let (mut kept, mut skipped, mut total) = (BTreeMap::new(), HashSet::new(), 0);
         for (file, texts) in &step.skip_folders {
-            let texts = texts.iter().map(|text| wildcard(text)).collect::<Result<Vec<_>, _>>()?;
+            let texts = texts.iter().map(String::as_str).map(wildcard).collect::<Result<Vec<_>, _>>()?;
             let below_folder = file.rsplit('/').take_while(|part| !is_wildcard(part)).count().max(1);
             let paths = self.expand(file, true)?;
             skipped.reserve(paths.len());
@@ -76,8 +74,9 @@ impl<'a> Gatherer<'a> {
                 let read = self.read_text(&path);
                 total += read.as_ref().map_or(0, String::len);
                 check_total(total)?;
-                if read.as_ref().is_ok_and(|text| texts.iter().any(|pattern| pattern.matches(text.trim()))) {
-                    skipped.extend(path.rsplitn(below_folder + 1, '/').last().map(String::from));
+                if matches!(&read, Ok(text) if texts.iter().any(|pattern| pattern.matches(text.trim()))) {
+                    let folder = path.rsplitn(below_folder + 1, '/').last().unwrap_or_default();
+                    skipped.insert(folder.to_owned());
                 } else {
                     kept.insert(path, read);
                 }
@@ -94,10 +93,7 @@ impl<'a> Gatherer<'a> {
 
     /// The step's files, read together under its limit of time.
     fn read_from_driver(&mut self, step: &Step) -> Result<Vec<(String, io::Result<String>)>, String> {
-        let mut paths = Vec::new();
-        for pattern in &step.files {
-            paths.extend(self.expand(pattern, true)?);
-        }
+        let paths = self.expand_all(&step.files)?;
         // Most machines lack the driver, and need no thread to find that out.
         if !paths.iter().any(|path| self.machine.exists(path)) {
             return Ok(Vec::new());
@@ -108,7 +104,7 @@ impl<'a> Gatherer<'a> {
     }
 
     fn read_text(&self, path: &str) -> io::Result<String> {
-        self.machine.read(path).map(|bytes| text::normalize(&bytes))
+        Ok(text::normalize(&self.machine.read(path)?))
     }
 
     /// Every file and link down to a depth that sysfs trees do not exceed, for a probe that no
@@ -120,24 +116,19 @@ impl<'a> Gatherer<'a> {
         Ok(evidence)
     }
 
-    /// Makes a step that went past a limit fail on replay too, rather than find an empty folder.
-    pub fn fail_top_folders(&mut self, reason: &str) {
-        for error in self.top_folders.values_mut() {
-            error.get_or_insert_with(|| ReadError { error: reason.into(), denied: false });
-        }
-    }
-
     pub fn devices(&mut self, step: &Step) -> BTreeMap<String, Access> {
         let mut devices = BTreeMap::new();
-        for pattern in step.devices.iter().filter(|_| self.machine.has_devices()) {
+        if !self.machine.has_devices() {
+            return devices;
+        }
+        for pattern in &step.devices {
             let paths = self.expand(pattern, false).unwrap_or_default();
             // The pattern stands in for what it fails to match, so that "none" differs from "not tested".
             if paths.is_empty() {
                 devices.insert(pattern.clone(), Access::Missing);
             }
             for path in paths {
-                let access = self.machine.access(&path);
-                devices.insert(path, access);
+                devices.insert(path.clone(), self.machine.access(&path));
             }
         }
         devices
@@ -149,38 +140,54 @@ impl<'a> Gatherer<'a> {
         for path in devices.keys() {
             let stem = path.trim_end_matches(|c: char| c.is_ascii_digit());
             let Ok(named) = path[stem.len()..].parse::<u32>() else { continue };
-            if let Some(number) = self.machine.device_number(path).filter(|number| number.minor() != named) {
-                renamed.push((format!("device-number:{path}"), number.to_string()));
+            let Some(number) = self.machine.device_number(path) else { continue };
+            if number.minor != named {
+                renamed.push((format!("device-number:{path}"), number.into()));
             }
         }
         renamed
     }
 
-    /// Lists a folder only where the pattern has a wildcard, so the paths need not exist.
+    fn expand_all(&mut self, patterns: &[String]) -> Result<Vec<String>, String> {
+        let mut paths = Vec::new();
+        for pattern in patterns {
+            paths.extend(self.expand(pattern, true)?);
+        }
+        Ok(paths)
+    }
+
+    /// Lists a folder only where the pattern has a wildcard, so the paths need not exist. With `note_top`, the first
+    /// folder to be listed goes into `top_folders`, and it is an error if it cannot be.
     fn expand(&mut self, pattern: &str, note_top: bool) -> Result<Vec<String>, String> {
         let mut parts = pattern.split('/');
-        // Empty, or a `$VARIABLE`.
+        // The first part is empty, or a `$VARIABLE`.
         let mut paths = vec![parts.next().unwrap_or_default().to_owned()];
         let mut at_top = note_top;
         for part in parts {
             if !is_wildcard(part) {
-                paths.iter_mut().for_each(|path| path.extend(["/", part]));
+                for path in &mut paths {
+                    path.extend(["/", part]);
+                }
                 continue;
             }
             let wildcard = wildcard(part)?;
-            let is_wanted = |name: &&String| part == "*" || wildcard.matches(name);
             let mut matches = Vec::new();
             for path in &paths {
                 let folder = if path.is_empty() { "/" } else { path };
                 let listing = self.listings.entry(folder.into()).or_insert_with(|| self.machine.list(folder));
-                match listing {
-                    Ok(names) => matches.extend(names.iter().filter(is_wanted).map(|name| child(folder, name))),
+                let names = match listing {
+                    Ok(names) => names,
                     Err(error) if error.kind() == ErrorKind::NotFound => continue,
                     Err(error) if at_top || error.kind() == ErrorKind::FileTooLarge => {
                         self.top_folders.insert(folder.into(), Some(ReadError::from(&*error)));
                         return Err(format!("cannot open the folder {folder}: {error}"));
                     }
                     Err(_) => continue,
+                };
+                for name in names {
+                    if part == "*" || wildcard.matches(name) {
+                        matches.push(child(folder, name));
+                    }
                 }
                 if at_top {
                     self.top_folders.insert(folder.into(), None);
@@ -203,10 +210,6 @@ fn is_wildcard(part: &str) -> bool {
 
 fn wildcard(pattern: &str) -> Result<glob::Pattern, String> {
     glob::Pattern::new(pattern).map_err(|error| error.to_string())
-}
-
-fn is_absence(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 fn check_total(bytes: usize) -> Result<(), String> {

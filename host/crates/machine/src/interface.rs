@@ -1,6 +1,6 @@
 //! What every kind of machine can be asked.
 
-use std::borrow::Cow;
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -35,23 +35,21 @@ pub trait Machine: Send + Sync {
 }
 
 /// Collects a folder's names, giving up on one that no step could use.
-pub fn names(entries: impl Iterator<Item = io::Result<std::ffi::OsString>>) -> io::Result<Vec<String>> {
+pub fn folder_names(entries: impl Iterator<Item = io::Result<OsString>>) -> io::Result<Vec<String>> {
     let limit = whichgpu_core::limits::STEP_FILE_COUNT;
     let names: Vec<_> = entries.take(limit + 1).collect::<io::Result<_>>()?;
     if names.len() > limit {
-        return Err(io::Error::new(
-            io::ErrorKind::FileTooLarge,
-            format!("it holds more than the limit of {limit} files"),
-        ));
+        let message = format!("it holds more than the limit of {limit} files");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
-    Ok(names.into_iter().filter_map(|name| name.into_string().ok()).collect())
+    Ok(names.into_iter().flat_map(OsString::into_string).collect())
 }
 
 /// Puts its value in place of a leading `$VARIABLE`. Evidence and recordings keep the name, which holds no user's home.
-pub fn locate<'a>(path: &'a str, variables: &Variables) -> io::Result<Cow<'a, str>> {
+pub fn expand_variable(path: &str, variables: &Variables) -> io::Result<String> {
     let Some(named) = path.strip_prefix('$') else { return Ok(path.into()) };
     let (name, below) = named.split_at(named.find('/').unwrap_or(named.len()));
     // Nothing is ever read from the working directory.
     let folder = variables.get(name).filter(|folder| Path::new(folder).has_root()).ok_or(io::ErrorKind::NotFound)?;
-    Ok(format!("{}{below}", folder.trim_end_matches(['/', '\\'])).into())
+    Ok(format!("{}{below}", folder.trim_end_matches(['/', '\\'])))
 }

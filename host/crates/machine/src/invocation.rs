@@ -9,38 +9,32 @@ use whichgpu_core::vendors::{Vendors, is_override};
 use whichgpu_core::{limits, text};
 
 pub struct Invocation<'a> {
-    /// Never empty.
-    pub command: &'a [String],
-    pub search: &'a [String],
-    pub libraries: &'a [String],
+    /// Its command is not empty.
+    pub step: &'a Step,
     pub set: BTreeMap<String, String>,
     pub unset: Vec<String>,
 }
 
 impl<'a> Invocation<'a> {
-    /// Masks and overrides are removed under any policy, because `resolve` applies them.
+    /// None for a step without a tool. Masks and overrides are hidden from every tool, because `resolve` applies them.
     pub fn of(step: &'a Step, variables: &Variables, vendors: &Vendors) -> Option<Self> {
-        let removed = variables.matching(|name| vendors.is_mask(name) || is_override(name));
-        let mut set = variables.matching(|name| step.keep_override && is_override(name));
+        if step.command.is_empty() {
+            return None;
+        }
+        let hidden = variables.matching(|name| vendors.is_mask(name) || is_override(name));
+        let mut set = if step.keep_override { variables.matching(is_override) } else { BTreeMap::new() };
         set.extend(step.set_env.clone());
-        let unset = removed.into_keys().chain(step.unset_env.iter().cloned()).collect();
-        (!step.command.is_empty()).then_some(Self {
-            command: &step.command,
-            search: &step.search,
-            libraries: &step.libraries,
-            set,
-            unset,
-        })
+        Some(Self { step, set, unset: hidden.into_keys().chain(step.unset_env.clone()).collect() })
     }
 
     pub fn program(&self) -> &'a str {
-        &self.command[0]
+        &self.step.command[0]
     }
 
     /// The key in a recording. The program's folder would name a user, and differ on replay.
     pub fn portable_command(&self) -> Vec<String> {
-        let name = self.program().rsplit(['/', '\\']).take(1).map(String::from);
-        name.chain(self.command[1..].iter().cloned()).collect()
+        let name = self.program().rsplit(['/', '\\']).next().unwrap_or_default();
+        [&[name.to_owned()], &self.step.command[1..]].concat()
     }
 }
 

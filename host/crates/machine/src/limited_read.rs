@@ -16,12 +16,12 @@ type Contents = io::Result<Vec<u8>>;
 
 /// The result of `read` for each of `paths`. If they take longer than `limit` together, each is an error.
 pub fn read_all(
-    paths: Vec<String>,
+    paths: &[String],
     limit: Duration,
     read: impl Fn(&str) -> Contents + Send + Sync + 'static,
 ) -> Vec<Contents> {
-    let count = paths.len();
-    let work = Arc::new(move || Vec::from_iter(paths.iter().map(|path| read(path))));
+    let owned_paths = paths.to_vec();
+    let work = Arc::new(move || Vec::from_iter(owned_paths.iter().map(String::as_str).map(&read)));
     let (sender, receiver) = mpsc::channel();
     let shared = work.clone();
     if thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(shared())).is_err() {
@@ -37,7 +37,7 @@ pub fn read_all(
         }
     }
     let message = format!("the driver did not answer within the limit of {} s", limit.as_secs_f64());
-    (0..count).map(|_| Err(io::Error::new(io::ErrorKind::TimedOut, message.clone()))).collect()
+    paths.iter().map(|_| Err(io::Error::new(io::ErrorKind::TimedOut, message.clone()))).collect()
 }
 
 #[cfg(test)]
@@ -48,18 +48,14 @@ mod tests {
     fn a_read_that_never_ends_fails_every_file() {
         let read = |path: &str| {
             if path == "stuck" {
-                loop {
-                    thread::park();
-                }
+                thread::sleep(Duration::MAX);
             }
             Ok(path.into())
         };
-        let sound = read_all(vec!["a".into(), "b".into()], Duration::MAX, read);
+        let sound = read_all(&["a".into(), "b".into()], Duration::MAX, read);
         assert_eq!(Vec::from_iter(sound.into_iter().map(Result::unwrap)), [b"a", b"b"]);
-        let stuck = read_all(vec!["a".into(), "stuck".into()], Duration::from_millis(1), read);
-        assert_eq!(
-            Vec::from_iter(stuck.into_iter().map(|file| file.unwrap_err().kind())),
-            [io::ErrorKind::TimedOut; 2]
-        );
+        let stuck = read_all(&["a".into(), "stuck".into()], Duration::from_millis(1), read);
+        let kinds = Vec::from_iter(stuck.into_iter().map(|file| file.unwrap_err().kind()));
+        assert_eq!(kinds, [io::ErrorKind::TimedOut; 2]);
     }
 }

@@ -1,7 +1,7 @@
 //! The machine that we run on.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,14 +15,15 @@ use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
 
 use crate::device_number::DeviceNumber;
-use crate::interface::{Machine, locate};
+use crate::interface::{Machine, expand_variable, folder_names};
 use crate::invocation::{Invocation, Run};
 use crate::stopwatch::Stopwatch;
 use crate::{limited_read, lookup, process, system};
 
+#[derive(Clone)]
 pub struct Live {
     variables: Arc<Variables>,
-    /// From `--env`; tools inherit the rest.
+    /// The variables from `--env`. Tools inherit all others from this process.
     pretended: BTreeMap<String, String>,
     no_exec: bool,
 }
@@ -30,6 +31,10 @@ pub struct Live {
 impl Live {
     pub fn new(pretended: &BTreeMap<String, String>, no_exec: bool) -> Self {
         Self { variables: variables_of_this_process().with(pretended).into(), pretended: pretended.clone(), no_exec }
+    }
+
+    fn locate(&self, path: &str) -> io::Result<PathBuf> {
+        Ok(expand_variable(path, &self.variables)?.into())
     }
 }
 
@@ -43,24 +48,27 @@ impl Machine for Live {
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
-        crate::interface::names(fs::read_dir(&*locate(folder, &self.variables)?)?.map(|entry| Ok(entry?.file_name())))
+        folder_names(fs::read_dir(self.locate(folder)?)?.map(|entry| Ok(entry?.file_name())))
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        read(path, &self.variables)
+        match system::read(path) {
+            Some(text) => limits::STEP_FILE.read(text?.as_bytes()),
+            None => limits::STEP_FILE.read(open_regular(&self.locate(path)?)?),
+        }
     }
 
     fn read_within(&self, paths: &[String], limit: Duration) -> Vec<io::Result<Vec<u8>>> {
-        let variables = self.variables.clone();
-        limited_read::read_all(paths.into(), limit, move |path| read(path, &variables))
+        let machine = self.clone();
+        limited_read::read_all(paths, limit, move |path| machine.read(path))
     }
 
     fn read_link(&self, path: &str) -> Option<String> {
-        fs::read_link(&*locate(path, &self.variables).ok()?).ok()?.into_os_string().into_string().ok()
+        fs::read_link(self.locate(path).ok()?).ok()?.into_os_string().into_string().ok()
     }
 
     fn exists(&self, path: &str) -> bool {
-        locate(path, &self.variables).is_ok_and(|path| fs::symlink_metadata(&*path).is_ok())
+        self.locate(path).and_then(fs::symlink_metadata).is_ok()
     }
 
     fn has_devices(&self) -> bool {
@@ -68,11 +76,11 @@ impl Machine for Live {
     }
 
     fn access(&self, device: &str) -> Access {
-        locate(device, &self.variables).map_or(Access::Missing, |device| access(Path::new(&*device)))
+        self.locate(device).as_deref().map_or(Access::Missing, access)
     }
 
     fn device_number(&self, device: &str) -> Option<DeviceNumber> {
-        DeviceNumber::of(Path::new(&*locate(device, &self.variables).ok()?))
+        DeviceNumber::of(&self.locate(device).ok()?)
     }
 
     fn run(&self, invocation: &Invocation, watch: &mut Stopwatch) -> Run {
@@ -81,25 +89,21 @@ impl Machine for Live {
         }
         let own_path = std::env::current_exe().ok();
         let beside = own_path.as_deref().and_then(Path::parent);
-        let Some(program) = lookup::find(invocation.program(), invocation.search, beside, &self.variables, Os::CURRENT)
+        let step = invocation.step;
+        let Some(program) = lookup::find(invocation.program(), &step.search, beside, &self.variables, Os::CURRENT)
         else {
             return Run::NotFound;
         };
         let mut command = Command::new(program);
-        command.args(&invocation.command[1..]).envs(&self.pretended);
+        command.args(&step.command[1..]).envs(&self.pretended);
         for name in &invocation.unset {
             command.env_remove(name);
         }
-        command.envs(lookup::library_path(invocation.libraries, &self.variables));
+        if let Some(folders) = lookup::library_path(&step.libraries, &self.variables) {
+            command.env(lookup::LIBRARY_PATH, folders);
+        }
         command.envs(&invocation.set);
         process::run(command, watch)
-    }
-}
-
-fn read(path: &str, variables: &Variables) -> io::Result<Vec<u8>> {
-    match system::read(path) {
-        Some(text) => limits::STEP_FILE.read(text?.as_bytes()),
-        None => limits::STEP_FILE.read(open_regular(Path::new(&*locate(path, variables)?))?),
     }
 }
 

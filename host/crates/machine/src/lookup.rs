@@ -9,11 +9,11 @@ use whichgpu_core::variables::{self, Variables};
 
 /// Where virtual and conda environments keep programs.
 const ENVIRONMENT_FOLDERS: [&str; 3] = ["bin", "Scripts", "Library/bin"];
-const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 pub fn find(program: &str, search: &[String], beside: Option<&Path>, variables: &Variables, os: Os) -> Option<PathBuf> {
     if Path::new(program).is_absolute() {
-        return Some(PathBuf::from(program)).filter(|path| is_program(path));
+        return if is_program(Path::new(program)) { Some(program.into()) } else { None };
     }
     let names = match (os, program.strip_suffix(".exe")) {
         (Os::Windows, None) => vec![format!("{program}.exe")],
@@ -21,34 +21,49 @@ pub fn find(program: &str, search: &[String], beside: Option<&Path>, variables: 
         // Under WSL, `amd-smi.exe` on PATH is Windows's, which asks for elevation.
         _ => vec![program.into()],
     };
-    let on_path = variables.raw(variables::PATH).into_iter().flat_map(std::env::split_paths);
-    let environments = variables::PYTHON_ENVIRONMENTS.iter().filter_map(|name| variables.raw(name));
-    let in_environments = environments.flat_map(|root| ENVIRONMENT_FOLDERS.map(|folder| Path::new(root).join(folder)));
+    let mut folders = path_list(variables::PATH, variables);
+    if let Some(beside) = beside {
+        folders.push(beside.into());
+    }
+    for name in variables::PYTHON_ENVIRONMENTS {
+        let Some(root) = variables.raw(name) else { continue };
+        folders.extend(ENVIRONMENT_FOLDERS.map(|folder| Path::new(root).join(folder)));
+    }
+    // A pattern is expanded only if the program has not been found before it.
     let searched = search.iter().flat_map(|pattern| newest_first(pattern, variables));
-    let folders = on_path.chain(beside.map(PathBuf::from)).chain(in_environments).chain(searched);
-    folders
-        .filter(|folder| folder.is_absolute())
-        .find_map(|folder| names.iter().map(|name| folder.join(name)).find(|path| is_program(path)))
+    for folder in folders.into_iter().chain(searched) {
+        for name in &names {
+            if folder.is_absolute() && is_program(&folder.join(name)) {
+                return Some(folder.join(name));
+            }
+        }
+    }
+    None
 }
 
-/// The loader's variable with those of `libraries` that exist at its end. None if there is nothing to add.
-pub fn library_path(libraries: &[String], variables: &Variables) -> Option<(&'static str, OsString)> {
+/// The value for `LIBRARY_PATH` with those of `libraries` that exist at its end. None if there is nothing to add.
+pub fn library_path(libraries: &[String], variables: &Variables) -> Option<OsString> {
     let added: Vec<PathBuf> = libraries.iter().flat_map(|pattern| newest_first(pattern, variables)).collect();
     if added.is_empty() {
         return None;
     }
-    // To the loader, an empty entry is the working directory.
-    let own = variables.raw(LIBRARY_PATH).filter(|own| !own.is_empty()).into_iter().flat_map(std::env::split_paths);
-    Some((LIBRARY_PATH, std::env::join_paths(own.chain(added)).ok()?))
+    std::env::join_paths([path_list(LIBRARY_PATH, variables), added].concat()).ok()
 }
 
-/// Nothing if the pattern names a variable that is unset or empty.
+/// An empty variable gives no entry. To the loader, an empty entry would be the working directory.
+fn path_list(name: &str, variables: &Variables) -> Vec<PathBuf> {
+    let list = variables.raw(name).unwrap_or_default();
+    if list.is_empty() { Vec::new() } else { std::env::split_paths(list).collect() }
+}
+
+/// The folders that match `pattern`. There are none if it names a variable that is unset or empty.
 fn newest_first(pattern: &str, variables: &Variables) -> Vec<PathBuf> {
-    let value = |name: &str| {
-        variables.get(name).filter(|value| !value.is_empty()).map(|value| Some(glob::Pattern::escape(&value))).ok_or(())
-    };
-    let matches = shellexpand::env_with_context(pattern, value).ok().and_then(|pattern| glob::glob(&pattern).ok());
-    let mut folders: Vec<PathBuf> = matches.into_iter().flatten().flatten().collect();
+    let expanded = shellexpand::env_with_context(pattern, |name| match variables.get(name) {
+        Some(value) if !value.is_empty() => Ok(Some(glob::Pattern::escape(&value))),
+        _ => Err(()),
+    });
+    let Ok(Ok(matches)) = expanded.as_deref().map(glob::glob) else { return Vec::new() };
+    let mut folders: Vec<PathBuf> = matches.flatten().collect();
     folders.sort_by(|one, other| natord::compare(&other.to_string_lossy(), &one.to_string_lossy()));
     folders
 }
@@ -63,7 +78,6 @@ fn is_program(path: &Path) -> bool {
 
 #[cfg(all(test, unix))]
 mod tests {
-    use std::collections::BTreeMap;
     use std::fs;
     use std::os::unix::fs::PermissionsExt;
 
@@ -75,19 +89,17 @@ mod tests {
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    fn only(name: &str, value: impl Into<OsString>) -> Variables {
+        Variables::from_iter([(name.to_owned(), value.into())])
+    }
+
     #[test]
     fn windows_looks_in_each_place_in_turn() {
         let scratch = tempfile::tempdir().unwrap();
         let at = |folder: &str| scratch.path().join(folder);
-        let places = [
-            ("PATH", "path"),
-            ("VIRTUAL_ENV", "venv"),
-            ("CONDA_PREFIX", "conda"),
-            ("HIP_PATH", "sdk [x64]"),
-            ("PROGRAMFILES", "Program Files"),
-        ];
-        let variables = Variables::default()
-            .with(&places.map(|(name, folder)| (name.into(), at(folder).display().to_string())).into());
+        let names = ["PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "HIP_PATH", "PROGRAMFILES"].map(String::from);
+        let folders = ["path", "venv", "conda", "sdk [x64]", "Program Files"].map(at).map(OsString::from);
+        let variables = Variables::from_iter(names.into_iter().zip(folders));
         let search = ["$UNSET/bin", "$HIP_PATH/bin", "$PROGRAMFILES/AMD/ROCm/*/bin"].map(String::from);
         let in_order = [
             "path",
@@ -113,18 +125,16 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let present = scratch.path().display().to_string();
         let libraries = [format!("{present}/absent"), present.clone()];
-        let under = |own: &str| Variables::default().with(&BTreeMap::from([(LIBRARY_PATH.into(), own.into())]));
-        assert_eq!(library_path(&libraries, &under("/own")).unwrap().1, *format!("/own:{present}"));
-        assert_eq!(library_path(&libraries, &under("")).unwrap().1, *present);
-        assert_eq!(library_path(&libraries[..1], &under("/own")), None);
+        assert_eq!(library_path(&libraries, &only(LIBRARY_PATH, "/own")).unwrap(), *format!("/own:{present}"));
+        assert_eq!(library_path(&libraries, &only(LIBRARY_PATH, "")).unwrap(), *present);
+        assert_eq!(library_path(&libraries[..1], &only(LIBRARY_PATH, "/own")), None);
     }
 
     #[test]
     fn linux_never_takes_the_windows_program_of_the_same_name() {
         let scratch = tempfile::tempdir().unwrap();
         install(&scratch.path().join("amd-smi.exe"));
-        let variables =
-            Variables::default().with(&BTreeMap::from([("PATH".into(), scratch.path().display().to_string())]));
+        let variables = only("PATH", scratch.path());
         assert_eq!(find("amd-smi", &[], None, &variables, Os::Linux), None);
         assert!(find("amd-smi", &[], None, &variables, Os::Windows).is_some());
     }

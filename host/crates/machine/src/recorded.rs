@@ -9,7 +9,7 @@ use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
 
 use crate::device_number::DeviceNumber;
-use crate::interface::Machine;
+use crate::interface::{Machine, folder_names};
 use crate::invocation::{Invocation, Run};
 use crate::recording::{Content, Recording};
 use crate::stopwatch::Stopwatch;
@@ -50,16 +50,15 @@ impl Machine for Recorded {
             return Err(replay(error));
         }
         let prefix = format!("{}/", folder.trim_end_matches('/'));
-        let devices = devices.iter().flat_map(|devices| children(devices, &prefix));
-        let names: BTreeSet<&str> = children(files, &prefix)
-            .chain(children(links, &prefix))
-            .chain(children(folders, &prefix))
-            .chain(devices)
-            .collect();
+        let mut names = BTreeSet::from_iter(children(files, &prefix));
+        names.extend(children(links, &prefix).chain(children(folders, &prefix)));
+        if let Some(devices) = devices {
+            names.extend(children(devices, &prefix));
+        }
         if names.is_empty() && !folders.contains_key(folder) {
             return Err(ErrorKind::NotFound.into());
         }
-        crate::interface::names(names.into_iter().map(|name| Ok(name.into())))
+        folder_names(names.into_iter().map(|name| Ok(name.into())))
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
@@ -87,7 +86,8 @@ impl Machine for Recorded {
     }
 
     fn access(&self, device: &str) -> Access {
-        self.recording.devices.as_ref().and_then(|devices| devices.get(device).copied()).unwrap_or(Access::Missing)
+        let Some(devices) = &self.recording.devices else { return Access::Missing };
+        devices.get(device).copied().unwrap_or(Access::Missing)
     }
 
     fn device_number(&self, device: &str) -> Option<DeviceNumber> {
@@ -98,17 +98,15 @@ impl Machine for Recorded {
         if self.no_exec {
             return Run::Forbidden;
         }
-        let runs =
-            || self.recording.commands.iter().filter(|recorded| recorded.command == invocation.portable_command());
-        match runs().find(|recorded| recorded.env == invocation.set).or(runs().next()).map(|recorded| &recorded.result)
-        {
-            // An edited recording gets the same treatment as a tool.
-            Some(Run::Finished { stdout, stderr, status }) => {
-                Run::finished(stdout.as_bytes(), stderr.as_bytes(), *status)
-            }
-            Some(Run::Hung { stdout, stderr, seconds }) => Run::hung(stdout.as_bytes(), stderr.as_bytes(), *seconds),
-            Some(other) => other.clone(),
-            None => Run::NotFound,
+        let command = invocation.portable_command();
+        let runs = self.recording.commands.iter().filter(|recorded| recorded.command == command);
+        // The first run that had the same variables, or else the first of all.
+        let Some(recorded) = runs.min_by_key(|recorded| recorded.env != invocation.set) else { return Run::NotFound };
+        match &recorded.result {
+            // An edited recording's output is cleaned and limited as a tool's is.
+            Run::Finished { stdout, stderr, status } => Run::finished(stdout.as_bytes(), stderr.as_bytes(), *status),
+            Run::Hung { stdout, stderr, seconds } => Run::hung(stdout.as_bytes(), stderr.as_bytes(), *seconds),
+            other => other.clone(),
         }
     }
 }

@@ -70,26 +70,29 @@ fn read_result<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Run, D::Err
 impl Recording {
     /// Whether `text` is meant as one, even if it is damaged: JSON with an `os` and `commands` or a `format`'s number.
     pub fn resembles(text: &str) -> bool {
-        let format = text.split_once("\"format\"").map(|(_, rest)| rest.trim_start_matches([':', ' ']));
-        let is_numbered = format.is_some_and(|value| value.starts_with(|c: char| c.is_ascii_digit()));
+        let (_, after_format) = text.split_once("\"format\"").unwrap_or_default();
+        let is_numbered = after_format.trim_start_matches([':', ' ']).starts_with(|c: char| c.is_ascii_digit());
         text.trim_start().starts_with('{') && text.contains("\"os\"") && (is_numbered || text.contains("\"commands\""))
     }
 
-    /// All but the paths and arguments, which are the policy's own words and the keys by which replay finds the rest.
-    pub(crate) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        let files = self.files.values_mut().map(|content| match content {
-            Content::Text(text) => text,
-            Content::Unreadable(error) => &mut error.error,
-        });
-        let outputs = self.commands.iter_mut().flat_map(|command| {
-            let printed = match &mut command.result {
-                Run::Finished { stdout, stderr, .. } | Run::Hung { stdout, stderr, .. } => vec![stdout, stderr],
-                Run::Failed(reason) => vec![reason],
-                Run::NotFound | Run::Forbidden => Vec::new(),
-            };
-            printed.into_iter().chain(command.env.values_mut())
-        });
-        self.env.values_mut().chain(files).chain(self.links.values_mut()).chain(outputs)
+    /// The texts to redact. Paths and arguments are not among them: they are the policy's, and replay looks them up.
+    pub(crate) fn texts(&mut self) -> Vec<&mut String> {
+        let mut texts = Vec::from_iter(self.env.values_mut());
+        for Content::Text(text) | Content::Unreadable(ReadError { error: text, .. }) in self.files.values_mut() {
+            texts.push(text);
+        }
+        texts.extend(self.links.values_mut());
+        for command in &mut self.commands {
+            match &mut command.result {
+                Run::Finished { stdout, stderr, .. } | Run::Hung { stdout, stderr, .. } => {
+                    texts.extend([stdout, stderr])
+                }
+                Run::Failed(reason) => texts.push(reason),
+                Run::NotFound | Run::Forbidden => {}
+            }
+            texts.extend(command.env.values_mut());
+        }
+        texts
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -100,14 +103,14 @@ impl Recording {
 
         let bytes = read_named(path, limits::RECORDING)?;
         let text = text::decode(&bytes);
-        let damaged = || format!("{} is damaged or is not a recording from `whichgpu capture`", path.display());
-        let Header { format } = serde_json::from_str(&text).with_context(damaged)?;
+        let path = path.display();
+        let damaged = format!("{path} is damaged or is not a recording from `whichgpu capture`");
+        let Header { format } = serde_json::from_str(&text).context(damaged.clone())?;
         ensure!(
             format <= FORMAT,
-            "{} has format {format}, which needs a newer whichgpu; this one reads format {FORMAT}",
-            path.display()
+            "{path} has format {format}, which needs a newer whichgpu; this one reads format {FORMAT}"
         );
-        ensure!(format == FORMAT, "{}: there is no format {format}", damaged());
-        serde_json::from_str(&text).with_context(damaged)
+        ensure!(format == FORMAT, "{damaged}: there is no format {format}");
+        serde_json::from_str(&text).context(damaged)
     }
 }

@@ -14,7 +14,7 @@ use whichgpu_core::model::step::Os;
 use whichgpu_core::variables::Variables;
 
 use crate::device_number::DeviceNumber;
-use crate::interface::{Machine, locate};
+use crate::interface::{Machine, expand_variable, folder_names};
 use crate::invocation::{Invocation, Run};
 use crate::stopwatch::Stopwatch;
 use crate::{limited_read, live};
@@ -35,50 +35,57 @@ impl Rooted {
         Ok(Self { path: path.into(), root: root.into(), variables })
     }
 
-    fn inside(&self, path: &str) -> io::Result<PathBuf> {
-        let path = locate(path, &self.variables)?;
+    fn relative(&self, path: &str) -> io::Result<PathBuf> {
+        let path = expand_variable(path, &self.variables)?;
         Ok(if path == "/" { "." } else { path.trim_start_matches('/') }.into())
     }
 
     fn real_path(&self, path: &str) -> io::Result<PathBuf> {
-        Ok(self.path.join(self.root.canonicalize(self.inside(path)?)?))
+        Ok(self.path.join(self.root.canonicalize(self.relative(path)?)?))
     }
 
     /// cap-std refuses every absolute link, but `/opt/rocm` and `/usr/local/cuda` usually are such. One that leads
     /// to something below the folder is followed there, and cap-std still judges the path that results.
-    fn following_links<T>(&self, mut path: PathBuf, act: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
-        let mut outcome = act(&path);
-        for _ in 0..MOST_ABSOLUTE_LINKS {
-            let Some(next) = outcome.as_ref().err().filter(|error| is_escape(error)).and_then(|_| self.rebased(&path))
-            else {
-                break;
-            };
-            (outcome, path) = (act(&next), next);
+    fn following_links<T>(&self, path: &str, act: impl Fn(&Dir, &Path) -> io::Result<T>) -> io::Result<T> {
+        let mut path = self.relative(path)?;
+        for _ in 0..=MOST_ABSOLUTE_LINKS {
+            let outcome = act(&self.root, &path);
+            if !is_escape(&outcome) {
+                return outcome;
+            }
+            let Some(rebased) = self.rebased(&path) else { break };
+            path = rebased;
         }
-        outcome.map_err(name_escape)
+        // cap-std calls an escape "permission denied", which a probe would take for another job's GPU.
+        Err(io::Error::other("a link leads outside the root folder"))
     }
 
-    /// `path` with its first link that escapes replaced by that link's target, if this is there.
+    /// `path` with its first link that escapes replaced by that link's target, if this exists below the folder.
     fn rebased(&self, path: &Path) -> Option<PathBuf> {
-        let escapes = |start: &&Path| self.root.metadata(start).is_err_and(|error| is_escape(&error));
-        let link = path.ancestors().filter(escapes).last()?;
+        let link = path.ancestors().filter(|start| is_escape(&self.root.metadata(start))).last()?;
         let target = link.parent()?.join(self.root.read_link_contents(link).ok()?);
         let target = target.strip_prefix("/").unwrap_or(&target);
-        let is_missing = self.root.symlink_metadata(target).is_err_and(|error| !is_escape(&error));
-        (!is_missing).then(|| target.components().chain(path.components().skip(link.components().count())).collect())
+        let found = self.root.symlink_metadata(target);
+        if found.is_err() && !is_escape(&found) {
+            return None;
+        }
+        Some(target.components().chain(path.components().skip(link.components().count())).collect())
     }
 }
 
-fn is_escape(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none()
+fn is_escape<T>(outcome: &io::Result<T>) -> bool {
+    matches!(outcome, Err(error) if error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none())
 }
 
-/// cap-std calls an escape "permission denied", which a probe would take for another job's GPU.
-fn name_escape(error: io::Error) -> io::Error {
-    if is_escape(&error) {
-        return io::Error::other("a link leads outside the root folder");
+fn open_regular(root: &Dir, path: &Path) -> io::Result<cap_std::fs::File> {
+    // Asked before opening: a link can lead to a device inside the folder, and opening that has effects.
+    if !root.metadata(path)?.is_file() {
+        return Err(files::not_a_regular_file());
     }
-    error
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    cap_std::fs::OpenOptionsExt::custom_flags(&mut options, files::WITHOUT_BLOCKING);
+    root.open_with(path, options.read(true))
 }
 
 impl Machine for Rooted {
@@ -92,38 +99,27 @@ impl Machine for Rooted {
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
-        let entries = self.following_links(self.inside(folder)?, |folder| self.root.read_dir(folder))?;
-        crate::interface::names(entries.map(|entry| Ok(entry?.file_name())))
+        let entries = self.following_links(folder, |root, folder| root.read_dir(folder))?;
+        folder_names(entries.map(|entry| Ok(entry?.file_name())))
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        cap_std::fs::OpenOptionsExt::custom_flags(&mut options, files::WITHOUT_BLOCKING);
-        options.read(true);
-        let open = |path: &Path| {
-            // Before opening: a link can lead to a device inside the folder, and opening that has effects.
-            if !self.root.metadata(path)?.is_file() {
-                return Err(files::not_a_regular_file());
-            }
-            self.root.open_with(path, &options)
-        };
-        limits::STEP_FILE.read(self.following_links(self.inside(path)?, open)?)
+        limits::STEP_FILE.read(self.following_links(path, open_regular)?)
     }
 
-    /// The folder may be a running machine's.
+    /// The folder may be that of a running machine, whose driver can block.
     fn read_within(&self, paths: &[String], limit: Duration) -> Vec<io::Result<Vec<u8>>> {
         let machine = self.clone();
-        limited_read::read_all(paths.into(), limit, move |path| machine.read(path))
+        limited_read::read_all(paths, limit, move |path| machine.read(path))
     }
 
     fn read_link(&self, path: &str) -> Option<String> {
-        let target = self.following_links(self.inside(path).ok()?, |path| self.root.read_link_contents(path));
+        let target = self.following_links(path, |root, path| root.read_link_contents(path));
         target.ok()?.into_os_string().into_string().ok()
     }
 
     fn exists(&self, path: &str) -> bool {
-        self.inside(path).and_then(|path| self.following_links(path, |path| self.root.symlink_metadata(path))).is_ok()
+        self.following_links(path, |root, path| root.symlink_metadata(path)).is_ok()
     }
 
     fn has_devices(&self) -> bool {
@@ -131,7 +127,7 @@ impl Machine for Rooted {
     }
 
     fn access(&self, device: &str) -> Access {
-        self.real_path(device).map_or(Access::Missing, |real| live::access(&real))
+        self.real_path(device).as_deref().map_or(Access::Missing, live::access)
     }
 
     fn device_number(&self, device: &str) -> Option<DeviceNumber> {

@@ -13,8 +13,8 @@ use crate::stopwatch::Stopwatch;
 pub struct Tools<'a> {
     machine: &'a dyn Machine,
     time_left: Duration,
-    /// Programs that hung, and how that is told: other arguments would hang on the same driver. The
-    /// probe tells apart the tools that one shell or interpreter runs.
+    /// The result to give for a tool that has hung: with other arguments it would hang on the same driver. The key is
+    /// its program and its probe, which tells apart the tools that one shell or interpreter runs.
     hung: BTreeMap<(String, ProbeRef), Run>,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Tools<'a> {
 
         let Run::Hung { stdout, seconds, .. } = &run else { return run };
         let without_output = if watch.limit < own_limit { out_of_time() } else { Run::hung(b"", b"", *seconds) };
-        // One that had only the last of the allowance may be sound.
+        // A tool that had only what was left of the shared allowance may not have hung at all.
         if watch.limit >= own_limit.min(limits::TOOL_TIME) {
             self.hung.insert(tool, without_output.clone());
         }

@@ -9,10 +9,13 @@ use std::fs;
 const LOCAL_SOURCES: [&str; 2] = ["files", "systemd"];
 
 pub fn is_only_member(user: u32, group: u32) -> bool {
-    let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let (Ok(users), Ok(groups)) = (read("/etc/passwd"), read("/etc/group")) else { return false };
-    let has_directory = names_a_directory(&read("/etc/nsswitch.conf").unwrap_or_default());
-    is_only_member_in(&users, &groups, has_directory, user, group)
+    let has_directory = names_a_directory(&read("/etc/nsswitch.conf"));
+    is_only_member_in(&read("/etc/passwd"), &read("/etc/group"), has_directory, user, group)
+}
+
+/// A file that cannot be read lists nobody, and then nobody is taken to be alone in a group.
+fn read(path: &str) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
 fn is_only_member_in(users: &str, groups: &str, has_directory: bool, user: u32, group: u32) -> bool {
@@ -36,9 +39,12 @@ fn is_only_member_in(users: &str, groups: &str, has_directory: bool, user: u32, 
             members.extend(listed.split(',').map(str::trim).filter(|member| !member.is_empty()));
         }
     }
-    let are_own = |names: &[&str]| !names.is_empty() && names.iter().all(|name| own_names.contains(name));
+    if members.is_empty() || group_names.is_empty() {
+        return false;
+    }
     // A directory's users may well be in a local group such as `users`, but not in one that is named after a person.
-    are_own(&members) && if has_directory { are_own(&group_names) } else { !group_names.is_empty() }
+    let is_named_after_user = group_names.iter().all(|name| own_names.contains(name));
+    members.iter().all(|name| own_names.contains(name)) && (is_named_after_user || !has_directory)
 }
 
 fn fields(line: &str) -> Vec<&str> {
@@ -50,8 +56,9 @@ fn names_a_directory(nsswitch: &str) -> bool {
         let setting = line.split('#').next().unwrap_or_default();
         let Some((database, sources)) = setting.split_once(':') else { continue };
         // An action in brackets is no source.
-        let is_remote = |source: &str| !source.starts_with('[') && !LOCAL_SOURCES.contains(&source);
-        if matches!(database.trim(), "passwd" | "group" | "initgroups") && sources.split_whitespace().any(is_remote) {
+        let mut sources = sources.split_whitespace();
+        let has_remote = sources.any(|source| !source.starts_with('[') && !LOCAL_SOURCES.contains(&source));
+        if has_remote && matches!(database.trim(), "passwd" | "group" | "initgroups") {
             return true;
         }
     }

@@ -1,6 +1,6 @@
 //! A policy names commands and a cache entry is machine code, so only root and the user may write them.
 
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 mod groups;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

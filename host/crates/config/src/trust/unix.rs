@@ -5,43 +5,48 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use rustix::fs::{StatVfs, StatVfsMountFlags};
+use rustix::fs::{StatVfs, StatVfsMountFlags, fgetxattr, fstatvfs, getxattr, statvfs};
 use rustix::io::Errno;
+
+use super::groups::is_only_member;
 
 const WRITABLE_BY_GROUP: u32 = 0o020;
 const WRITABLE_BY_ALL: u32 = 0o002;
-/// As `/tmp` has them.
+/// The sticky bit and write permission for all, as `/tmp` has them.
 const OPEN_TO_ALL: u32 = 0o1002;
 const ACCESS_LIST: &str = "system.posix_acl_access";
 
 pub fn check_file(file: &File) -> io::Result<()> {
     let metadata = file.metadata()?;
-    check_owner(&metadata, "it", || is_read_only(rustix::fs::fstatvfs(file)))?;
-    check_mode(&metadata, "it", || may_have_list(rustix::fs::fgetxattr(file, ACCESS_LIST, &mut [0_u8; 0])))
+    check_owner(&metadata, "it", || is_read_only(fstatvfs(file)))?;
+    check_mode(&metadata, "it", || may_have_list(fgetxattr(file, ACCESS_LIST, &mut [0_u8; 0])))
 }
 
 pub fn check_folder(folder: &Path) -> io::Result<()> {
     let metadata = folder.metadata()?;
-    let is_read_only = || is_read_only(rustix::fs::statvfs(folder));
-    check_owner(&metadata, "its folder", is_read_only)?;
-    let may_have_list = || may_have_list(rustix::fs::getxattr(folder, ACCESS_LIST, &mut [0_u8; 0]));
-    // Kubernetes gives a ConfigMap's folder the mode 777.
-    check_mode(&metadata, "its folder", may_have_list).or_else(|error| if is_read_only() { Ok(()) } else { Err(error) })
+    check_owner(&metadata, "its folder", || is_read_only(statvfs(folder)))?;
+    match check_mode(&metadata, "its folder", || may_have_list(getxattr(folder, ACCESS_LIST, &mut [0_u8; 0]))) {
+        // Kubernetes gives a ConfigMap's folder the mode 777.
+        Err(_) if is_read_only(statvfs(folder)) => Ok(()),
+        outcome => outcome,
+    }
 }
 
-/// Whether `folder` is, or would be created in, one of another user's: root has the caller's home under `sudo -E`.
+/// Refuses a `folder` that is, or would be created in, another user's: root has the caller's home under `sudo -E`.
 pub fn check_is_not_anothers(folder: &Path) -> io::Result<()> {
-    let folder = std::path::absolute(folder)?;
-    let nearest = folder.ancestors().find_map(|ancestor| Some((ancestor, ancestor.metadata().ok()?)));
-    let Some((path, metadata)) = nearest.filter(|(_, metadata)| metadata.mode() & OPEN_TO_ALL != OPEN_TO_ALL) else {
-        return Ok(());
-    };
-    check_owner(&metadata, &path.to_string_lossy(), || is_read_only(rustix::fs::statvfs(path)))
+    for path in std::path::absolute(folder)?.ancestors() {
+        let Ok(metadata) = path.metadata() else { continue };
+        if metadata.mode() & OPEN_TO_ALL == OPEN_TO_ALL {
+            break;
+        }
+        return check_owner(&metadata, &path.to_string_lossy(), || is_read_only(statvfs(path)));
+    }
+    Ok(())
 }
 
 fn check_owner(metadata: &Metadata, subject: &str, is_read_only: impl Fn() -> bool) -> io::Result<()> {
     let owner = metadata.uid();
-    // Any stranger looks like that too, so whoever set up the namespace must have vouched for the mount.
+    // In a user namespace a stranger looks as root does. A read-only mount shows that its maker has vouched for it.
     if owner == 0 || owner == rustix::process::geteuid().as_raw() || (may_be_root(owner) && is_read_only()) {
         return Ok(());
     }
@@ -49,39 +54,29 @@ fn check_owner(metadata: &Metadata, subject: &str, is_read_only: impl Fn() -> bo
 }
 
 fn check_mode(metadata: &Metadata, subject: &str, may_have_list: impl Fn() -> bool) -> io::Result<()> {
-    let is_private = match metadata.mode() & (WRITABLE_BY_GROUP | WRITABLE_BY_ALL) {
-        0 => true,
+    match metadata.mode() & (WRITABLE_BY_GROUP | WRITABLE_BY_ALL) {
+        0 => Ok(()),
         // With an access list, the group's bits stand for every user and group in that list.
-        WRITABLE_BY_GROUP => !may_have_list() && is_alone_in_group(metadata),
-        _ => false,
-    };
-    if is_private {
-        return Ok(());
+        WRITABLE_BY_GROUP if !may_have_list() && is_alone_in_group(metadata) => Ok(()),
+        _ => refuse(format!("{subject} is writable by others (chmod go-w)")),
     }
-    refuse(format!("{subject} is writable by others (chmod go-w)"))
 }
 
 fn may_have_list(size: rustix::io::Result<usize>) -> bool {
     !matches!(size, Err(Errno::NODATA | Errno::NOTSUP))
 }
 
-#[cfg(target_os = "linux")]
 fn is_alone_in_group(metadata: &Metadata) -> bool {
-    // A namespace also shows every group from outside as one.
-    !may_be_root(metadata.uid()) && super::groups::is_only_member(metadata.uid(), metadata.gid())
-}
-
-/// macOS keeps its users in a directory service, and gives them no groups of their own.
-#[cfg(not(target_os = "linux"))]
-fn is_alone_in_group(_: &Metadata) -> bool {
-    false
+    // macOS keeps its users in a directory service. A user namespace shows every group from outside as one.
+    cfg!(target_os = "linux") && !may_be_root(metadata.uid()) && is_only_member(metadata.uid(), metadata.gid())
 }
 
 /// A user namespace shows every owner from outside as one user.
 fn may_be_root(owner: u32) -> bool {
-    let words = |path| Some(Vec::from_iter(fs::read_to_string(path).ok()?.split_whitespace().map(String::from)));
-    let is_in_a_namespace = words("/proc/self/uid_map").is_some_and(|map| map != ["0", "0", "4294967295"]);
-    is_in_a_namespace && words("/proc/sys/kernel/overflowuid") == Some(vec![owner.to_string()])
+    let Ok(map) = fs::read_to_string("/proc/self/uid_map") else { return false };
+    let is_in_a_namespace = map.split_whitespace().ne(["0", "0", "4294967295"]);
+    let outsider = fs::read_to_string("/proc/sys/kernel/overflowuid").unwrap_or_default();
+    is_in_a_namespace && outsider.trim() == owner.to_string()
 }
 
 fn is_read_only(mount: rustix::io::Result<StatVfs>) -> bool {

@@ -1,8 +1,6 @@
 //! A user's home folder. It can lie anywhere, as `/gpfs/home3/name` does, so no pattern finds every one. In a
 //! container it is also all that names the user.
 
-use std::borrow::Cow;
-
 use anyhow::Result;
 use regex::{Captures, Regex, RegexBuilder};
 
@@ -16,7 +14,6 @@ const COMMON_FOLDERS: &str = "app bin data dev empty etc home lib local mnt none
                               scratch srv sys temp tmp user users usr var work workspace www";
 /// Linux's `PATH_MAX`.
 const LONGEST_PATH: usize = 4096;
-const DISGUISE: &str = "~";
 
 pub struct Home {
     pub path: String,
@@ -24,12 +21,12 @@ pub struct Home {
     spellings: Regex,
 }
 
-/// Those that the rules' variables hold; longest first, because one can hold another.
+/// The homes that the rules' variables hold; longest first, because one can hold another.
 pub fn of_machine(rules: &[Redaction], machine: &dyn Machine) -> Result<Vec<Home>> {
     let mut homes = Vec::new();
     for name in rules.iter().flat_map(|rule| &rule.homes) {
-        if let Some(path) = machine.variables().get(name) {
-            homes.extend(Home::at(path)?);
+        if let Some(home) = Home::at(machine.variables().get(name).unwrap_or_default())? {
+            homes.push(home);
         }
     }
     homes.sort_by_key(|home| std::cmp::Reverse(home.path.len()));
@@ -44,11 +41,11 @@ impl Home {
         }
         let parts = Vec::from_iter(path.trim().split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")));
         let Some(name) = parts.iter().rfind(|part| !is_common(part)) else { return Ok(None) };
-        let user = Word { text: name.to_string(), disguise: Disguise::User };
+        let user = Word::new(name, Disguise::User);
 
         // JSON doubles a backslash, and Windows takes either slash.
-        let mut pattern = Vec::from_iter(parts.iter().map(|part| regex::escape(part))).join(r"[/\\]+");
-        if !parts.first().is_some_and(|first| is_drive(first)) {
+        let mut pattern = Vec::from_iter(parts.iter().copied().map(regex::escape)).join(r"[/\\]+");
+        if !is_drive(parts[0]) {
             pattern.insert_str(0, r"(?:\\*/|\\+)");
         }
         if parts.len() == 1 {
@@ -63,17 +60,19 @@ impl Home {
 
     /// None if the folder does not occur.
     pub fn left_out_of(&self, recording: &Recording) -> Option<Recording> {
-        let disguise = |found: &Captures| if found.get(1).is_some() { &found[0] } else { DISGUISE }.to_owned();
         let mut disguised = recording.clone();
         let mut occurred = false;
         for text in disguised.texts() {
-            if let Cow::Owned(changed) = self.spellings.replace_all(text, disguise) {
-                occurred |= changed != *text;
-                *text = changed;
-            }
+            let changed = self.spellings.replace_all(text, disguise).into_owned();
+            occurred |= changed != *text;
+            *text = changed;
         }
         occurred.then_some(disguised)
     }
+}
+
+fn disguise(found: &Captures) -> String {
+    if found.get(1).is_some() { found[0].into() } else { "~".into() }
 }
 
 fn is_common(part: &str) -> bool {

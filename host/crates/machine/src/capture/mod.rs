@@ -11,7 +11,7 @@ mod words;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use whichgpu_core::model::evidence::Access;
+use whichgpu_core::model::evidence::{Access, ReadError};
 use whichgpu_core::model::step::Step;
 use whichgpu_core::vendors::{Vendors, rules_read};
 use whichgpu_core::{limits, text};
@@ -26,34 +26,34 @@ use crate::tools::Tools;
 use crate::{Machine, Recorded};
 
 /// The recording as JSON, and warnings about what it lacks or still reveals.
-/// `reading` is all that probes make of a machine, which no redaction may change.
-pub fn capture<Reading: PartialEq>(
+/// `answer_of` gives all that the probes make of a machine, which no redaction may change.
+pub fn capture<Answer: PartialEq>(
     machine: &dyn Machine,
     steps: &[Step],
     vendors: &Vendors,
     rules: &[Redaction],
-    reading: impl Fn(&dyn Machine) -> Result<Reading>,
+    answer_of: impl Fn(&dyn Machine) -> Result<Answer>,
 ) -> Result<(String, Vec<String>)> {
     let mut redactor = Redactor::new(rules)?;
     let steps: Vec<&Step> = steps.iter().filter(|step| step.runs_on(machine.os())).collect();
     let mut warnings = Vec::new();
     let mut recording = record(&steps, vendors, machine, &mut warnings)?;
-    let answer = |recording: &Recording| reading(&Recorded::new(recording.clone(), &BTreeMap::new(), false));
     let mut known = words::of_machine(rules, machine);
 
-    // Before the patterns, which would change a part of the path and leave the rest.
+    // Homes go before the patterns, which would change a part of the path and leave the rest.
     for home in homes::of_machine(rules, machine)? {
         if let Some(disguised) = home.left_out_of(&recording) {
-            if answer(&disguised)? == answer(&recording)? {
+            if answer_of(&replay(&disguised))? == answer_of(&replay(&recording))? {
                 recording = disguised;
             } else {
-                let warning = format!("the folder `{}` stays in the recording: probes read that path", home.path);
-                warnings.push(text::clean(&warning));
+                warnings.push(format!("the folder `{}` stays in the recording: probes read that path", home.path));
             }
         }
         known.push(home.user);
     }
-    recording.texts().for_each(|text| redactor.replace_patterns(text));
+    for text in recording.texts() {
+        redactor.replace_patterns(text);
+    }
 
     // A user called `nvidia` or a host called `gfx942` is also a word that probes read.
     known.extend(redactor.learnt_words());
@@ -61,34 +61,35 @@ pub fn capture<Reading: PartialEq>(
     known.extend(words::full_names_of_hosts(&known, &mut recording)?);
     let mut original = None;
     for word in words::with_parts(known) {
-        let mut why_it_stays = None;
+        let (name, mut why_it_stays) = (&word.text, None);
         for reach in word.reaches() {
-            let Some(disguised) = redactor.without_word(&recording, &word, &Finder::new(&word, reach)?) else {
-                break;
-            };
+            let finder = Finder::new(&word, reach)?;
+            let Some(disguised) = redactor.without_word(&recording, &word, &finder) else { break };
             if original.is_none() {
-                original = Some(answer(&recording)?);
+                original = Some(answer_of(&replay(&recording))?);
             }
-            if Some(answer(&disguised)?) == original {
+            if Some(answer_of(&replay(&disguised))?) == original {
                 recording = disguised;
                 break;
             }
             why_it_stays = Some("probes read that word");
         }
-        if why_it_stays.is_none() && recording.texts().any(|text| numbers::is_left_in(text, &word.text)) {
+        if why_it_stays.is_none() && recording.texts().iter().any(|text| numbers::is_left_in(text, name)) {
             why_it_stays = Some("it is also the value of a field");
         }
-        if let Some(reason) = why_it_stays {
-            let warning =
-                format!("the name `{}` stays in the recording, in some or all of its spellings: {reason}", word.text);
-            warnings.push(text::clean(&warning));
+        if let Some(why) = why_it_stays {
+            warnings.push(format!("the name `{name}` stays in the recording, in some or all of its spellings: {why}"));
         }
     }
     let json = serde_json::to_string_pretty(&recording)? + "\n";
     drop(recording);
     let json = text::inert_json(&json);
     check_size(json.len())?;
-    Ok((json, warnings))
+    Ok((json, warnings.iter().map(|warning| text::clean(warning)).collect()))
+}
+
+fn replay(recording: &Recording) -> Recorded {
+    Recorded::new(recording.clone(), &BTreeMap::new(), false)
 }
 
 fn check_size(size: usize) -> Result<()> {
@@ -96,57 +97,29 @@ fn check_size(size: usize) -> Result<()> {
 }
 
 fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &mut Vec<String>) -> Result<Recording> {
-    let named_by_a_step =
-        |name: &str| steps.iter().any(|step| step.env.iter().chain(step.if_env.keys()).any(|own| own == name));
-    let matters = |name: &str| vendors.is_mask(name) || rules_read(name) || named_by_a_step(name);
+    let of_steps = Vec::from_iter(steps.iter().flat_map(|step| step.env.iter().chain(step.if_env.keys()).cloned()));
+    let env = machine
+        .variables()
+        .matching(|name| vendors.is_mask(name) || rules_read(name) || of_steps.contains(&name.into()));
     let mut recording = Recording {
         format: recording::FORMAT,
         os: machine.os(),
-        env: machine.variables().matching(matters),
+        env,
         folders: BTreeMap::new(),
         files: BTreeMap::new(),
         links: BTreeMap::new(),
-        devices: machine.has_devices().then(BTreeMap::new),
+        devices: if machine.has_devices() { Some(BTreeMap::new()) } else { None },
         device_numbers: BTreeMap::new(),
         commands: Vec::new(),
     };
     let mut tools = Tools::new(machine);
     for step in steps {
-        let mut gatherer = Gatherer::new(machine);
         if step.if_device.as_ref().is_some_and(|device| machine.access(device) == Access::Missing) {
             continue;
         }
-        let mut everything = step.without_skipping();
-        everything.devices.extend(step.if_device.clone());
-        everything.files.extend(step.skip_folders.keys().filter(|file| !step.files.contains(file)).cloned());
-        match gatherer.read(&everything) {
-            Ok(evidence) => {
-                recording.files.extend(
-                    evidence
-                        .files
-                        .into_iter()
-                        .map(|(path, text)| (path, text.map_or_else(Content::Unreadable, Content::Text))),
-                );
-                recording.links.extend(evidence.links);
-            }
-            Err(error) => {
-                warnings.push(text::clean(&format!("{}: {error}", step.name)));
-                gatherer.fail_top_folders(&error);
-            }
+        if let Err(error) = record_files(step, machine, &mut recording) {
+            warnings.push(format!("{}: {error}", step.name));
         }
-        if let Some(devices) = &mut recording.devices {
-            for (path, access) in gatherer.devices(&everything) {
-                if access != Access::Missing {
-                    recording.device_numbers.extend(machine.device_number(&path).map(|number| (path.clone(), number)));
-                    devices.insert(path, access);
-                }
-            }
-        }
-        for (folder, error) in gatherer.top_folders {
-            let known = recording.folders.entry(folder).or_default();
-            *known = known.take().or(error);
-        }
-
         let Some(invocation) = Invocation::of(step, machine.variables(), vendors) else { continue };
         let command = invocation.portable_command();
         if !recording.commands.iter().any(|earlier| earlier.command == command && earlier.env == invocation.set) {
@@ -155,7 +128,39 @@ fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &
                 result => recording.commands.push(RecordedCommand { command, env: invocation.set, result }),
             }
         }
-        check_size(recording.texts().map(|text| text.len()).sum())?;
+        check_size(recording.texts().iter().map(|text| text.len()).sum())?;
     }
     Ok(recording)
+}
+
+/// Adds the step's files, links, devices and folders, also those that it would skip. An error says what is lacking.
+fn record_files(step: &Step, machine: &dyn Machine, recording: &mut Recording) -> Result<(), String> {
+    let mut everything = step.without_skipping();
+    if let Some(device) = &step.if_device {
+        everything.devices.push(device.clone());
+    }
+    everything.files.extend(step.skip_folders.keys().filter(|file| !step.files.contains(file)).cloned());
+    let mut gatherer = Gatherer::new(machine);
+    let evidence = gatherer.read(&everything);
+    for (path, access) in gatherer.devices(&everything) {
+        if access == Access::Missing {
+            continue;
+        }
+        if let Some(number) = machine.device_number(&path) {
+            recording.device_numbers.insert(path.clone(), number);
+        }
+        recording.devices.get_or_insert_default().insert(path, access);
+    }
+    // A step that failed must fail on replay too, and not find an empty folder.
+    let failure = evidence.as_ref().err().map(|error| ReadError { error: error.clone(), denied: false });
+    for (folder, error) in gatherer.top_folders {
+        let known = recording.folders.entry(folder).or_default();
+        *known = known.take().or(error).or(failure.clone());
+    }
+    let evidence = evidence?;
+    for (path, text) in evidence.files {
+        recording.files.insert(path, text.map_or_else(Content::Unreadable, Content::Text));
+    }
+    recording.links.extend(evidence.links);
+    Ok(())
 }

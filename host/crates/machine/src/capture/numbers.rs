@@ -27,7 +27,7 @@ pub fn is_name_in_path(before: &str, name: &str, after: &str) -> bool {
     follows_folder || before.ends_with('~') || after.starts_with('@')
 }
 
-/// Also wherever it is no field's value, if it is long.
+/// As in a path, or after a label such as `user:`. A long number is also a name wherever it is no field's value.
 pub fn is_name_in_prose(before: &str, name: &str, after: &str) -> bool {
     if is_name_in_path(before, name, after) {
         return true;
@@ -67,9 +67,10 @@ fn is_value(line: &str, after: &str) -> bool {
     start.ends_with([':', '=', ',', '[']) || is_in_columns || (ends_line && (follows_one_word || start.is_empty()))
 }
 
+/// The end of the last line of `before`.
 fn end_of_line(before: &str) -> &str {
     let near = &before[before.ceil_char_boundary(before.len().saturating_sub(LONGEST_LABEL))..];
-    near.rsplit_once('\n').map_or(near, |(_, line)| line)
+    near.rsplit('\n').next().unwrap_or(near)
 }
 
 fn ends_in_digit(text: &str) -> bool {

@@ -19,7 +19,7 @@ pub struct Redactor {
     rules: Vec<(Regex, Disguise)>,
     /// A random key that is never stored, so that no one can undo the replacement.
     key: RandomState,
-    /// Each name's number.
+    /// The names that were replaced, each with its number: 2 for `user2`.
     names: BTreeMap<Disguise, BTreeMap<String, usize>>,
 }
 
@@ -46,7 +46,9 @@ impl Redactor {
         for word in words {
             let mut changed = word.text.clone();
             self.replace_patterns(&mut changed);
-            all.extend((changed != word.text).then_some(Word { text: changed, disguise: word.disguise }));
+            if changed != word.text {
+                all.push(Word { text: changed, disguise: word.disguise });
+            }
             all.push(word);
         }
         all
@@ -55,10 +57,12 @@ impl Redactor {
     /// The first users and hosts that the patterns found, which may also stand elsewhere.
     pub fn learnt_words(&self) -> Vec<Word> {
         let mut words = Vec::new();
-        for disguise in [Disguise::User, Disguise::Host] {
-            let names = self.names.get(&disguise).into_iter().flatten();
-            let first = names.filter(|(name, number)| **number <= MOST_NAMES_LEARNT && name.len() >= SHORTEST_PART);
-            words.extend(first.map(|(name, _)| Word { text: name.clone(), disguise }));
+        for (&disguise, names) in &self.names {
+            for (name, &number) in names {
+                if disguise != Disguise::Serial && number <= MOST_NAMES_LEARNT && name.len() >= SHORTEST_PART {
+                    words.push(Word { text: name.clone(), disguise });
+                }
+            }
         }
         words
     }
@@ -92,15 +96,11 @@ impl Redactor {
     }
 
     fn disguise(&mut self, secret: &str, disguise: Disguise) -> String {
-        // 0 means "no id", and must go on meaning it.
-        let number = |radix| {
-            u64::from_str_radix(secret, radix).ok().filter(|&id| id != 0).map(|id| self.scramble(&format!("{id:016x}")))
-        };
         let label = match disguise {
             Disguise::Uuid => return self.scramble(secret),
-            Disguise::HexId => return number(16).unwrap_or_else(|| "0".into()),
+            Disguise::HexId => return self.scramble_id(secret, 16),
             Disguise::DecimalId => {
-                return number(10).and_then(|digits| u64::from_str_radix(&digits, 16).ok()).unwrap_or(0).to_string();
+                return u64::from_str_radix(&self.scramble_id(secret, 10), 16).unwrap_or(0).to_string();
             }
             Disguise::Nothing => return String::new(),
             Disguise::Serial => "serial",
@@ -112,17 +112,30 @@ impl Redactor {
         format!("{label}{}", numbers.entry(secret.into()).or_insert(next))
     }
 
+    /// The scrambled number, in hex.
+    fn scramble_id(&self, secret: &str, radix: u32) -> String {
+        match u64::from_str_radix(secret, radix) {
+            // 0 means "no id", and must go on meaning it.
+            Ok(0) | Err(_) => "0".into(),
+            Ok(id) => self.scramble(&format!("{id:016x}")),
+        }
+    }
+
     /// Shifts each hex digit by a keyed hash of those before it, so that a mask's prefix of a UUID
     /// stays a prefix of it, and of no other.
     fn scramble(&self, secret: &str) -> String {
         let mut before = self.key.build_hasher();
-        let upper_case = secret.contains(|c: char| c.is_ascii_uppercase());
-        let shift = |c: char| {
-            let Some(digit) = c.to_digit(16) else { return c };
-            let shifted = char::from_digit((digit + (before.finish() % 16) as u32) % 16, 16).unwrap_or(c);
-            before.write_u32(digit);
-            if upper_case { shifted.to_ascii_uppercase() } else { shifted }
-        };
-        secret.chars().map(shift).collect()
+        let is_upper_case = secret.contains(|c: char| c.is_ascii_uppercase());
+        let digits = if is_upper_case { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
+        let mut scrambled = String::new();
+        for c in secret.chars() {
+            if let Some(digit) = c.to_digit(16) {
+                scrambled.push(digits[(digit as usize + (before.finish() % 16) as usize) % 16].into());
+                before.write_u32(digit);
+            } else {
+                scrambled.push(c);
+            }
+        }
+        scrambled
     }
 }

@@ -43,7 +43,7 @@ pub enum Disguise {
 }
 
 impl Redaction {
-    /// Compiling waits until the rule is needed, so its place is noted now.
+    /// Notes where the rule stands in `file`, for an error in its regex, which is compiled only when it is needed.
     pub fn locate(self, file: &TomlFile) -> Self {
         Self { place: file.place(self.regex.span().start), ..self }
     }
@@ -56,7 +56,7 @@ impl Redaction {
     }
 }
 
-/// Wherever each was written.
+/// Two rules are equal wherever each was written, so `place` is left out.
 impl PartialEq for Redaction {
     fn eq(&self, other: &Self) -> bool {
         (self.regex.get_ref(), self.disguise, &self.env, &self.files, &self.homes)

@@ -16,9 +16,9 @@ use crate::recording::Recording;
 const COMMON_WORDS: [&str; 6] = ["root", "localhost", "build", "user", "host", "serial"];
 /// In an account such as `gpu-ci`, these are no half of a person's name, and every tool prints them.
 const COMMON_PARTS: [&str; 7] = ["gpu", "amd", "nvidia", "intel", "cuda", "rocm", "hip"];
-/// That of a host's full name.
+/// The most characters that a host's full name can have.
 const LONGEST_WORD: usize = 255;
-/// Of a user's name. An initial would also be found in `0x1f` and `gfx90a`.
+/// The shortest part of a user's name that is replaced. An initial would also be found in `0x1f` and `gfx90a`.
 pub const SHORTEST_PART: usize = 3;
 const MOST_FULL_NAMES: usize = 4;
 /// After a host's name: perhaps an interface's, as in `-ib0`, and then labels of which the last is no number.
@@ -40,6 +40,10 @@ pub enum Reach {
 }
 
 impl Word {
+    pub fn new(text: &str, disguise: Disguise) -> Self {
+        Self { text: text.into(), disguise }
+    }
+
     /// The widest first. The second is for when probes read what the first would replace.
     pub fn reaches(&self) -> [Reach; 2] {
         if numbers::is_number(&self.text) {
@@ -59,17 +63,19 @@ pub struct Finder {
 pub fn of_machine(rules: &[Redaction], machine: &dyn Machine) -> Vec<Word> {
     let mut words = Vec::new();
     for rule in rules {
-        let from_files = rule.files.iter().filter_map(|path| Some(text::normalize(&machine.read(path).ok()?)));
-        let values = rule.env.iter().filter_map(|name| machine.variables().get(name)).chain(from_files);
-        words.extend(values.map(|value| Word { text: value.trim().into(), disguise: rule.disguise }));
+        let mut values = Vec::from_iter(rule.env.iter().filter_map(|name| machine.variables().get(name)));
+        for bytes in rule.files.iter().flat_map(|path| machine.read(path)) {
+            values.push(text::normalize(&bytes));
+        }
+        words.extend(values.iter().map(|value| Word::new(value.trim(), rule.disguise)));
     }
     words
 }
 
-/// As they stand in the recording, since other hosts share their domains.
+/// Each host's name with its domain, as the recording has it. The domain must go too, since other hosts share it.
 pub fn full_names_of_hosts(words: &[Word], recording: &mut Recording) -> Result<Vec<Word>> {
     let mut names = BTreeSet::new();
-    for word in words.iter().filter(|word| word.disguise == Disguise::Host && is_telling(word)) {
+    for word in words.iter().filter(|word| word.disguise == Disguise::Host && is_identifying(word)) {
         let finder = Finder::new(word, Reach::AnyCase)?;
         for text in recording.texts() {
             let found = finder.places(text).into_iter().map(|place| text[place].to_lowercase());
@@ -86,29 +92,31 @@ pub fn with_parts(words: Vec<Word>) -> Vec<Word> {
         all.extend(parts(&word));
         all.push(word);
     }
-    all.retain(is_telling);
+    all.retain(is_identifying);
     all.sort_by(|one, other| other.text.len().cmp(&one.text.len()).then(one.cmp(other)));
     all.dedup();
     all
 }
 
 fn parts(whole: &Word) -> Vec<Word> {
-    let word = |text: &str, disguise| Word { text: text.into(), disguise };
     if whole.disguise == Disguise::User {
         // A directory service writes `name@domain`, `DOMAIN\name` or `DOMAIN+name`.
         let (name, domain) = whole.text.split_once('@').unwrap_or((&whole.text, ""));
-        let mut parts = vec![word(domain, Disguise::Host)];
-        parts.extend(parts_of_user(name).into_iter().map(|part| word(part, Disguise::User)));
+        let mut parts = vec![Word::new(domain, Disguise::Host)];
+        parts.extend(parts_of_user(name).into_iter().map(|part| Word::new(part, Disguise::User)));
         return parts;
     }
-    let (first, rest) = whole.text.split_once('.').unwrap_or((&whole.text, ""));
-    let domain = Some(rest).filter(|rest| whole.disguise == Disguise::Host && rest.contains('.'));
-    [first].into_iter().chain(domain).map(|part| word(part, whole.disguise)).collect()
+    let (first, domain) = whole.text.split_once('.').unwrap_or((&whole.text, ""));
+    if whole.disguise == Disguise::Host && domain.contains('.') {
+        return vec![Word::new(first, Disguise::Host), Word::new(domain, Disguise::Host)];
+    }
+    vec![Word::new(first, whole.disguise)]
 }
 
 /// Of `maria_nowak2` these are `maria`, `nowak2` and `nowak`, and of `s4412873` also the number.
 fn parts_of_user(name: &str) -> Vec<&str> {
-    let mut parts = Vec::from_iter(name.rsplit(['\\', '+']).take(1).filter(|account| account.len() >= SHORTEST_PART));
+    let account = name.rsplit(['\\', '+']).next().unwrap_or(name);
+    let mut parts = if account.len() >= SHORTEST_PART { vec![account] } else { Vec::new() };
     for part in name.split(|c: char| !c.is_alphanumeric()) {
         let stem = part.trim_end_matches(|c: char| c.is_ascii_digit());
         let number = &part[stem.len()..];
@@ -128,7 +136,8 @@ fn parts_of_user(name: &str) -> Vec<&str> {
     parts
 }
 
-fn is_telling(word: &Word) -> bool {
+/// Whether the word could identify anyone.
+fn is_identifying(word: &Word) -> bool {
     if numbers::is_number(&word.text) {
         return word.disguise == Disguise::User && (SHORTEST_PART..=LONGEST_WORD).contains(&word.text.len());
     }
@@ -168,10 +177,9 @@ fn stands_apart(before: &str, word: &str, after: &str) -> bool {
 
 /// `al` is no part of `all`, nor `node1` of `node17`, but it is one of `alBuilds`.
 fn run_together(one: Option<char>, other: Option<char>) -> bool {
-    one.zip(other).is_some_and(|(one, other)| {
-        (one.is_alphabetic() && other.is_alphabetic() && !(one.is_lowercase() && other.is_uppercase()))
-            || (one.is_numeric() && other.is_numeric())
-    })
+    let (Some(one), Some(other)) = (one, other) else { return false };
+    let is_camel_case = one.is_lowercase() && other.is_uppercase();
+    (one.is_alphabetic() && other.is_alphabetic() && !is_camel_case) || (one.is_numeric() && other.is_numeric())
 }
 
 #[cfg(test)]
@@ -179,13 +187,13 @@ mod tests {
     use super::*;
 
     fn found(word: &str, disguise: Disguise, text: &str) -> Vec<String> {
-        let finder = Finder::new(&Word { text: word.into(), disguise }, Reach::AnyCase).unwrap();
+        let finder = Finder::new(&Word::new(word, disguise), Reach::AnyCase).unwrap();
         finder.places(text).into_iter().map(|place| text[place].into()).collect()
     }
 
     #[test]
     fn an_initial_is_no_name() {
-        let words = with_parts(vec![Word { text: "john.x.smith".into(), disguise: Disguise::User }]);
+        let words = with_parts(vec![Word::new("john.x.smith", Disguise::User)]);
         assert_eq!(Vec::from_iter(words.iter().map(|word| &word.text)), ["john.x.smith", "smith", "john"]);
     }
 

@@ -18,13 +18,14 @@ pub fn kill(group: Pid, has_orphans: bool) {
     if !(has_members || has_orphans) || !proc_has_our_ids() {
         return;
     }
-    let adopter = has_orphans.then(|| getpid().as_raw_pid());
+    let own_id = getpid().as_raw_pid();
     let mut stopped = HashSet::new();
     for _ in 0..MOST_SEARCHES {
         let known = stopped.len();
         for process in processes() {
             let Some((parent, its_group)) = parent_and_group(process) else { continue };
-            let descends = its_group == group.as_raw_pid() || Some(parent) == adopter || stopped.contains(&parent);
+            let is_adopted = has_orphans && parent == own_id;
+            let descends = its_group == group.as_raw_pid() || is_adopted || stopped.contains(&parent);
             if descends && stopped.insert(process) {
                 send(process, Signal::STOP);
             }
@@ -56,7 +57,7 @@ fn parent_and_group(process: RawPid) -> Option<(RawPid, RawPid)> {
     Some((fields.next()?.parse().ok()?, fields.next()?.parse().ok()?))
 }
 
-/// It may have ended, or be another user's.
+/// Failure is no error: the process may have ended, or be another user's.
 fn send(process: RawPid, signal: Signal) {
     if let Some(process) = Pid::from_raw(process) {
         let _ = kill_process(process, signal);

@@ -11,25 +11,19 @@ use rustix::process::Pid;
 /// Linux's on every architecture; the `libc` crate lacks it.
 const F_SETSIG: libc::c_int = 10;
 
-pub struct KillOnParentExit {
-    _ends: (PipeReader, PipeWriter),
-}
-
-impl KillOnParentExit {
-    #[expect(unsafe_code)]
-    pub fn group(group: Pid) -> io::Result<Self> {
-        let (reader, writer) = io::pipe()?;
-        let settings =
-            [(libc::F_SETOWN, -group.as_raw_pid()), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)];
-        // Either end may be the first to close.
-        for end in [reader.as_raw_fd(), writer.as_raw_fd()] {
-            for (command, value) in settings {
-                // SAFETY: the descriptor is ours, and each command takes a plain number.
-                if unsafe { libc::fcntl(end, command, value) } == -1 {
-                    return Err(io::Error::last_os_error());
-                }
+/// It holds for as long as the caller keeps the two ends of the pipe.
+#[expect(unsafe_code)]
+pub fn arm(group: Pid) -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    let settings = [(libc::F_SETOWN, -group.as_raw_pid()), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)];
+    // Either end may be the first to close.
+    for end in [reader.as_raw_fd(), writer.as_raw_fd()] {
+        for (command, value) in settings {
+            // SAFETY: the descriptor is ours, and each command takes a plain number.
+            if unsafe { libc::fcntl(end, command, value) } == -1 {
+                return Err(io::Error::last_os_error());
             }
         }
-        Ok(Self { _ends: (reader, writer) })
     }
+    Ok((reader, writer))
 }

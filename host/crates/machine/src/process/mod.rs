@@ -2,8 +2,6 @@
 
 #[cfg(target_os = "linux")]
 mod descendants;
-#[cfg(windows)]
-mod error_mode;
 #[cfg(target_os = "linux")]
 mod kill_on_parent_exit;
 #[cfg(target_os = "linux")]
@@ -24,10 +22,10 @@ use std::process::{Command, Stdio};
 use crate::invocation::Run;
 use crate::stopwatch::Stopwatch;
 
-#[cfg(windows)]
-pub use self::error_mode::act_as_the_command_line;
 #[cfg(unix)]
 pub use self::signals::act_as_the_command_line;
+#[cfg(windows)]
+pub use self::supervise::act_as_the_command_line;
 
 pub fn run(mut command: Command, watch: &mut Stopwatch) -> Run {
     if watch.limit.is_zero() {

@@ -1,16 +1,10 @@
 //! A process whose parent has ended passes to init, and nothing then shows that a tool started it. So while a tool
 //! runs, the command line adopts such processes. That is a setting of the whole process, so the library does without.
 
-use std::time::{Duration, Instant};
-
 use rustix::io::Errno;
 use rustix::process::{WaitId, WaitIdOptions, WaitOptions, getpid, set_child_subreaper, wait, waitid};
 
 use super::signals::is_the_command_line;
-
-/// A process that is stuck in a driver outlives SIGKILL.
-const LONGEST_WAIT: Duration = Duration::from_millis(100);
-const PAUSE: Duration = Duration::from_micros(500);
 
 /// While this lives, every child of this process is the tool or one of its descendants.
 pub struct Orphans(());
@@ -35,14 +29,10 @@ pub fn has_children() -> bool {
 impl Drop for Orphans {
     /// Reaps those that were killed, or the next tool would find us with children.
     fn drop(&mut self) {
-        let start = Instant::now();
-        loop {
-            match wait(WaitOptions::NOHANG) {
-                Ok(Some(_)) => {}
-                Ok(None) if start.elapsed() < LONGEST_WAIT => std::thread::sleep(PAUSE),
-                Ok(None) | Err(_) => break,
-            }
-        }
+        super::wait::after_kill(|| {
+            while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+            has_children()
+        });
         let _ = set_child_subreaper(None);
     }
 }

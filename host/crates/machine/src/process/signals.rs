@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::{flag, low_level};
 
-static WANTED: AtomicBool = AtomicBool::new(false);
+static IS_THE_COMMAND_LINE: AtomicBool = AtomicBool::new(false);
 
 struct Handlers {
     no_tool_runs: Arc<AtomicBool>,
@@ -21,15 +21,16 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     if is_ignored(SIGCHLD) {
         let _ = flag::register(SIGCHLD, Arc::default());
     }
-    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|&signal| !is_ignored(signal)) {
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
         // Where a sandbox refuses handlers, detection is still worth more than the clean-up.
-        let _ = flag::register_conditional_default(signal, handlers.no_tool_runs.clone())
-            .and_then(|_| flag::register_usize(signal, handlers.signal.clone(), signal as usize));
+        if !is_ignored(signal) && flag::register_conditional_default(signal, handlers.no_tool_runs.clone()).is_ok() {
+            let _ = flag::register_usize(signal, handlers.signal.clone(), signal as usize);
+        }
     }
     handlers
 });
 
-/// As under `nohup`.
+/// A signal that the caller ignores, as `nohup` does, must stay ignored.
 #[expect(unsafe_code)]
 fn is_ignored(signal: libc::c_int) -> bool {
     // SAFETY: zeros are a valid `sigaction`, and without a new action the call only fills in the old one.
@@ -41,33 +42,37 @@ fn is_ignored(signal: libc::c_int) -> bool {
 
 /// For the command line only: a library must leave its program's signals and children alone.
 pub fn act_as_the_command_line() {
-    WANTED.store(true, SeqCst);
+    IS_THE_COMMAND_LINE.store(true, SeqCst);
 }
 
 /// Whether this process is the command line, which runs one tool at a time and starts nothing else meanwhile.
 pub fn is_the_command_line() -> bool {
-    WANTED.load(SeqCst)
+    IS_THE_COMMAND_LINE.load(SeqCst)
 }
 
 /// Holds signals back until it is dropped.
-pub struct Deferred(Option<&'static Handlers>);
+pub struct Deferred(());
 
 impl Deferred {
     pub fn begin() -> Self {
-        Self(is_the_command_line().then(|| &*HANDLERS).inspect(|handlers| handlers.no_tool_runs.store(false, SeqCst)))
+        if is_the_command_line() {
+            HANDLERS.no_tool_runs.store(false, SeqCst);
+        }
+        Self(())
     }
 
     pub fn arrived(&self) -> bool {
-        self.0.is_some_and(|handlers| handlers.signal.load(SeqCst) != 0)
+        is_the_command_line() && HANDLERS.signal.load(SeqCst) != 0
     }
 }
 
 impl Drop for Deferred {
     fn drop(&mut self) {
-        let Some(handlers) = self.0 else { return };
-        handlers.no_tool_runs.store(true, SeqCst);
+        if is_the_command_line() {
+            HANDLERS.no_tool_runs.store(true, SeqCst);
+        }
         if self.arrived() {
-            let _ = low_level::emulate_default_handler(handlers.signal.load(SeqCst) as i32);
+            let _ = low_level::emulate_default_handler(HANDLERS.signal.load(SeqCst) as i32);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
@@ -15,10 +15,6 @@ use super::wait::{self, Pipes};
 use crate::invocation::Run;
 use crate::stopwatch::Stopwatch;
 
-/// A process that is stuck in a driver outlives even SIGKILL, so it is not waited for any longer.
-const LONGEST_WAIT_AFTER_KILL: Duration = Duration::from_millis(100);
-const PAUSE: Duration = Duration::from_micros(500);
-
 pub fn run(command: &mut Command, watch: &mut Stopwatch) -> io::Result<Run> {
     let signals = Deferred::begin();
     #[cfg(target_os = "linux")]
@@ -27,7 +23,7 @@ pub fn run(command: &mut Command, watch: &mut Stopwatch) -> io::Result<Run> {
     let group = Pid::from_child(&child);
     // Where a sandbox refuses it, detection is still worth more than the clean-up.
     #[cfg(target_os = "linux")]
-    let _guard = super::kill_on_parent_exit::KillOnParentExit::group(group);
+    let _guard = super::kill_on_parent_exit::arm(group);
     // They stay open until the kill: a tool that died of a closed pipe would leave its children without a parent.
     let mut pipes = Polled([child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)]);
     let run = wait::until_done(&mut child, &mut pipes, watch, || signals.arrived());
@@ -36,10 +32,7 @@ pub fn run(command: &mut Command, watch: &mut Stopwatch) -> io::Result<Run> {
     super::descendants::kill(group, orphans.is_some() && super::orphans::has_children());
     // The group is already gone if the tool ended cleanly.
     let _ = kill_process_group(group, Signal::KILL);
-    let killed = Instant::now();
-    while matches!(child.try_wait(), Ok(None)) && killed.elapsed() < LONGEST_WAIT_AFTER_KILL {
-        std::thread::sleep(PAUSE);
-    }
+    wait::after_kill(|| matches!(child.try_wait(), Ok(None)));
     run
 }
 

@@ -55,6 +55,15 @@ pub fn until_done(
     }
 }
 
+/// Waits while a killed process is still there, but not for long: one that is stuck in a driver outlives even SIGKILL.
+#[cfg(unix)]
+pub fn after_kill(mut is_running: impl FnMut() -> bool) {
+    let killed = std::time::Instant::now();
+    while is_running() && killed.elapsed() < 5 * LONGEST_PAUSE {
+        std::thread::sleep(10 * SHORTEST_PAUSE);
+    }
+}
+
 fn exit_status(child: &mut Child) -> io::Result<Option<ExitStatus>> {
     match child.try_wait() {
         // A program that embeds us may ignore SIGCHLD or reap every child. The status is lost, and the output decides.

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use win32job::{ExtendedLimitInfo, Job};
+use windows_sys::Win32::System::Diagnostics::Debug::{GetErrorMode, SEM_FAILCRITICALERRORS, SetErrorMode};
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED};
 
 use super::suspended;
@@ -18,6 +19,14 @@ use crate::stopwatch::Stopwatch;
 
 /// The index of a pipe, and what was read from it.
 type Chunk = io::Result<(usize, Vec<u8>)>;
+
+/// A tool that lacks a DLL shows a dialog and waits for a click, unless the error mode that it inherits forbids that.
+/// The mode is the whole process's, so the library leaves it alone.
+#[expect(unsafe_code)]
+pub fn act_as_the_command_line() {
+    // SAFETY: both calls take and give plain numbers.
+    unsafe { SetErrorMode(GetErrorMode() | SEM_FAILCRITICALERRORS) };
+}
 
 pub fn run(command: &mut Command, watch: &mut Stopwatch) -> io::Result<Run> {
     // Closing the job, or our own end, kills everything in it: a wheel's launcher starts a child.

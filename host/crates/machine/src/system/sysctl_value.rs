@@ -2,8 +2,9 @@
 
 /// A string as it is, an integer in decimal, and anything else in hexadecimal.
 pub fn as_text(bytes: &[u8]) -> String {
-    let string = bytes.strip_suffix(&[0]).and_then(|string| str::from_utf8(string).ok());
-    if let Some(string) = string.filter(|string| !string.contains(char::is_control)) {
+    if let Some(Ok(string)) = bytes.strip_suffix(&[0]).map(str::from_utf8)
+        && !string.contains(char::is_control)
+    {
         format!("{string}\n")
     } else if let Ok(integer) = bytes.try_into() {
         format!("{}\n", i32::from_ne_bytes(integer))
