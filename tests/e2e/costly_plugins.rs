@@ -39,11 +39,17 @@ fn wide() -> Vec<u8> {
     Plugin { items: format!("(func {})", "nop ".repeat(70_000)).leak(), ..Plugin::default() }.component()
 }
 
+/// The plugin takes the place of the probe that reads AMD's driver.
+fn with_plugin(plugin: Vec<u8>) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("config/probes/kfd-topology.wasm", plugin);
+    scratch
+}
+
 #[test]
 fn one_that_passes_a_limit_fails_its_step_and_the_next_runs() {
     for plugin in [tangled(3000), with_tables()] {
-        let scratch = Scratch::new();
-        scratch.write("config/probes/kfd-topology.wasm", plugin);
+        let scratch = with_plugin(plugin);
         let ran = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).run();
         ran.prints_and_warns("gfx942\n", &["kfd-topology.wasm", "limit of 15 s or 768 MiB"]);
     }
@@ -52,8 +58,7 @@ fn one_that_passes_a_limit_fails_its_step_and_the_next_runs() {
 #[test]
 fn without_a_process_a_costly_one_is_not_tried() {
     for plugin in [tangled(1000), with_tables(), with_indirect_calls()] {
-        let scratch = Scratch::new();
-        scratch.write("config/probes/kfd-topology.wasm", plugin);
+        let scratch = with_plugin(plugin);
         let ran = scratch.whichgpu(&["arch", "--no-exec", "--from", &machine("eight-mi300x")]).run();
         ran.prints_and_warns("gfx942\n", &["kfd-topology.wasm", "needs a process"]);
     }
@@ -61,8 +66,7 @@ fn without_a_process_a_costly_one_is_not_tried() {
 
 #[test]
 fn one_that_only_looks_costly_needs_a_process_once() {
-    let scratch = Scratch::new();
-    scratch.write("config/probes/kfd-topology.wasm", wide());
+    let scratch = with_plugin(wide());
     let ask =
         |args: &[&str]| scratch.whichgpu(&["arch", "--from", &machine("renoir-reported-as-90002")]).args(args).run();
     assert_in_order(&ask(&["--no-exec"]).stderr, &["needs a process", "cache fill"]);
@@ -72,12 +76,11 @@ fn one_that_only_looks_costly_needs_a_process_once() {
 
 #[test]
 fn the_library_compiles_only_an_ordinary_one() {
-    let scratch = Scratch::new();
+    let scratch = with_plugin(Plugin::default().component());
     let mut options = options();
     options.from = Some(machine("renoir-reported-as-90002").into());
     options.env.insert("WHICHGPU_CONFIG_DIRS".into(), scratch.path("config"));
     options.env.insert("WHICHGPU_CACHE_DIR".into(), String::new());
-    scratch.write("config/probes/kfd-topology.wasm", Plugin::default().component());
     assert_eq!(whichgpu::detect_with(&options).unwrap().arch().unwrap().to_string(), "gfx90a");
     scratch.write("config/probes/kfd-topology.wasm", wide());
     assert_in_order(&whichgpu::detect_with(&options).unwrap().warnings.concat(), &["needs a process", "cache fill"]);
@@ -86,9 +89,8 @@ fn the_library_compiles_only_an_ordinary_one() {
 #[test]
 fn the_binary_finds_itself_as_a_stand_in_and_without_proc_with_bwrap() {
     for mounts in [&[][..], &["--tmpfs", "/proc"]] {
-        let scratch = Scratch::new();
+        let scratch = with_plugin(wide());
         scratch.unpack("renoir-reported-as-90002");
-        scratch.write("config/probes/kfd-topology.wasm", wide());
         let ran = scratch.on_unpacked(mounts, &[&scratch.link("bin/amdgpu-arch", BINARY)]).run();
         assert_eq!(ran.succeeds().stdout, "gfx90a\n");
     }
@@ -96,8 +98,7 @@ fn the_binary_finds_itself_as_a_stand_in_and_without_proc_with_bwrap() {
 
 #[test]
 fn the_binary_finds_itself_after_its_file_was_replaced() {
-    let scratch = Scratch::new();
-    scratch.write("config/probes/kfd-topology.wasm", wide());
+    let scratch = with_plugin(wide());
     let mut command = scratch.command(&scratch.install(BINARY, "whichgpu"), &["arch", "--from", "-"]);
     let mut ours = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // It compiles nothing before it has read the recording.
@@ -133,8 +134,7 @@ fn child_of(parent: u32) -> Option<String> {
 
 #[test]
 fn the_compiling_process_ends_with_ours() {
-    let scratch = Scratch::new();
-    scratch.write("config/probes/kfd-topology.wasm", tangled(3000));
+    let scratch = with_plugin(tangled(3000));
     let mut ours = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).spawn().unwrap();
     let mut compiler = String::new();
     // It limits itself after it has tied itself to its parent.
@@ -153,10 +153,8 @@ fn the_compiling_process_ends_with_ours() {
 #[test]
 fn one_that_fails_is_compiled_once_with_strace() {
     let scratch = Scratch::new();
-    scratch.write(
-        "config/probes/parse-rocminfo.wasm",
-        wat::parse_str("(component (core module (func (result i32))))").unwrap(),
-    );
+    let invalid = wat::parse_str("(component (core module (func (result i32))))").unwrap();
+    scratch.write("config/probes/parse-rocminfo.wasm", invalid);
     let flags = ["-e", "trace=clone,clone3,fork,vfork", "-o", "calls", BINARY, "policy", "check"];
     let ran = scratch.system("strace", &flags).run();
     ran.fails(2, &["`rocminfo`", "type mismatch", "`rocminfo-override`", "type mismatch"]);

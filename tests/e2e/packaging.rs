@@ -19,11 +19,8 @@ fn install_takes_what_make_release_builds_and_never_a_leftover() {
     let cargo = scratch.script("cargo", "printf '#!/bin/sh\\n# fresh\\n' > $CARGO_TARGET_DIR/release/whichgpu");
     let install = |cargo: &str| {
         scratch.script("target/release/whichgpu", "# a leftover");
-        make_install(&scratch)
-            .arg(format!("CARGO={cargo}"))
-            .env("CARGO_TARGET_DIR", scratch.path("target"))
-            .run()
-            .succeeds();
+        let mut make = make_install(&scratch);
+        make.arg(format!("CARGO={cargo}")).env("CARGO_TARGET_DIR", scratch.path("target")).run().succeeds();
         scratch.read("prefix/bin/whichgpu")
     };
     assert_eq!(install(&cargo), "#!/bin/sh\n# fresh\n");
@@ -41,23 +38,16 @@ fn make_install(scratch: &Scratch) -> Command {
 fn installed(scratch: Scratch, variables: &[&str]) -> Scratch {
     // By a link, since make cannot name a file whose path has a space.
     let binary = scratch.link("built/whichgpu", BINARY);
-    make_install(&scratch)
-        .args([&format!("RELEASE={binary}"), "--assume-old", &binary])
-        .args(variables)
-        .run()
-        .succeeds();
+    let mut make = make_install(&scratch);
+    make.args([&format!("RELEASE={binary}"), "--assume-old", &binary]).args(variables).run().succeeds();
     scratch
 }
 
 #[test]
-fn the_reports_schema_is_installed() {
-    let schema = fs::read_to_string(repository("docs/report.schema.json")).unwrap();
-    assert_eq!(installed(Scratch::new(), &[]).read("prefix/share/whichgpu/report.schema.json"), schema);
-}
-
-#[test]
-fn every_link_of_the_installed_manual_leads_to_an_installed_file() {
+fn the_schema_is_installed_and_every_link_of_the_manual_leads_to_an_installed_file() {
     let scratch = installed(Scratch::new(), &[]);
+    let schema = fs::read_to_string(repository("docs/report.schema.json")).unwrap();
+    assert_eq!(scratch.read("prefix/share/whichgpu/report.schema.json"), schema);
     let pages = Vec::from_iter(glob::glob(&scratch.path("prefix/share/doc/whichgpu/**/*.md")).unwrap().flatten());
     assert!(pages.len() > 10);
     for page in pages {
@@ -104,29 +94,27 @@ fn the_readme_finds_its_pages_in_a_staging_folder_with_a_space() {
     assert!(fs::exists(scratch.path("my stage/etc/whichgpu/policy.d")).unwrap());
 }
 
+/// Runs `script` after including our module.
+fn cmake_script(scratch: &Scratch, script: &str, options: &[&str]) -> Command {
+    let module = repository("examples/cmake/WhichGPU.cmake");
+    scratch.write("detect.cmake", format!("include(\"{}\")\n{script}\n", module.display()));
+    scratch.system("cmake", &[options, &["-P", "detect.cmake"]].concat())
+}
+
 #[test]
 fn a_binary_that_is_gone_or_a_misspelt_word_is_named_with_cmake() {
-    let scratch = Scratch::new();
-    let module = repository("examples/cmake/WhichGPU.cmake");
     for (word, cause) in [("REQUIRED", "cannot run /gone"), ("REQIRED", "not REQIRED")] {
-        scratch.write("detect.cmake", format!("include(\"{}\")\nwhichgpu_detect({word})\n", module.display()));
-        scratch.system("cmake", &["-DWHICHGPU_EXECUTABLE=/gone", "-P", "detect.cmake"]).run().fails(1, &[cause]);
+        let script = format!("whichgpu_detect({word})");
+        cmake_script(&Scratch::new(), &script, &["-DWHICHGPU_EXECUTABLE=/gone"]).run().fails(1, &[cause]);
     }
 }
 
 #[test]
 fn cudaarchs_is_the_users_choice_with_cmake() {
-    let scratch = Scratch::new();
-    let module = repository("examples/cmake/WhichGPU.cmake");
-    let script = format!(
-        "include(\"{}\")\nwhichgpu_detect()\nmessage(STATUS [${{CMAKE_CUDA_ARCHITECTURES}}])",
-        module.display()
-    );
-    scratch.write("detect.cmake", script);
+    let script = "whichgpu_detect()\nmessage(STATUS [${CMAKE_CUDA_ARCHITECTURES}])";
     let options = [format!("-DWHICHGPU_EXECUTABLE={BINARY}"), format!("-DWHICHGPU_OPTIONS=--from;{}", machine("b200"))];
     for (chosen, printed) in [("80", "-- [80]\n"), ("", "-- [100]\n")] {
-        scratch
-            .system("cmake", &[&options[0], &options[1], "-P", "detect.cmake"])
+        cmake_script(&Scratch::new(), script, &[&options[0], &options[1]])
             .env("CUDAARCHS", chosen)
             .run()
             .prints(printed);

@@ -32,10 +32,6 @@ fn finish(scratch: &Scratch, child: Child) -> Ran {
     child.wait_with_output().unwrap().into()
 }
 
-fn ignoring(command: &mut Command, signal: Signal) -> &mut Command {
-    with_action(command, signal, libc::SIG_IGN)
-}
-
 fn with_action(command: &mut Command, signal: Signal, action: libc::sighandler_t) -> &mut Command {
     // SAFETY: one system call, and no allocation.
     unsafe {
@@ -48,7 +44,7 @@ fn with_action(command: &mut Command, signal: Signal, action: libc::sighandler_t
 
 #[test]
 fn with_sigchld_ignored_a_tool_still_answers_and_has_its_status() {
-    let ask = |scratch: &Scratch| ignoring(&mut scratch.whichgpu(&["arch"]), Signal::CHILD).run();
+    let ask = |scratch: &Scratch| with_action(&mut scratch.whichgpu(&["arch"]), Signal::CHILD, libc::SIG_IGN).run();
     ask(&with_rocminfo("PRINT")).prints("gfx90a\n");
     ask(&with_rocminfo("exit 7")).fails(3, &["exit status 7"]);
 }
@@ -57,7 +53,7 @@ fn with_sigchld_ignored_a_tool_still_answers_and_has_its_status() {
 fn an_ignored_signal_stays_ignored() {
     for signal in [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM] {
         let scratch = with_rocminfo(&format!("{WAITING}; PRINT"));
-        let child = start(&scratch, ignoring(&mut scratch.whichgpu(&["arch"]), signal));
+        let child = start(&scratch, with_action(&mut scratch.whichgpu(&["arch"]), signal, libc::SIG_IGN));
         kill_process(Pid::from_child(&child), signal).unwrap();
         finish(&scratch, child).prints("gfx90a\n");
     }

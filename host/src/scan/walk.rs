@@ -23,33 +23,26 @@ pub(crate) struct Progress<'a> {
 pub struct Walk<'a> {
     scanners: &'a [Scanner],
     progress: &'a mut dyn FnMut(Progress),
+    /// The limits on inflating and on fuel grow with it.
+    file_size: u64,
+    /// The names of the members that lead to the file being scanned.
+    path: Vec<String>,
     libraries: Vec<Library>,
+    totals: Totals,
+}
+
+#[derive(Default)]
+struct Totals {
     entries: usize,
     members: usize,
     inflated: u64,
     to_inflate: u64,
-    most_inflated: u64,
     fuel_used: u64,
-    most_fuel: u64,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(scanners: &'a [Scanner], file_size: u64, progress: &'a mut dyn FnMut(Progress)) -> Self {
-        let earned =
-            file_size.saturating_mul(limits::INFLATION_RATIO).saturating_add(limits::BASE_INFLATION.bytes() as u64);
-        let most_inflated = earned.min(limits::MOST_INFLATION_GIB << 30);
-        Self {
-            scanners,
-            progress,
-            libraries: Vec::new(),
-            entries: 0,
-            members: 0,
-            inflated: 0,
-            to_inflate: 0,
-            most_inflated,
-            fuel_used: 0,
-            most_fuel: file_size.saturating_mul(limits::ARCHIVE_FUEL_PER_BYTE).saturating_add(limits::MOST_SCAN_FUEL),
-        }
+        Self { scanners, progress, file_size, path: Vec::new(), libraries: Vec::new(), totals: Totals::default() }
     }
 
     pub fn build(mut self, file: &Window) -> Result<Build, Error> {
@@ -57,11 +50,10 @@ impl<'a> Walk<'a> {
         let scanners = self.scanners_for(&[head])?.concat();
         let Some(contents) = self.scan(&scanners, file)? else {
             let what = if file.size() == 0 { "it is empty" } else { "no scanner knows its format" };
-            return Err(refused(format!(
-                "{what}\nhint: give a library, program, object, code object, PTX file or wheel"
-            )));
+            let hint = "give a library, program, object, code object, PTX file or wheel";
+            return Err(refused(format!("{what}\nhint: {hint}")));
         };
-        let toolkit = self.add(file, contents, &[])?;
+        let toolkit = self.add(file, contents)?;
         self.libraries.sort_by(|one, other| one.member.cmp(&other.member));
         Ok(whichgpu_core::model::build::from_libraries(self.libraries, toolkit))
     }
@@ -107,53 +99,54 @@ impl<'a> Walk<'a> {
     ) -> Result<T, Error> {
         let answer = scanner.start().and_then(|mut instance| {
             let answer = function(&mut instance);
-            self.fuel_used += instance.fuel_used();
+            self.totals.fuel_used += instance.fuel_used();
             answer
         });
         answer.map_err(|crash| refused(format!("the scanner {} {}", scanner.name, crash.describe())))
     }
 
-    /// `path` has the names of the members that lead to `file`. Returns the toolkit that an archive names.
-    fn add(&mut self, file: &Window, contents: Contents, path: &[&str]) -> Result<Option<Toolkit>, Error> {
+    /// Adds the file's GPU code and that of its members. Returns the toolkit that an archive names.
+    fn add(&mut self, file: &Window, contents: Contents) -> Result<Option<Toolkit>, Error> {
         let Contents { bundles, members, toolkits, is_module } = contents;
-        self.check_limits(&members, path.len())?;
+        self.check_limits(&members)?;
         for batch in members.chunks(BATCH_SIZE) {
             let mut heads = Vec::new();
             for member in batch {
                 heads.push(member::head(file, member).map_err(|error| within(member, error))?);
             }
             for (member, scanners) in batch.iter().zip(self.scanners_for(&heads)?) {
-                self.add_member(file, member, &scanners, path).map_err(|error| within(member, error))?;
+                self.add_member(file, member, &scanners).map_err(|error| within(member, error))?;
                 self.check_fuel()?;
             }
         }
         if bundles.is_empty() {
             return Ok(if members.is_empty() { None } else { toolkit::newest(toolkits) });
         }
-        self.entries += bundles.iter().map(|bundle| bundle.entries.len()).sum::<usize>();
-        if self.entries > limits::SCAN_ENTRIES {
+        self.totals.entries += bundles.iter().map(|bundle| bundle.entries.len()).sum::<usize>();
+        if self.totals.entries > limits::SCAN_ENTRIES {
             return Err(refused(format!("the entries are more than the limit of {}", limits::SCAN_ENTRIES)));
         }
-        let member = if path.is_empty() { None } else { Some(path.join("/")) };
+        let member = if self.path.is_empty() { None } else { Some(self.path.join("/")) };
         self.libraries.push(Library { member, toolkit: toolkit::of_code(toolkits, &bundles), bundles, is_module });
         Ok(None)
     }
 
     /// Goes by the stated sizes, so that a bomb is refused before any of it is inflated.
-    fn check_limits(&mut self, members: &[Member], depth: usize) -> Result<(), Error> {
-        if depth >= limits::ARCHIVE_DEPTH && !members.is_empty() {
+    fn check_limits(&mut self, members: &[Member]) -> Result<(), Error> {
+        if self.path.len() >= limits::ARCHIVE_DEPTH && !members.is_empty() {
             return Err(refused(format!("archives are nested deeper than the limit of {}", limits::ARCHIVE_DEPTH)));
         }
-        self.members += members.len();
-        if self.members > limits::SCAN_MEMBERS {
+        self.totals.members += members.len();
+        if self.totals.members > limits::SCAN_MEMBERS {
             return Err(refused(format!("the members are more than the limit of {}", limits::SCAN_MEMBERS)));
         }
-        self.to_inflate = members.iter().map(member::size).fold(self.to_inflate, u64::saturating_add);
-        if self.to_inflate > self.most_inflated {
+        self.totals.to_inflate = members.iter().map(member::size).fold(self.totals.to_inflate, u64::saturating_add);
+        let earned = self.file_size.saturating_mul(limits::INFLATION_RATIO);
+        let most = earned.saturating_add(limits::BASE_INFLATION.bytes() as u64).min(limits::MOST_INFLATION_GIB << 30);
+        if self.totals.to_inflate > most {
+            let (size, limit) = (self.totals.to_inflate.div_ceil(1 << 20), most >> 20);
             return Err(refused(format!(
-                "it would inflate to {} MiB, like a zip bomb; the limit for a file of its size is {} MiB",
-                self.to_inflate.div_ceil(1 << 20),
-                self.most_inflated >> 20
+                "it would inflate to {size} MiB, like a zip bomb; the limit for a file of its size is {limit} MiB"
             )));
         }
         Ok(())
@@ -161,30 +154,27 @@ impl<'a> Walk<'a> {
 
     /// Each member gets fuel of its own, so a small file of many could otherwise take hours.
     fn check_fuel(&self) -> Result<(), Error> {
-        if self.fuel_used > self.most_fuel {
-            return Err(refused(format!("its members take more than the limit of {} instructions", self.most_fuel)));
+        let most = self.file_size.saturating_mul(limits::ARCHIVE_FUEL_PER_BYTE).saturating_add(limits::MOST_SCAN_FUEL);
+        if self.totals.fuel_used > most {
+            return Err(refused(format!("its members take more than the limit of {most} instructions")));
         }
         Ok(())
     }
 
-    fn add_member(
-        &mut self,
-        archive: &Window,
-        member: &Member,
-        scanners: &[&Scanner],
-        path: &[&str],
-    ) -> Result<(), Error> {
+    fn add_member(&mut self, archive: &Window, member: &Member, scanners: &[&Scanner]) -> Result<(), Error> {
+        let totals = &mut self.totals;
         let mut advance = |count: usize| {
-            self.inflated += count as u64;
-            (self.progress)(Progress { member: &member.name, done: self.inflated, total: self.to_inflate });
+            totals.inflated += count as u64;
+            (self.progress)(Progress { member: &member.name, done: totals.inflated, total: totals.to_inflate });
         };
         if scanners.is_empty() {
             return member::verify(archive, member, &mut advance);
         }
         let file = member::extract(archive, member, &mut advance)?;
-        if let Some(contents) = self.scan(scanners, &file)? {
-            self.add(&file, contents, &[path, &[&member.name]].concat())?;
-        }
+        let Some(contents) = self.scan(scanners, &file)? else { return Ok(()) };
+        self.path.push(member.name.clone());
+        self.add(&file, contents)?;
+        self.path.pop();
         Ok(())
     }
 }

@@ -6,25 +6,19 @@ use whichgpu_core::limits::MiB;
 use crate::settings::MEMORY_MIB;
 
 /// One allowance for all of an instance's memories and tables.
+#[derive(Default)]
 pub struct Allowance {
-    bytes_left: usize,
-}
-
-impl Default for Allowance {
-    fn default() -> Self {
-        Self { bytes_left: MiB(MEMORY_MIB).bytes() }
-    }
+    bytes_used: usize,
 }
 
 impl Allowance {
     /// Refusing with an error ends the call at once and names the limit.
     fn take(&mut self, bytes: usize, what: &str) -> wasmtime::Result<bool> {
-        match self.bytes_left.checked_sub(bytes) {
-            Some(left) => self.bytes_left = left,
-            None => {
-                wasmtime::bail!("its {what} grew past the limit of {} for all memories and tables", MiB(MEMORY_MIB))
-            }
+        let (wanted, limit) = (self.bytes_used.saturating_add(bytes), MiB(MEMORY_MIB));
+        if wanted > limit.bytes() {
+            wasmtime::bail!("its {what} grew past the limit of {limit} for all memories and tables");
         }
+        self.bytes_used = wanted;
         Ok(true)
     }
 }

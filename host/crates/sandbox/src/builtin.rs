@@ -18,10 +18,10 @@ pub struct Builtin {
 }
 
 pub enum Embedded {
-    /// For the few probes that every run needs.
+    /// Ready to run, for the few probes that ordinary runs need.
     #[allow(dead_code, reason = "a target may have no native code")]
     Plain(&'static [u8]),
-    /// By zstd, from `size` bytes, with the code of `base` as its dictionary.
+    /// `size` bytes, compressed by zstd with the code of `base` as its dictionary.
     Compressed { bytes: &'static [u8], size: usize, base: Option<&'static Embedded> },
 }
 
@@ -66,5 +66,5 @@ macro_rules! native_code {
     }};
 }
 
-// `BUILTINS`, the probes, `SCANNERS`, and the `ARCHIVE` of both.
+// Defines the tables `BUILTINS` and `SCANNERS`, and the `ARCHIVE` of their components.
 include!(concat!(env!("OUT_DIR"), "/builtins.rs"));

@@ -16,11 +16,7 @@ const LONGEST_NOTE: usize = 1024;
 #[derive(Debug)]
 pub enum Crash {
     OutOfFuel(u64),
-    /// With what the plugin said of it.
-    Panicked {
-        place: String,
-        message: String,
-    },
+    Panicked { place: String, message: String },
     Trapped(String),
     InvalidAnswer(String),
 }
@@ -31,7 +27,7 @@ impl Crash {
         match error.downcast_ref::<Trap>() {
             Some(Trap::OutOfFuel) => Self::OutOfFuel(fuel),
             Some(Trap::StackOverflow) => Self::Trapped("it recursed past the limit of its stack".into()),
-            Some(Trap::UnreachableCodeReached) => last_words(error, store)
+            Some(Trap::UnreachableCodeReached) => panic_note(error, store)
                 .unwrap_or_else(|| Self::Trapped("it panicked (an `unreachable` instruction)".into())),
             // Wasmtime has no types for these two.
             None if cause.contains("fuel") => {
@@ -61,15 +57,18 @@ impl Crash {
     }
 }
 
-fn last_words(error: &wasmtime::Error, store: impl AsContext) -> Option<Crash> {
-    error.downcast_ref::<WasmCoreDump>()?.memories().iter().find_map(|memory| {
+/// The panic that the SDK has noted in the trapped plugin's memory, if there is one.
+fn panic_note(error: &wasmtime::Error, store: impl AsContext) -> Option<Crash> {
+    for memory in error.downcast_ref::<WasmCoreDump>()?.memories() {
         let bytes = memory.data(store.as_context());
-        let start = memchr::memmem::find(bytes, PANIC_MARK)? + PANIC_MARK.len();
-        let note = bytes[start..bytes.len().min(start + LONGEST_NOTE)].split(|&byte| byte == 0).next()?;
-        let note = String::from_utf8_lossy(note);
-        let (place, message) = note.split_once('\n')?;
-        Some(Crash::Panicked { place: text::clean(place), message: text::clean(message) })
-    })
+        let Some(mark) = memchr::memmem::find(bytes, PANIC_MARK) else { continue };
+        let rest = &bytes[mark + PANIC_MARK.len()..];
+        let note = String::from_utf8_lossy(&rest[..rest.len().min(LONGEST_NOTE)]);
+        if let Some((place, message)) = note.split('\0').next()?.split_once('\n') {
+            return Some(Crash::Panicked { place: text::clean(place), message: text::clean(message) });
+        }
+    }
+    None
 }
 
 impl fmt::Display for Crash {

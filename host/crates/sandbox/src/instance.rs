@@ -27,7 +27,7 @@ pub struct Instance<Data: 'static> {
     world: &'static World,
     /// What each allowance of fuel is multiplied by.
     fuel_factor: u64,
-    /// It counts against each call.
+    /// What instantiating took, which each call's allowance is reduced by.
     fuel_for_starting: u64,
     pub fuel_used: u64,
     /// Whether a call has needed more than its plain allowance.
@@ -52,20 +52,18 @@ impl<Data> Instance<Data> {
             Ok((component, bind(&mut store, &component)?))
         });
         let (component, exports) = started.map_err(|error| Crash::from_error(&error, &store, fuel, world))?;
-        let used = fuel.saturating_sub(store.get_fuel().unwrap_or(0));
-        Ok((
-            Self {
-                store,
-                component,
-                trace_reader: None,
-                world,
-                fuel_factor,
-                fuel_for_starting: used,
-                fuel_used: used,
-                has_overdrawn: false,
-            },
-            exports,
-        ))
+        let fuel_used = fuel.saturating_sub(store.get_fuel().unwrap_or(0));
+        let instance = Self {
+            store,
+            component,
+            trace_reader: None,
+            world,
+            fuel_factor,
+            fuel_for_starting: fuel_used,
+            fuel_used,
+            has_overdrawn: false,
+        };
+        Ok((instance, exports))
     }
 
     pub fn data(&mut self) -> &mut Data {
@@ -85,6 +83,7 @@ impl<Data> Instance<Data> {
         answer.map_err(|error| Crash::from_error(&error, &self.store, fuel, self.world))
     }
 
+    /// Reads that part of the record that an instrumented plugin keeps of its run.
     pub fn trace(&mut self, part: &Range<u32>) -> Result<Vec<u8>, Crash> {
         let (component, known) = (self.component, self.trace_reader);
         let (reader, (bytes,)) = self.call(limits::BASE_FUEL, |store| {

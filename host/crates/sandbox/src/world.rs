@@ -11,8 +11,9 @@ const MAJOR_VERSION: u32 = 1;
 
 pub struct World {
     name: &'static str,
-    /// The one that it exports.
+    /// The interface that such a component exports.
     interface: &'static str,
+    /// The limit on the size of its answer.
     pub answer: MiB,
     /// The rule that a call to any other import breaks.
     pub imports: &'static str,
@@ -27,47 +28,43 @@ pub const SCANNER: World = World {
     imports: "a scanner may call no import but `read`",
 };
 
-/// Of a component or a core module. It needs no compiler.
+/// Takes a component or a core module, and needs no compiler. Imports come first, so they tell even a file that is cut.
 pub fn is_scanner(wasm: &[u8]) -> bool {
-    SCANNER.is_named_in(wasm)
+    let mut payloads = Parser::new(0).parse_all(wasm);
+    while let Some(Ok(payload)) = payloads.next() {
+        let names: Vec<&str> = match payload {
+            Payload::ComponentImportSection(imports) => imports.into_iter().flatten().map(|it| it.name.name).collect(),
+            Payload::ComponentExportSection(exports) => exports.into_iter().flatten().map(|it| it.name.name).collect(),
+            Payload::ExportSection(exports) => exports.into_iter().flatten().map(|it| it.name).collect(),
+            _ => continue,
+        };
+        if names.iter().any(|name| name.starts_with("whichgpu:scanner/")) {
+            return true;
+        }
+    }
+    false
 }
 
 impl World {
-    /// Imports come first in a file, so they tell even one that is cut.
-    fn is_named_in(&self, wasm: &[u8]) -> bool {
-        let package = format!("whichgpu:{}/", self.name);
-        Parser::new(0).parse_all(wasm).map_while(Result::ok).any(|payload| match payload {
-            Payload::ComponentImportSection(imports) => {
-                imports.into_iter().map_while(Result::ok).any(|import| import.name.name.starts_with(&package))
-            }
-            Payload::ComponentExportSection(exports) => {
-                exports.into_iter().map_while(Result::ok).any(|export| export.name.name.starts_with(&package))
-            }
-            Payload::ExportSection(exports) => {
-                exports.into_iter().map_while(Result::ok).any(|export| export.name.starts_with(&package))
-            }
-            _ => false,
-        })
-    }
-
     pub fn check_version(&self, component: &Component) -> Result<()> {
         let Self { name, interface, .. } = self;
         let interface = format!("whichgpu:{name}/{interface}@");
         let component_type = component.component_type();
         let exports = component_type.exports(component.engine());
         let versions: Vec<&str> = exports.filter_map(|(export, _)| export.strip_prefix(&interface)).collect();
-        let major = |version: &str| version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-        match versions.first() {
-            _ if versions.iter().any(|version| major(version) == Some(MAJOR_VERSION)) => Ok(()),
-            Some(version) if major(version) > Some(MAJOR_VERSION) => {
-                bail!("it is written for version {version} of the {name} interface, which needs a newer whichgpu")
-            }
-            Some(version) => {
-                bail!(
-                    "it is written for version {version} of the {name} interface; rebuild it for version {MAJOR_VERSION}"
-                )
-            }
-            None => bail!("it is a component of the wrong world: it does not export {interface}{MAJOR_VERSION}.0.0"),
+        if versions.iter().any(|version| major(version) == MAJOR_VERSION) {
+            return Ok(());
         }
+        let Some(version) = versions.first() else {
+            bail!("it is a component of the wrong world: it does not export {interface}{MAJOR_VERSION}.0.0");
+        };
+        if major(version) > MAJOR_VERSION {
+            bail!("it is written for version {version} of the {name} interface, which needs a newer whichgpu");
+        }
+        bail!("it is written for version {version} of the {name} interface; rebuild it for version {MAJOR_VERSION}")
     }
+}
+
+fn major(version: &str) -> u32 {
+    version.split('.').next().unwrap_or_default().parse().unwrap_or(0)
 }

@@ -1,6 +1,9 @@
-//! Tells an ordinary plugin from one that may be costly to compile, for where no process may be started.
+//! Tells an ordinary plugin from one that may be costly to compile, for when no child process bounds the cost.
+//!
+//! Each value that is alive at a branch has to be carried across it. These *crossings* make a function costly.
 
-use wasmparser::{FuncValidator, FunctionBody, Operator, Parser, Payload, ValidPayload, Validator, ValidatorResources};
+use wasmparser::Operator::*;
+use wasmparser::{FuncValidator, FunctionBody, Parser, Payload, ValidPayload, Validator, ValidatorResources};
 
 const LARGEST_CODE: usize = 768 << 10;
 const LARGEST_FUNCTION: usize = 64 << 10;
@@ -11,15 +14,14 @@ const MOST_TABLE_ENTRIES: u64 = 1 << 16;
 /// Components that instantiate each other multiply, and each pair of them can need an adapter.
 const MOST_INNER_COMPONENTS: u32 = 2;
 const MOST_CANONICAL_FUNCTIONS: u32 = 256;
-/// Each value that is alive at a branch has to be carried across it.
 const MOST_CROSSINGS_IN_A_FUNCTION: u64 = 300_000;
 const MOST_CROSSINGS: u64 = 1_500_000;
 const USUAL_STACK: u64 = 16;
-/// In crossings, of an instruction for which the compiler writes a small routine.
-const COST_OF_A_ROUTINE: u64 = 100;
+/// What an instruction counts for, in crossings, if the compiler writes a small routine for it.
+const ROUTINE: u64 = 100;
 
 pub fn looks_low(wasm: &[u8]) -> wasmparser::Result<bool> {
-    // First, since validating has its costs too.
+    // The size is checked first, since counting crossings also takes time.
     Ok(is_small(wasm)? && has_few_crossings(wasm)?)
 }
 
@@ -76,11 +78,15 @@ fn crossings(mut validator: FuncValidator<ValidatorResources>, body: &FunctionBo
     let mut crossings = u64::from(validator.len_locals());
     for operator in body.get_operators_reader()?.into_iter_with_offsets() {
         let (operator, offset) = operator?;
-        let (locals, stack) = (u64::from(validator.len_locals()), u64::from(validator.operand_stack_height()));
+        let stack = u64::from(validator.operand_stack_height());
+        let alive = u64::from(validator.len_locals()) + stack;
         crossings += match &operator {
-            Operator::BrTable { targets } => (locals + stack) * (u64::from(targets.len()) + 1),
-            _ if branches(&operator) => locals + stack,
-            _ if is_a_routine(&operator) => locals + stack + COST_OF_A_ROUTINE,
+            BrTable { targets } => alive * (u64::from(targets.len()) + 1),
+            Block { .. } | Loop { .. } | If { .. } => alive,
+            Br { .. } | BrIf { .. } | BrOnNull { .. } | BrOnNonNull { .. } => alive,
+            MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } | MemoryGrow { .. } => alive + ROUTINE,
+            TableGet { .. } | TableCopy { .. } | TableFill { .. } | TableInit { .. } => alive + ROUTINE,
+            TableGrow { .. } | CallIndirect { .. } | ReturnCallIndirect { .. } => alive + ROUTINE,
             // What is on the stack may be a call's arguments, or a block's.
             _ => stack.saturating_sub(USUAL_STACK),
         };
@@ -90,20 +96,4 @@ fn crossings(mut validator: FuncValidator<ValidatorResources>, body: &FunctionBo
         validator.op(offset, &operator)?;
     }
     Ok(Some(crossings))
-}
-
-fn branches(operator: &Operator) -> bool {
-    use Operator::*;
-    matches!(
-        operator,
-        Block { .. } | Loop { .. } | If { .. } | Br { .. } | BrIf { .. } | BrOnNull { .. } | BrOnNonNull { .. }
-    )
-}
-
-fn is_a_routine(operator: &Operator) -> bool {
-    use Operator::*;
-    let of_memories = matches!(operator, MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } | MemoryGrow { .. });
-    let of_tables =
-        matches!(operator, TableGet { .. } | TableCopy { .. } | TableFill { .. } | TableInit { .. } | TableGrow { .. });
-    of_memories || of_tables || matches!(operator, CallIndirect { .. } | ReturnCallIndirect { .. })
 }

@@ -13,7 +13,7 @@ mod bindings {
     include!(concat!(env!("OUT_DIR"), "/scanner_bindings.rs"));
 }
 
-/// `wit/scanner/scanner.wit` explains the fields of these three.
+/// `wit/scanner/scanner.wit` explains the fields of this, of `Member` and of `Refusal`.
 pub struct Contents {
     pub bundles: Vec<Bundle>,
     /// In the order of their bytes, which lie within the file and do not overlap.
@@ -85,15 +85,16 @@ pub fn contents(answer: wit::Contents, file_size: u64) -> Result<Contents, Refus
 }
 
 fn bundle(bundle: wit::Bundle) -> Result<Bundle, Refusal> {
-    let entries = bundle.entries.into_iter().map(entry).collect::<Result<_, _>>();
-    let unknown = |error| Refusal::new(RefusalKind::Unsupported, &format!("of its GPU code, {error}"));
-    Ok(Bundle { entries: entries.map_err(unknown)?, is_stub: bundle.stub })
+    match bundle.entries.into_iter().map(entry).collect() {
+        Ok(entries) => Ok(Bundle { entries, is_stub: bundle.stub }),
+        Err(error) => Err(Refusal::new(RefusalKind::Unsupported, &format!("of its GPU code, {error}"))),
+    }
 }
 
 fn entry(entry: wit::Entry) -> Result<Entry, whichgpu_core::Error> {
     Ok(Entry {
         target: entry.target.parse()?,
-        version: entry.ptx_version.map(|version| version.parse()).transpose()?,
+        version: entry.ptx_version.as_deref().map(str::parse).transpose()?,
         is_compressed: entry.compressed,
     })
 }

@@ -76,13 +76,10 @@ impl Scanner {
 
     /// For a caller that wants several calls of one instance.
     pub fn start(&self) -> Result<ScannerInstance, Crash> {
-        let (instance, exports) = Instance::start(
-            self.prepared.instance_pre(),
-            Reading::nothing(),
-            &SCANNER,
-            self.fuel_factor,
-            |store, instance| contract::Exports::new(store, instance),
-        )?;
+        let (prepared, reading) = (self.prepared.instance_pre(), Reading::nothing());
+        let (instance, exports) = Instance::start(prepared, reading, &SCANNER, self.fuel_factor, |store, instance| {
+            contract::Exports::new(store, instance)
+        })?;
         Ok(ScannerInstance { instance, exports })
     }
 }

@@ -1,7 +1,7 @@
 //! The bytes that a scanner is given.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// How much of a longer file `recognizes` is shown.
@@ -10,23 +10,21 @@ pub const HEAD_SIZE: usize = 4096;
 /// A range of a file or of memory, beyond which nothing can be read. Reading moves its start.
 #[derive(Clone)]
 pub struct Window {
-    bytes: Arc<Bytes>,
+    source: Arc<Mutex<dyn Source>>,
     start: u64,
     size: u64,
 }
 
-enum Bytes {
-    File(Mutex<File>),
-    Memory(Vec<u8>),
-}
+trait Source: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Source for T {}
 
 impl Window {
     pub fn of_file(file: File) -> io::Result<Self> {
-        Ok(Self { start: 0, size: file.metadata()?.len(), bytes: Arc::new(Bytes::File(file.into())) })
+        Ok(Self { start: 0, size: file.metadata()?.len(), source: Arc::new(Mutex::new(file)) })
     }
 
     pub fn of_bytes(bytes: Vec<u8>) -> Self {
-        Self { start: 0, size: bytes.len() as u64, bytes: Arc::new(Bytes::Memory(bytes)) }
+        Self { start: 0, size: bytes.len() as u64, source: Arc::new(Mutex::new(Cursor::new(bytes))) }
     }
 
     pub fn size(&self) -> u64 {
@@ -36,7 +34,7 @@ impl Window {
     /// As much of that range as there is.
     pub fn part(&self, offset: u64, size: u64) -> Self {
         let offset = offset.min(self.size);
-        Self { bytes: self.bytes.clone(), start: self.start + offset, size: size.min(self.size - offset) }
+        Self { source: self.source.clone(), start: self.start + offset, size: size.min(self.size - offset) }
     }
 
     pub fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
@@ -51,18 +49,12 @@ impl Read for Window {
     /// A file that has shrunk is an error, and not an early end. Errors have the kind `Other`, unlike an inflater's.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.size.min(buffer.len() as u64);
-        let buffer = &mut buffer[..count as usize];
-        match &*self.bytes {
-            Bytes::Memory(bytes) => buffer.copy_from_slice(&bytes[self.start as usize..][..buffer.len()]),
-            Bytes::File(file) => {
-                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                file.seek(SeekFrom::Start(self.start)).map_err(io::Error::other)?;
-                file.read_exact(buffer).map_err(io::Error::other)?;
-            }
-        }
+        let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
+        source.seek(SeekFrom::Start(self.start)).map_err(io::Error::other)?;
+        source.read_exact(&mut buffer[..count as usize]).map_err(io::Error::other)?;
         self.start += count;
         self.size -= count;
-        Ok(buffer.len())
+        Ok(count as usize)
     }
 }
 
