@@ -3,6 +3,7 @@
 
 #![no_main]
 
+use whichgpu_core::saved_output::SavedOutput;
 use whichgpu_probe::{Evidence, Failure, File, Findings, Pair, read};
 
 type Parser = fn(&Evidence) -> Result<Findings, Failure>;
@@ -54,6 +55,9 @@ const PCI_FILES: [&str; 9] = [
 ];
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    // The host removes prefixes before any parser runs.
+    SavedOutput::new(text.into());
+
     let output = Evidence::from_stdout(text);
     OF_OUTPUT.iter().for_each(|parse| check(read(&output, parse)));
 

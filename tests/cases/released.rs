@@ -12,6 +12,10 @@ use crate::support::*;
 /// The codes of doubts that the released machines deserve, and that their release did not know.
 const NEWER_DOUBTS: [&str; 1] = ["not-device-zero"];
 
+/// The released golden cases, each after its probe, whose answers have since gained `host:` keys. They are migrated as a
+/// user's would be, and `e2e`'s `kit` checks that this adds nothing else.
+const CASES_TO_BLESS: [(&str, &str); 1] = [("kfd-topology", "release/cases/kfd-topology/denied-and-missing")];
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Answer {
@@ -47,6 +51,11 @@ fn still_hold(folder: &Path, answers: &[Answer]) {
     let scratch = Scratch::new();
     scratch.system("cp", &["-r", folder.to_str().unwrap(), "release"]).run().succeeds();
     scratch.system("chmod", &["-R", "go-w", "release"]).run().succeeds();
+    for (probe, case) in CASES_TO_BLESS {
+        if Path::new(&scratch.path(case)).exists() {
+            scratch.whichgpu(&["probe", "test", "--bless", probe, case]).run().succeeds();
+        }
+    }
     for answer in answers {
         let mut command = scratch.whichgpu(&answer.args.split(' ').collect::<Vec<_>>());
         let ran = command.current_dir(scratch.path("release")).env("WHICHGPU_CONFIG_DIRS", &answer.config).run();

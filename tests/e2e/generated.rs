@@ -13,6 +13,10 @@ fn is_regenerating() -> bool {
     std::env::var_os("WHICHGPU_REGENERATE").is_some()
 }
 
+fn read(path: &str) -> String {
+    fs::read_to_string(repository(path)).unwrap()
+}
+
 #[track_caller]
 fn assert_is_current(path: &str, wanted: &str) {
     if is_regenerating() {
@@ -27,7 +31,7 @@ fn bindings(wit: &str) -> String {
     let world = resolve.select_world(&[package], None).unwrap();
     let options = wit_bindgen_rust::Opts {
         format: true,
-        runtime_path: Some("crate::runtime".into()),
+        runtime_path: Some("whichgpu_contract::runtime".into()),
         pub_export_macro: true,
         export_macro_name: Some("export_component".into()),
         additional_derive_attributes: vec!["PartialEq".into()],
@@ -45,11 +49,15 @@ fn the_sdks_bindings_are_those_of_the_wit() {
 }
 
 #[test]
-fn the_two_sdks_have_one_runtime() {
-    assert_is_current(
-        "probes/scanner-sdk/src/runtime.rs",
-        &fs::read_to_string(repository("probes/sdk/src/runtime.rs")).unwrap(),
-    );
+fn the_wit_names_every_fact_and_every_kind_of_failure() {
+    let wits = read("wit/probe.wit") + &read("wit/scanner/scanner.wit");
+    let sources = read("probes/sdk/contract/src/facts.rs") + &read("probes/sdk/contract/src/failure.rs");
+    let words = Vec::from_iter(sources.split('"').skip(1).step_by(2));
+    assert!(words.contains(&"host:doubt:") && words.contains(&"several-hidden"));
+    for word in words {
+        let is_a_prefix = word.ends_with(':') && wits.contains(&format!("`{word}"));
+        assert!(is_a_prefix || wits.contains(&format!("`{word}`")) || wits.contains(&format!("\"{word}\"")), "{word}");
+    }
 }
 
 #[test]

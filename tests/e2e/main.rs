@@ -27,6 +27,7 @@ mod kit;
 mod laws;
 mod layers;
 mod limits;
+mod own_probes;
 mod packaging;
 #[path = "../hostile/plugins.rs"]
 mod plugins;

@@ -39,19 +39,14 @@ fn a_new_crate_builds_offline_to_the_same_bytes_anywhere_and_installs_under_dest
 #[test]
 fn the_packaged_sdk_has_its_wit_and_serves_a_crate_in_place_of_the_copy() {
     let scratch = Scratch::new();
-    let packaging = [
-        "package",
-        "--package",
-        "whichgpu-probe",
-        "--allow-dirty",
-        "--locked",
-        "--target-dir",
-        &scratch.path("target"),
-    ];
-    Command::new(env!("CARGO")).args(packaging).current_dir(repository("")).run().succeeds();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["package", "-p", "whichgpu-contract", "-p", "whichgpu-probe", "--allow-dirty", "--locked"]);
+    cargo.args(["--target-dir", &scratch.path("target")]).current_dir(repository("")).run().succeeds();
     let name = concat!("whichgpu-probe-", env!("CARGO_PKG_VERSION"));
-    scratch.write(&format!("registry/{name}/.cargo-checksum.json"), r#"{"files": {}}"#);
-    scratch.system("tar", &["-xf", &format!("target/package/{name}.crate"), "-C", "registry"]).run().succeeds();
+    for name in [name, concat!("whichgpu-contract-", env!("CARGO_PKG_VERSION"))] {
+        scratch.write(&format!("registry/{name}/.cargo-checksum.json"), r#"{"files": {}}"#);
+        scratch.system("tar", &["-xf", &format!("target/package/{name}.crate"), "-C", "registry"]).run().succeeds();
+    }
     assert_eq!(
         scratch.read(&format!("registry/{name}/wit/probe.wit")),
         fs::read_to_string(repository("wit/probe.wit")).unwrap()

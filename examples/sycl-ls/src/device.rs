@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use whichgpu_probe::{Failure, Fields, Gpu, hex, intel, nvidia};
+use whichgpu_probe::{Failure, FailureKind, Fields, Gpu, hex, intel, nvidia};
 
 const VENDORS: [(&str, &str); 4] = [("Intel", "intel"), ("NVIDIA", "nvidia"), ("AMD", "amd"), ("Radeon", "amd")];
 /// The platforms whose `version` is the architecture, and not OpenCL's.
@@ -49,7 +49,7 @@ impl Device<'_> {
                 let target = [self.version, self.name].into_iter().find(|text| text.starts_with("gfx"));
                 Gpu::amd(target.or(stated("amd_gpu_"))).maybe_overridden()
             }
-            None => return Err(Failure::new("unsupported", format!("`{}` is of an unknown vendor", self.name))),
+            None => return Err(Failure::new(FailureKind::Unsupported, format!("`{}` is of an unknown vendor", self.name))),
         };
         // CUDA and HIP give their own version as the driver's.
         let driver = self.driver.starts_with(|c: char| c.is_ascii_digit()).then(|| self.driver.into());

@@ -1,6 +1,6 @@
 //! `vulkaninfo --summary`: a block for each `GPUn:`. It states ids, which the catalog turns into chips.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, number, pci, sections};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Fields, Findings, Gpu, number, pci, sections};
 
 whichgpu_probe::export!(parse);
 
@@ -26,7 +26,7 @@ fn is_heading(line: &str) -> bool {
 fn gpu(device: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
     let name = device.get("deviceName").unwrap_or_default();
     let vendor = device.number("vendorID").and_then(|id| evidence.vendor_of_pci_id(id));
-    let vendor = vendor.ok_or_else(|| Failure::new("unsupported", format!("`{name}` is of an unknown vendor")))?;
+    let vendor = vendor.ok_or_else(|| Failure::new(FailureKind::Unsupported, format!("`{name}` is of an unknown vendor")))?;
     // Only the full output has an address.
     let address = || {
         Some(pci::address(

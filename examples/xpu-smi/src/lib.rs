@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use whichgpu_probe::table::{self, RowEnd};
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Numbered, counts_from, hex, json, pci};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Fields, Findings, Gpu, Numbered, counts_from, hex, json, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -98,14 +98,14 @@ fn why_empty(evidence: &Evidence, documents: &[json::Value]) -> Failure {
     let is_empty = |list: &json::Value| list.is_null() || list.as_array().is_some_and(Vec::is_empty);
     let lists_nothing = documents.iter().filter_map(|document| document.get(LIST)).any(is_empty);
     if lists_nothing || evidence.stdout.contains("No device discovered") {
-        return Failure::new("inconclusive", "xpu-smi lists no Intel GPU, which says nothing of other vendors' GPUs");
+        return Failure::new(FailureKind::Inconclusive, "xpu-smi lists no Intel GPU, which says nothing of other vendors' GPUs");
     }
     if evidence.stdout.contains(ADDRESS_LABEL) && !evidence.stdout.contains(DETAILS) {
-        return Failure::new("truncated", "the output was cut short at its start");
+        return Failure::new(FailureKind::Truncated, "the output was cut short at its start");
     }
     // Saved JSON with nothing but an error could be any tool's.
     match documents.iter().find_map(|document| document.get("error")?.as_str()) {
-        Some(error) if evidence.status.is_some() => Failure::new("tool-error", error),
+        Some(error) if !evidence.is_saved_output() => Failure::new(FailureKind::ToolError, error),
         _ => evidence.refusal("xpu-smi discovery", &[]),
     }
 }

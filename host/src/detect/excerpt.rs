@@ -25,7 +25,7 @@ impl Detector {
         let is_chosen = |step: &&Step| only.map_or(probes.contains(&step.probe), |name| *name == step.name);
         let steps = self.policy.steps.iter().filter(is_chosen);
         let stdout = match Saved::open(path) {
-            Ok(Saved::Output(text)) if !Recording::resembles(&text) => text,
+            Ok(Saved::Output(saved)) if !Recording::resembles(saved.text()) => saved.text().into(),
             // Also what is too large for a tool's output.
             _ => {
                 let machine = self.options.replay(path)?;
@@ -36,7 +36,7 @@ impl Detector {
             }
         };
         let step = steps.min_by_key(|step| !step.if_env.is_empty()).cloned().unwrap_or_default();
-        let evidence = Evidence { stdout, ..Evidence::default() };
+        let evidence = Evidence { stdout, is_saved_output: true, ..Evidence::default() };
         Ok(vec![(
             path.display().to_string(),
             step::complete(evidence, &step, &self.options.variables(), self.catalog.vendors()),

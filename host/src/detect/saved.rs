@@ -13,6 +13,7 @@ use whichgpu_core::model::question::Question;
 use whichgpu_core::model::step::{Os, ProbeRef, Role, Step};
 use whichgpu_core::model::trace::{Attempt, Outcome};
 use whichgpu_core::resolve::Observations;
+use whichgpu_core::saved_output::SavedOutput;
 use whichgpu_core::variables::Variables;
 use whichgpu_core::{Report, limits, text};
 use whichgpu_machine::Rooted;
@@ -23,7 +24,7 @@ use super::detector::Detector;
 use super::step;
 
 pub enum Saved {
-    Output(String),
+    Output(SavedOutput),
     /// A folder that stands for `/`.
     Root(Rooted),
 }
@@ -44,7 +45,7 @@ impl Saved {
         limits::TOOL_OUTPUT
             .check(output.len())
             .map_err(|error| anyhow::anyhow!("cannot read {}: once decoded, {error}", path.display()))?;
-        Ok(Self::Output(output))
+        Ok(Self::Output(SavedOutput::new(output)))
     }
 }
 
@@ -76,7 +77,7 @@ impl Detector {
         if let (Some(failure), Some(cause)) = (&mut report.failure, seen.trace()[0].cause()) {
             failure.message.clone_from(&cause.message);
             failure.tried.clear();
-            if matches!(input, Saved::Output(text) if Recording::resembles(text)) {
+            if matches!(input, Saved::Output(saved) if Recording::resembles(saved.text())) {
                 failure.message = "this is a recording from `whichgpu capture`, and not a tool's output".into();
                 failure.hints = vec!["replay it with `whichgpu --from FILE`".into()];
             }
@@ -118,8 +119,8 @@ impl Detector {
     fn try_step(&self, step: Step, input: &Saved) -> Result<(Step, Outcome)> {
         let probe = self.sandbox.load(&step.probe)?;
         let gathered = match input {
-            Saved::Output(stdout) if stdout.trim().is_empty() => Err("the input is empty".into()),
-            Saved::Output(stdout) => Ok(Evidence { stdout: stdout.clone(), ..Evidence::default() }),
+            Saved::Output(saved) if saved.text().trim().is_empty() => Err("the input is empty".into()),
+            Saved::Output(_) => Ok(Evidence::default()),
             Saved::Root(root) if step.files.is_empty() => Gatherer::new(root).read_everything(),
             Saved::Root(root) => Gatherer::new(root).read(&step.without_skipping()),
         };
@@ -132,7 +133,11 @@ impl Detector {
                 ))
             }
             Ok(evidence) => {
-                step::judge(&probe, &step::complete(evidence, &step, &self.options.variables(), self.catalog.vendors()))
+                let evidence = step::complete(evidence, &step, &self.options.variables(), self.catalog.vendors());
+                step::outcome(match input {
+                    Saved::Output(saved) => probe.parse_saved(saved, &evidence),
+                    Saved::Root(_) => probe.parse(&evidence),
+                })
             }
         };
         Ok((step, outcome))

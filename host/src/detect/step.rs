@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use whichgpu_core::model::cause::{Cause, CauseKind};
 use whichgpu_core::model::evidence::{self, Evidence};
+use whichgpu_core::model::findings::Findings;
 use whichgpu_core::model::step::{Role, Step};
 use whichgpu_core::model::trace::{Attempt, Outcome};
 use whichgpu_core::text;
@@ -13,7 +14,7 @@ use whichgpu_machine::Machine;
 use whichgpu_machine::files::Gatherer;
 use whichgpu_machine::invocation::{Invocation, Run};
 use whichgpu_machine::tools::Tools;
-use whichgpu_sandbox::{Probe, Sandbox};
+use whichgpu_sandbox::{Crash, Sandbox};
 
 /// Attempts steps on one machine, whose tools share one allowance of time.
 pub struct Runner<'a> {
@@ -77,7 +78,7 @@ impl<'a> Runner<'a> {
 
     fn show(&self, step: &Step, Gathered { evidence, abnormal_end }: Gathered) -> Outcome {
         let outcome = match self.sandbox.load(&step.probe) {
-            Ok(probe) => judge(&probe, &evidence),
+            Ok(probe) => outcome(probe.parse(&evidence)),
             Err(error) => Outcome::Failed(Cause::new(CauseKind::BrokenProbe, format!("{error:#}"))),
         };
         match abnormal_end {
@@ -97,8 +98,8 @@ pub fn complete(gathered: Evidence, step: &Step, variables: &Variables, vendors:
     }
 }
 
-pub fn judge(probe: &Probe, evidence: &Evidence) -> Outcome {
-    match probe.parse(evidence) {
+pub fn outcome(answer: Result<Result<Findings, Cause>, Crash>) -> Outcome {
+    match answer {
         Ok(Ok(findings)) => Outcome::Found(findings),
         Ok(Err(cause)) => Outcome::Failed(cause),
         Err(crash) => Outcome::Failed(Cause::new(CauseKind::CrashedProbe, crash.to_string())),

@@ -172,7 +172,7 @@ impl Row<'_> {
             Column::Pci => cell(gpu.pci),
             Column::Kind => cell(gpu.kind),
             Column::Memory => cell(gpu.memory_bytes.map(memory)),
-            Column::Driver => cell(gpu.driver.as_ref().or(gpu.extra.get("kernel_driver"))),
+            Column::Driver => cell(gpu.driver.as_ref().or(gpu.extra.get(whichgpu_core::model::facts::KERNEL_DRIVER.0))),
             Column::Source => format!("{}{}", gpu.source, if gpu.inferred { "+catalog" } else { "" }),
             Column::State => gpu.state.to_string(),
         }

@@ -1,16 +1,16 @@
 //! The first of the step's variables that has a value.
 
-use whichgpu_probe::{Evidence, Failure, Findings, Gpu, Pair};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, Pair};
 
 whichgpu_probe::export!(parse);
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let Some(Pair { key, value }) = evidence.env.iter().find(|variable| !variable.value.trim().is_empty()) else {
-        return Err(Failure::new("unrecognized", "no variable is set"));
+        return Err(Failure::new(FailureKind::Unrecognized, "no variable is set"));
     };
     let (vendor, arch) = declared(value.trim(), evidence).ok_or_else(|| {
         let form = "expected gfx942, sm_90 or VENDOR/NAME such as intel/bmg-g21";
-        Failure::new("bad-setting", format!("{key}={value:?} is ignored: {form}"))
+        Failure::new(FailureKind::BadSetting, format!("{key}={value:?} is ignored: {form}"))
     })?;
     Ok(Findings::new(vec![Gpu { arch: Some(arch.into()), declared: true, ..Gpu::new(vendor) }]))
 }

@@ -1,13 +1,16 @@
 //! `hwmon/hwmonN/tempK_input` in a GPU's PCI folder, in thousandths of a degree Celsius, and
 //! `power/runtime_status`, which says whether reading those would wake it.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Temperature, pci};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Fields, Findings, Gpu, Temperature, pci};
 
 whichgpu_probe::export!(parse);
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if !evidence.stdout.is_empty() {
-        return Err(Failure::new("unrecognized", "this probe reads a folder that holds sys/bus/pci/devices"));
+        return Err(Failure::new(
+            FailureKind::Unrecognized,
+            "this probe reads a folder that holds sys/bus/pci/devices",
+        ));
     }
     let functions = pci::sysfs_gpus(evidence).into_iter();
     Findings::collect(functions.map(|function| function.map(|(gpu, files)| detail(gpu, &files))))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use whichgpu_probe::{Evidence, Failure, Feature, Fields, Findings, Gpu, amd, sections};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Feature, Fields, Findings, Gpu, amd, sections};
 
 whichgpu_probe::export!(parse);
 
@@ -19,7 +19,7 @@ struct Node<'a> {
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let nodes = nodes(evidence);
     if nodes.values().all(|node| node.properties.is_none()) {
-        return Err(Failure::new("unrecognized", "there is no KFD node"));
+        return Err(Failure::new(FailureKind::Unrecognized, "there is no KFD node"));
     }
     let strict = wants_strict_name(evidence)?;
     let mut devices = Vec::new();
@@ -33,17 +33,20 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     for (number, node) in nodes {
         let properties = match node.properties {
             Some(Ok(text)) => Fields::from_lines(text, ' '),
-            Some(Err(failure)) if failure.kind == "denied" => {
+            Some(Err(failure)) if failure.kind == FailureKind::Denied => {
                 denied.push(number.to_string());
                 continue;
             }
             Some(Err(failure)) => {
-                return Err(Failure::new("unreadable", format!("KFD node {number}: {}", failure.message)));
+                return Err(Failure::new(FailureKind::Unreadable, format!("KFD node {number}: {}", failure.message)));
             }
             None => continue,
         };
         let Some(gpu_mark) = properties.number::<u64>("simd_count").or(properties.number("gfx_target_version")) else {
-            return Err(Failure::new("truncated", format!("KFD node {number} was cut short: it has no simd_count")));
+            return Err(Failure::new(
+                FailureKind::Truncated,
+                format!("KFD node {number} was cut short: it has no simd_count"),
+            ));
         };
         if gpu_mark == 0 {
             usable_nodes += 1;
@@ -51,7 +54,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         }
         let minor: Option<u32> = properties.number("drm_render_minor");
         if minor.map_or(minors_are_stated, |minor| (1..FIRST_RENDER_MINOR).contains(&minor)) {
-            return Err(Failure::new("truncated", format!("KFD node {number} was cut short in drm_render_minor")));
+            return Err(Failure::new(
+                FailureKind::Truncated,
+                format!("KFD node {number} was cut short in drm_render_minor"),
+            ));
         }
         let render_node = minor.map(|minor| format!("/dev/dri/renderD{minor}"));
         let unreachable =
@@ -104,7 +110,7 @@ fn wants_strict_name(evidence: &Evidence) -> Result<Option<bool>, Failure> {
         Some("opt-out") => Ok(Some(disabled != Some("1"))),
         None | Some("opt-in") => Ok(Some(disabled == Some("0"))),
         Some(other) => Err(Failure::new(
-            "bad-setting",
+            FailureKind::BadSetting,
             format!("the setting `strict` is \"opt-out\" or \"opt-in\", not `{other}`"),
         )),
     }
@@ -113,16 +119,16 @@ fn wants_strict_name(evidence: &Evidence) -> Result<Option<bool>, Failure> {
 fn gpu(properties: &Fields, strict: Option<bool>, evidence: &Evidence) -> Result<Gpu, Failure> {
     let vendor = match properties.number::<u32>("vendor_id") {
         None | Some(0 | 0x1002) => "amd",
-        Some(id) => evidence
-            .vendor_of_pci_id(id)
-            .ok_or_else(|| Failure::new("unsupported", format!("a KFD node of the unknown PCI vendor {id:04x}")))?,
+        Some(id) => evidence.vendor_of_pci_id(id).ok_or_else(|| {
+            Failure::new(FailureKind::Unsupported, format!("a KFD node of the unknown PCI vendor {id:04x}"))
+        })?,
     };
     let device_id = properties.number("device_id");
     let capability: Option<u64> = properties.number("capability");
     let revision = capability.map(|bits| (bits >> 22) as u32 & 15);
     let version = true_version(properties.number("gfx_target_version").unwrap_or(0), device_id);
     if version == 120500 && revision.is_none() {
-        return Err(Failure::new("truncated", "a KFD node of gfx1250 was cut short before its stepping"));
+        return Err(Failure::new(FailureKind::Truncated, "a KFD node of gfx1250 was cut short before its stepping"));
     }
     let has_two_names = version == 120500 && revision == Some(0);
     let suffix = if has_two_names && strict != Some(false) { "-strict" } else { "" };

@@ -1,6 +1,6 @@
 //! `/system/sysctl`: on Apple silicon the only GPU is the processor's own.
 
-use whichgpu_probe::{Evidence, Failure, Findings, Gpu, apple};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, apple};
 
 whichgpu_probe::export!(parse);
 
@@ -8,7 +8,7 @@ const FOLDER: &str = "/system/sysctl/";
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if !evidence.files.iter().any(|file| file.path.starts_with(FOLDER)) {
-        return Err(Failure::new("unrecognized", format!("this probe reads {FOLDER}")));
+        return Err(Failure::new(FailureKind::Unrecognized, format!("this probe reads {FOLDER}")));
     }
     let brand = value(evidence, "machdep.cpu.brand_string")?.unwrap_or_default();
     let is_virtual = value(evidence, "kern.hv_vmm_present")?.is_some_and(|flag| flag != "0")
@@ -16,10 +16,13 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         || brand.contains("(Virtual)");
     // A guest's paravirtual GPU can lack what its host's chip has.
     if is_virtual {
-        return Err(Failure::new("inconclusive", "this is a virtual machine, whose GPU is not its processor's"));
+        return Err(Failure::new(
+            FailureKind::Inconclusive,
+            "this is a virtual machine, whose GPU is not its processor's",
+        ));
     }
     let Some(arch) = apple::arch(brand) else {
-        return Err(Failure::new("inconclusive", format!("the processor `{brand}` does not tell the GPU")));
+        return Err(Failure::new(FailureKind::Inconclusive, format!("the processor `{brand}` does not tell the GPU")));
     };
     let gpu = Gpu { arch: Some(arch), name: Some(brand.into()), kind: Some(Gpu::kind(true)), ..Gpu::new("apple") };
     Ok(Findings::new(vec![gpu]).having_sought_all_vendors(evidence))
@@ -29,5 +32,5 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
 fn value<'a>(evidence: &'a Evidence, name: &str) -> Result<Option<&'a str>, Failure> {
     let file = evidence.files.iter().find(|file| file.path.strip_prefix(FOLDER) == Some(name));
     let text = file.map(|file| file.text.as_deref().map(str::trim)).transpose();
-    text.map_err(|failure| Failure::new("unreadable", format!("cannot read {name}: {}", failure.message)))
+    text.map_err(|failure| Failure::new(FailureKind::Unreadable, format!("cannot read {name}: {}", failure.message)))
 }

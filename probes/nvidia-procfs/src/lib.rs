@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, pci, sections};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Fields, Findings, Gpu, pci, sections};
 
 whichgpu_probe::export!(parse);
 
@@ -21,7 +21,8 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         let Some(folder) = file.path.strip_suffix("/information").filter(|folder| !folder.ends_with(NOWHERE)) else {
             continue;
         };
-        let unread = |why: &str| Failure::new("unreadable", format!("cannot read {folder}/information: {why}"));
+        let unread =
+            |why: &str| Failure::new(FailureKind::Unreadable, format!("cannot read {folder}/information: {why}"));
         records.push(match file.text.as_ref().map(|text| Fields::from_lines(text, ':')) {
             Ok(fields)
                 if fields.get("Bus Location").is_some()
@@ -66,7 +67,7 @@ fn pasted(evidence: &Evidence) -> Result<Findings, Failure> {
 
 fn gpu(fields: &Fields) -> Gpu {
     let is_excluded = [fields.get("GPU Excluded"), fields.get("Blacklisted")].contains(&Some("Yes"));
-    let exclusion = Failure::new("no-device", "the driver is set to exclude it")
+    let exclusion = Failure::new(FailureKind::NoDevice, "the driver is set to exclude it")
         .with_hint("take it out of the nvidia module's NVreg_ExcludedGpus");
     Gpu {
         name: fields.text("Model").filter(|name| name != "Unknown"),
@@ -152,7 +153,9 @@ impl<'a> Nodes<'a> {
 
     fn test_start(&self, gpu: Gpu, own: Option<&str>) -> Gpu {
         match self.evidence.nvidia_memory_trouble() {
-            Some(trouble) if trouble.kind == "denied" || self.may_be_made == Some(false) => gpu.cannot_start(trouble),
+            Some(trouble) if trouble.kind == FailureKind::Denied || self.may_be_made == Some(false) => {
+                gpu.cannot_start(trouble)
+            }
             _ => match own.and_then(|node| self.evidence.renaming_trouble(node)) {
                 Some(trouble) => gpu.may_not_start(trouble),
                 None => gpu,

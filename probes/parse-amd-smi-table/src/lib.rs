@@ -1,7 +1,7 @@
 //! Plain `amd-smi` since ROCm 7: a boxed table with two lines for each GPU, then the processes.
 
 use whichgpu_probe::table::cells;
-use whichgpu_probe::{Evidence, Failure, Findings, Gpu, Numbered, pci};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, Numbered, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -58,7 +58,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     }
     if gpus.is_empty() && has_head && has_end {
         return Err(Failure::new(
-            "inconclusive",
+            FailureKind::Inconclusive,
             "amd-smi lists no AMD GPU, which says nothing of other vendors' GPUs",
         ));
     }

@@ -2,7 +2,7 @@
 
 mod layouts;
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, apple, hex, intel, number, nvidia, pci};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Fields, Findings, Gpu, apple, hex, intel, number, nvidia, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -53,9 +53,9 @@ fn gpu(device: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
     let vendor_id = device.get("vendor").and_then(|id| id.strip_suffix('h').map_or_else(|| number(id), hex));
     let vendor =
         vendor_id.and_then(|id| evidence.vendor_of_pci_id(id)).map(String::from).or_else(|| vendor_by_name(device));
-    let vendor = vendor
-        .as_deref()
-        .ok_or_else(|| Failure::new("unsupported", format!("the OpenCL device `{name}` is of an unknown vendor")))?;
+    let vendor = vendor.as_deref().ok_or_else(|| {
+        Failure::new(FailureKind::Unsupported, format!("the OpenCL device `{name}` is of an unknown vendor"))
+    })?;
     let named = match vendor {
         // The name is the target, or under rusticl `Product (radeonsi, gfx1150, LLVM …)`.
         "amd" => Gpu::amd(name.split([' ', ',', '(', ')']).find(|word| word.starts_with("gfx"))),

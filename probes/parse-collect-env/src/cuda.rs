@@ -1,6 +1,6 @@
 //! `GPU models and configuration`: the list of `nvidia-smi -L`, or from a ROCm build its current device.
 
-use whichgpu_probe::{Failure, Findings, Gpu, Numbered, nvidia};
+use whichgpu_probe::{Failure, FailureKind, Findings, Gpu, Numbered, nvidia};
 
 use crate::{Report, numbered};
 
@@ -83,7 +83,10 @@ fn current_rocm_device(value: &str, report: &Report) -> Result<Findings, Failure
         None => (value.trim_end_matches(NO_TARGET), None),
     };
     if HYGON_PRODUCTS.iter().any(|product| name.starts_with(product)) {
-        return Err(Failure::new("unsupported", format!("`{name}` is a device of the unknown vendor Hygon")));
+        return Err(Failure::new(
+            FailureKind::Unsupported,
+            format!("`{name}` is a device of the unknown vendor Hygon"),
+        ));
     }
     let gpu = Gpu { name: (!name.is_empty()).then(|| name.into()), ..Gpu::amd(target) }.maybe_overridden();
     let mut findings = Findings::new(vec![gpu]);

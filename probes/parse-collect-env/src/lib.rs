@@ -4,7 +4,7 @@
 mod cuda;
 mod xpu;
 
-use whichgpu_probe::{Evidence, Failure, Findings};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings};
 
 whichgpu_probe::export!(parse);
 
@@ -50,7 +50,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if findings.gpus.is_empty() && has_head && has_tail {
         let message =
             "collect_env names no GPU, but it sees only those that this build of PyTorch or nvidia-smi can use";
-        return Err(Failure::new("inconclusive", message).with_hint("run `whichgpu` on that machine"));
+        return Err(Failure::new(FailureKind::Inconclusive, message).with_hint("run `whichgpu` on that machine"));
     }
     findings.headless_if(!has_head)?.cut_short_if(!has_tail)
 }

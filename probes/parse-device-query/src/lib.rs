@@ -1,6 +1,6 @@
 //! `deviceQuery` and `deviceQueryDrv` from CUDA's samples: `Device 0: "name"`, then labelled lines.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Numbered, number, nvidia, pci, sections};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Fields, Findings, Gpu, Numbered, number, nvidia, pci, sections};
 
 whichgpu_probe::export!(parse);
 
@@ -22,7 +22,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     for device in sections(text, |line| heading(line).is_some()) {
         let Some((number, name)) = device.lines().next().and_then(heading) else { continue };
         if OTHER_MAKERS.iter().any(|maker| name.contains(maker)) {
-            return Err(Failure::new("unsupported", format!("`{name}` only poses as a CUDA device")));
+            return Err(Failure::new(FailureKind::Unsupported, format!("`{name}` only poses as a CUDA device")));
         }
         gpus.add(number.into(), Gpu { name: Some(name.into()), ..gpu(device) });
     }
@@ -34,7 +34,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         }
     }
     if let Some(complaint) = complaint(text).filter(|_| gpus.is_empty()) {
-        return Err(Failure::new("tool-error", complaint));
+        return Err(Failure::new(FailureKind::ToolError, complaint));
     }
 
     let announced = text.lines().find_map(announced_count);

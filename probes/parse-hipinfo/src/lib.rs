@@ -1,7 +1,8 @@
 //! `hipInfo`: a section for each `device#`.
 
 use whichgpu_probe::{
-    Evidence, Failure, Fields, Findings, Gpu, counts_from, hex, number, pci, repeats, sections, without_repeats,
+    Evidence, Failure, FailureKind, Fields, Findings, Gpu, counts_from, hex, number, pci, repeats, sections,
+    without_repeats,
 };
 
 whichgpu_probe::export!(parse);
@@ -10,7 +11,7 @@ const NO_DEVICE: &str = "no ROCm-capable device is detected";
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if evidence.stdout.contains("compiler: nvcc") {
-        return Err(Failure::new("unsupported", "this hipInfo was built for NVIDIA GPUs"));
+        return Err(Failure::new(FailureKind::Unsupported, "this hipInfo was built for NVIDIA GPUs"));
     }
     let devices: Vec<&str> = sections(&evidence.stdout, |line| device_number(line).is_some()).collect();
     let Some(last) = devices.last() else {

@@ -3,7 +3,7 @@
 mod layouts;
 
 use layouts::{Function, id};
-use whichgpu_probe::{Evidence, Failure, Findings, Gpu, pci, repeats};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, pci, repeats};
 
 whichgpu_probe::export!(parse);
 
@@ -59,9 +59,8 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let findings = findings.several_outputs_if(several).headless_if(listing.headless)?;
     let findings = findings.cut_short_if(functions.len() < listing.functions.len())?;
     if !findings.gpus.iter().any(Gpu::is_surely_a_gpu) && !would_show_a_gpu(&functions) {
-        return Err(
-            Failure::new("inconclusive", "this part of lspci's list has no GPU").with_hint("pass the whole list")
-        );
+        return Err(Failure::new(FailureKind::Inconclusive, "this part of lspci's list has no GPU")
+            .with_hint("pass the whole list"));
     }
     Ok(findings)
 }

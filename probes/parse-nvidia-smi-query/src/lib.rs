@@ -3,7 +3,7 @@
 mod text;
 mod xml;
 
-use whichgpu_probe::{Evidence, Failure, Findings, Gpu, hex, number, nvidia, pci};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, hex, number, nvidia, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -55,7 +55,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     };
     let attached = log.attached.and_then(number::<usize>);
     if log.cards.is_empty() && attached == Some(0) {
-        return Err(Failure::new("inconclusive", "nvidia-smi sees no GPU, which says nothing of other vendors' GPUs"));
+        return Err(Failure::new(
+            FailureKind::Inconclusive,
+            "nvidia-smi sees no GPU, which says nothing of other vendors' GPUs",
+        ));
     }
 
     if let Some(complaint) = nvidia::complaint(evidence).filter(|_| log.cards.is_empty()) {

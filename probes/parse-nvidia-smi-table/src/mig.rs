@@ -35,6 +35,6 @@ impl Slices {
 
     /// Whether the GPU of this number is in MIG mode and has no slice here.
     pub fn lack(&self, gpu: &Gpu, number: u8) -> bool {
-        gpu.extra.iter().any(|pair| pair.key == "mig_mode") && !self.owners.contains(&number)
+        gpu.is_in_mig_mode() && !self.owners.contains(&number)
     }
 }

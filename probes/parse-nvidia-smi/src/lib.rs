@@ -4,7 +4,7 @@ mod distinct;
 mod list;
 mod query;
 
-use whichgpu_probe::{Evidence, Failure, Findings, nvidia};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, nvidia};
 
 whichgpu_probe::export!(parse);
 
@@ -16,12 +16,13 @@ const OPTIONAL_FIELDS: [&str; 2] = ["fabric.", "mig."];
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     // From saved output, an empty list would say that the machine has no GPU.
-    if evidence.status.is_some() && lacks_an_optional_field(evidence) {
+    if !evidence.is_saved_output() && lacks_an_optional_field(evidence) {
         return Ok(Findings::new(Vec::new()));
     }
     let listing = query::read(&evidence.stdout).or_else(|| list::read(&evidence.stdout));
     let refusal = evidence.refusal("nvidia-smi --query-gpu=… --format=csv (with its header)", &COMPLAINTS);
-    let complaint = nvidia::complaint(evidence).or_else(|| (refusal.kind == "tool-error").then(|| refusal.clone()));
+    let complaint =
+        nvidia::complaint(evidence).or_else(|| (refusal.kind == FailureKind::ToolError).then(|| refusal.clone()));
     let listed = match (listing, &complaint) {
         (Some(listed), None) => listed?,
         (Some(Ok(listed)), Some(_)) => listed,
@@ -32,7 +33,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         return Err(complaint.unwrap_or(refusal));
     }
     // A sandbox may show the tool and none of the driver's files.
-    if let Some(trouble) = evidence.nvidia_memory_trouble().filter(|trouble| trouble.kind == "denied") {
+    if let Some(trouble) = evidence.nvidia_memory_trouble().filter(|trouble| trouble.kind == FailureKind::Denied) {
         findings.gpus = findings.gpus.into_iter().map(|gpu| gpu.cannot_start(trouble.clone())).collect();
     }
     findings

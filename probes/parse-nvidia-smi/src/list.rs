@@ -1,6 +1,6 @@
 //! `-L`: `GPU 0: NAME (UUID: …)`, each followed by its MIG slices, which no query reports.
 
-use whichgpu_probe::{Failure, Findings, Gpu, Pair, has_ellipsis, nvidia, preamble, sections};
+use whichgpu_probe::{Failure, Findings, Gpu, has_ellipsis, nvidia, preamble, sections};
 
 use crate::distinct::DistinctGpus;
 
@@ -90,7 +90,7 @@ fn gpu(section: &str) -> Option<(Option<u32>, Gpu)> {
         uuids.push(uuid);
     }
     if !uuids.is_empty() {
-        gpu.extra = vec![Pair::new("mig", uuids.join(",")), Pair::new("host:mig-profiles", profiles.join(","))];
+        gpu = gpu.with_mig_slices(&uuids, &profiles);
     }
     Some((number.parse().ok(), gpu))
 }

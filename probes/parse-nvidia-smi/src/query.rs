@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use whichgpu_probe::{Failure, Fields, Findings, Gpu, Temperature, csv, hex, nvidia, pci};
+use whichgpu_probe::{Failure, FailureKind, Fields, Findings, Gpu, Temperature, csv, hex, nvidia, pci};
 
 use crate::distinct::DistinctGpus;
 
@@ -63,7 +63,7 @@ pub fn read(text: &str) -> Option<Result<Findings, Failure>> {
     let mut findings = gpus.findings();
     if findings.gpus.is_empty() {
         return Some(Err(match warnings.pop() {
-            Some(unread_row) => Failure::new("inconclusive", unread_row),
+            Some(unread_row) => Failure::new(FailureKind::Inconclusive, unread_row),
             None if has_npu => nvidia::only_an_npu(),
             None => Failure::truncated(),
         }));

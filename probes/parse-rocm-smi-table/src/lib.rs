@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use whichgpu_probe::table::{self, Line};
-use whichgpu_probe::{Evidence, Failure, Findings, Gpu, Numbered, amd, hex, pci};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, Numbered, amd, hex, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -40,7 +40,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
 
     if gpus.is_empty() && has_banner && has_end {
         return Err(Failure::new(
-            "inconclusive",
+            FailureKind::Inconclusive,
             "rocm-smi lists no AMD GPU, which says nothing of other vendors' GPUs",
         ));
     }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, amd, counts_from, number, repeats, sections};
+use whichgpu_probe::{
+    Evidence, Failure, FailureKind, Fields, Findings, Gpu, amd, counts_from, number, repeats, sections,
+};
 
 whichgpu_probe::export!(parse);
 
@@ -19,7 +21,9 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let mut findings = Findings::collect(agents.iter().filter_map(|agent| match agent.get("Device Type")? {
         "CPU" | "DSP" | "AIE" => None,
         "GPU" | "DCU" => Some(gpu(agent, evidence)),
-        other => Some(Err(Failure::new("unsupported", format!("an agent of the unknown device type `{other}`")))),
+        other => {
+            Some(Err(Failure::new(FailureKind::Unsupported, format!("an agent of the unknown device type `{other}`"))))
+        }
     }))?;
     if repeats(&numbers) {
         let mut seen = BTreeSet::new();
@@ -42,7 +46,9 @@ fn refusal(evidence: &Evidence) -> Failure {
     let has_line = |mark: &str| evidence.stdout.lines().any(|line| line.trim_ascii() == mark);
     if refusal.message.contains("Permission denied") {
         refusal.with_hint("join the `render` and `video` groups")
-    } else if refusal.kind == "unrecognized" && (has_line("HSA System Attributes") || has_line("*** Done ***")) {
+    } else if refusal.kind == FailureKind::Unrecognized
+        && (has_line("HSA System Attributes") || has_line("*** Done ***"))
+    {
         Failure::truncated()
     } else {
         refusal

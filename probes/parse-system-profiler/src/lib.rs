@@ -1,6 +1,8 @@
 //! `system_profiler SPDisplaysDataType`: an item for each GPU, with its monitors inside it.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, apple, json, repeats, sections, without_repeats};
+use whichgpu_probe::{
+    Evidence, Failure, FailureKind, Fields, Findings, Gpu, apple, json, repeats, sections, without_repeats,
+};
 
 whichgpu_probe::export!(parse);
 
@@ -26,7 +28,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
 
 /// Every Mac has a GPU.
 fn lists_nothing() -> Failure {
-    Failure::new("inconclusive", "system_profiler lists nothing, as in a virtual machine that does have a GPU")
+    Failure::new(
+        FailureKind::Inconclusive,
+        "system_profiler lists nothing, as in a virtual machine that does have a GPU",
+    )
 }
 
 fn starts_item(line: &str) -> bool {
@@ -106,12 +111,15 @@ fn device_id(item: &Fields, label: &str) -> Option<u16> {
 fn gpu(item: &Fields, [model, vendor, id, cores]: [&str; 4]) -> Result<Gpu, Failure> {
     let name = item.get(model).unwrap_or_default();
     if name.contains("Paravirtual") {
-        return Err(Failure::new("inconclusive", "a virtual machine shares a GPU of its host, and hides which"));
+        return Err(Failure::new(
+            FailureKind::Inconclusive,
+            "a virtual machine shares a GPU of its host, and hides which",
+        ));
     }
     // `sppci_vendor_Apple`, `AMD (0x1002)` or `Intel`; failing that, the model starts with it.
     let vendor = item.get(vendor).and_then(maker).or_else(|| maker(name));
-    let vendor =
-        vendor.ok_or_else(|| Failure::new("unsupported", format!("the GPU `{name}` is of an unknown vendor")))?;
+    let vendor = vendor
+        .ok_or_else(|| Failure::new(FailureKind::Unsupported, format!("the GPU `{name}` is of an unknown vendor")))?;
     Ok(Gpu {
         arch: apple::arch(name),
         name: item.text(model),

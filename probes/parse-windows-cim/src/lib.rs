@@ -6,7 +6,7 @@ mod table;
 
 use std::collections::BTreeSet;
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, json, nvidia, pci, windows};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Fields, Findings, Gpu, json, nvidia, pci, windows};
 
 use crate::adapters::{Adapters, ID, NAMES, VERSION};
 
@@ -96,7 +96,7 @@ fn gpu(adapter: &Fields, evidence: &Evidence) -> Option<Result<Gpu, Failure>> {
 
 /// Windows's list gives the name, and does not show that Linux can use the GPU.
 fn from_wsl(gpu: Gpu, evidence: &Evidence) -> Gpu {
-    let unproven = Failure::new("no-driver", "Windows lists the GPU, and no runtime in Linux does")
+    let unproven = Failure::new(FailureKind::NoDriver, "Windows lists the GPU, and no runtime in Linux does")
         .with_hint("install the vendor's runtime for WSL, with nvidia-smi, rocminfo or clinfo");
     let unreachable = gpu.unreachable.clone().or(evidence.device_trouble(WSL_DEVICE));
     Gpu { unreachable, ..gpu }.may_not_start_until_detected(unproven)
@@ -126,7 +126,7 @@ fn problem(code: &str) -> Option<Failure> {
         "CM_PROB_FAILED_ADD" => 31,
         "CM_PROB_FAILED_POST_START" => 43,
         name if name.starts_with("CM_PROB_") => {
-            return Some(Failure::new("no-device", format!("Windows reports the problem {name}")));
+            return Some(Failure::new(FailureKind::NoDevice, format!("Windows reports the problem {name}")));
         }
         number => number.parse().ok()?,
     })

@@ -1,14 +1,14 @@
 //! A simple format needs no plugin: `settings.regex` makes a GPU of each match.
 
 use regex::{Captures, RegexBuilder};
-use whichgpu_probe::{Evidence, Failure, Findings, Gpu, hex, nvidia, pci};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, hex, nvidia, pci};
 
 whichgpu_probe::export!(parse);
 
 const GROUPS: [&str; 4] = ["arch", "name", "pci", "device_id"];
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
-    let bad_setting = |message: String| Failure::new("bad-setting", message);
+    let bad_setting = |message: String| Failure::new(FailureKind::BadSetting, message);
     let source = evidence.setting("regex").ok_or_else(|| bad_setting("the setting `regex` is missing".into()))?;
     let regex = RegexBuilder::new(source).multi_line(true).build();
     let regex = regex.map_err(|error| bad_setting(format!("the setting `regex` is invalid: {error}")))?;
@@ -25,7 +25,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let gpus = matches.filter_map(|found| gpu(&found, evidence).transpose());
     let gpus: Vec<Gpu> = gpus.collect::<Result<_, _>>()?;
     if gpus.is_empty() {
-        return Err(Failure::new("unrecognized", "nothing matches the pattern"));
+        return Err(Failure::new(FailureKind::Unrecognized, "nothing matches the pattern"));
     }
     Ok(Findings::new(gpus))
 }
@@ -46,14 +46,14 @@ fn gpu(found: &Captures, evidence: &Evidence) -> Result<Option<Gpu>, Failure> {
         (Some(vendor), arch) => Gpu { arch: arch.map(String::from), ..Gpu::new(vendor) },
         (None, _) => {
             return Err(Failure::new(
-                "bad-setting",
+                FailureKind::BadSetting,
                 "the setting `vendor` is needed unless the step is for one vendor or `arch` has a vendor's prefix",
             ));
         }
     };
     if let Some(arch) = named.arch.as_deref().filter(|arch| !is_an_architecture(arch)) {
         return Err(Failure::new(
-            "inconclusive",
+            FailureKind::Inconclusive,
             format!("the pattern matches {arch:?}, which is not an architecture"),
         ));
     }

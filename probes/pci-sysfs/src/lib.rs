@@ -3,7 +3,7 @@
 mod graphics_core;
 mod virtual_functions;
 
-use whichgpu_probe::{Access, Evidence, Failure, Fields, Findings, Gpu, Pair, number, pci};
+use whichgpu_probe::{Access, Evidence, Failure, FailureKind, Fields, Findings, Gpu, number, pci};
 
 whichgpu_probe::export!(parse);
 
@@ -15,7 +15,10 @@ const INTEL_GRAPHICS_SLOT: &str = "0000:00:02.";
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if !evidence.stdout.is_empty() {
-        return Err(Failure::new("unrecognized", "this probe reads a folder that holds sys/bus/pci/devices"));
+        return Err(Failure::new(
+            FailureKind::Unrecognized,
+            "this probe reads a folder that holds sys/bus/pci/devices",
+        ));
     }
     let mut parents = Vec::new();
     let functions = pci::sysfs_gpus(evidence).into_iter().map(|function| {
@@ -28,7 +31,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if !findings.gpus.iter().any(Gpu::is_surely_a_gpu)
         && let Some(path) = sign_of_a_hidden_gpu(evidence)
     {
-        return Err(Failure::new("inconclusive", format!("the PCI bus shows no GPU, but {path} suggests one")));
+        return Err(Failure::new(
+            FailureKind::Inconclusive,
+            format!("the PCI bus shows no GPU, but {path} suggests one"),
+        ));
     }
     for gpu in findings.gpus.iter().filter(|gpu| gpu.device_id.is_none()) {
         findings.warnings.push(format!("cannot read the id of PCI device {}", gpu.pci.as_deref().unwrap_or_default()));
@@ -51,7 +57,7 @@ fn detail(gpu: Gpu, files: &Fields, evidence: &Evidence) -> Gpu {
         unreachable: obstacle(&gpu.vendor, driver, files, evidence),
         ..gpu
     };
-    gpu.extra.extend(driver.map(|driver| Pair::new("kernel_driver", driver)));
+    gpu = gpu.with_kernel_driver(driver);
     // These two drive nothing but GPUs.
     if matches!(driver, Some("i915" | "xe")) { gpu.surely_a_gpu() } else { gpu }
 }
@@ -69,7 +75,8 @@ fn is_integrated(gpu: &Gpu, files: &Fields) -> Option<bool> {
 }
 
 fn obstacle(vendor: &str, driver: Option<&str>, files: &Fields, evidence: &Evidence) -> Option<Failure> {
-    let no_driver = |message: String| Failure::new("no-driver", message).with_hint("install the GPU's driver");
+    let no_driver =
+        |message: String| Failure::new(FailureKind::NoDriver, message).with_hint("install the GPU's driver");
     match (vendor, driver) {
         (_, None) => Some(no_driver("no driver is bound".into())),
         ("amd", Some("amdgpu")) => evidence.device_trouble("/dev/kfd").or_else(|| evidence.render_node_trouble(files)),
@@ -109,7 +116,7 @@ fn test_nvidia_cards(gpus: &mut [Gpu], evidence: &Evidence) {
     let is_alone = cards.len() == 1;
     for card in cards.into_iter().filter(|card| card.unreachable.is_none()) {
         match (evidence.nvidia_memory_trouble(), evidence.numbered_devices("/dev/nvidia").as_slice()) {
-            (Some(trouble), _) if trouble.kind == "denied" => *card = card.clone().cannot_start(trouble),
+            (Some(trouble), _) if trouble.kind == FailureKind::Denied => *card = card.clone().cannot_start(trouble),
             (None, [node]) if is_alone && evidence.has_device(&node.path) => {
                 *card = card.clone().with_own_device(&node.path);
             }
@@ -133,5 +140,5 @@ fn too_few_render_nodes(cards: usize, evidence: &Evidence) -> Option<Failure> {
         evidence.numbered_devices("/dev/dri/renderD").iter().filter(|node| node.access == Access::Present).count();
     (1..cards)
         .contains(&offered)
-        .then(|| Failure::new("no-device", format!("this process may use {offered} of the {cards} cards")))
+        .then(|| Failure::new(FailureKind::NoDevice, format!("this process may use {offered} of the {cards} cards")))
 }

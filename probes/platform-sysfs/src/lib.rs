@@ -2,7 +2,7 @@
 
 mod chips;
 
-use whichgpu_probe::{Access, Evidence, Failure, Fields, Findings, Gpu, Pair};
+use whichgpu_probe::{Access, Evidence, Failure, FailureKind, Fields, Findings, Gpu};
 
 whichgpu_probe::export!(parse);
 
@@ -13,7 +13,10 @@ const VENDOR_KERNEL_DEVICES: [&str; 2] = ["/dev/mali0", "/dev/kgsl-3d0"];
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     if !evidence.stdout.is_empty() {
-        return Err(Failure::new("unrecognized", "this probe reads a folder that holds sys/bus/platform/devices"));
+        return Err(Failure::new(
+            FailureKind::Unrecognized,
+            "this probe reads a folder that holds sys/bus/platform/devices",
+        ));
     }
     let mut devices = Vec::new();
     let mut board = None;
@@ -25,8 +28,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
             // The same file by another path.
             (Err(_), None) if has_read_board => {}
             (Err(failure), _) => {
-                devices
-                    .push(Err(Failure::new("unreadable", format!("cannot read {}: {}", file.path, failure.message))));
+                devices.push(Err(Failure::new(
+                    FailureKind::Unreadable,
+                    format!("cannot read {}: {}", file.path, failure.message),
+                )));
             }
         }
     }
@@ -46,11 +51,11 @@ fn device(uevent: &str, folder: &str, evidence: &Evidence) -> Option<Result<Gpu,
     }
     // Every platform device's ends with this line.
     if fields.raw("MODALIAS").is_none() {
-        return Some(Err(Failure::new("unreadable", format!("{folder}uevent is empty or cut short"))));
+        return Some(Err(Failure::new(FailureKind::Unreadable, format!("{folder}uevent is empty or cut short"))));
     }
     let what = compatibles().next()?;
     matches!(fields.get("OF_NAME"), Some("gpu" | "gpu3d" | "v3d"))
-        .then(|| Err(Failure::new("unsupported", format!("a GPU of an unknown kind, {what}"))))
+        .then(|| Err(Failure::new(FailureKind::Unsupported, format!("a GPU of an unknown kind, {what}"))))
 }
 
 /// The chip names a GPU that its own strings do not, and shows one for which the kernel made no device.
@@ -67,9 +72,10 @@ fn add_board(board: Gpu, devices: &mut Vec<Result<Gpu, Failure>>, evidence: &Evi
 
 /// Adds whether this process can use it. `files` are those in its folder.
 fn test(mut gpu: Gpu, driver: Option<&str>, files: &Fields, evidence: &Evidence) -> Gpu {
-    let no_driver = |message: &str| Some(Failure::new("no-driver", message).with_hint("install the GPU's driver"));
+    let no_driver =
+        |message: &str| Some(Failure::new(FailureKind::NoDriver, message).with_hint("install the GPU's driver"));
     let is_present = |path: &&str| evidence.device(path) == Some(Access::Present);
-    gpu.extra.extend(driver.map(|driver| Pair::new("kernel_driver", driver)));
+    gpu = gpu.with_kernel_driver(driver);
     match (gpu.vendor.as_str(), driver) {
         (_, None) => gpu.unreachable = no_driver("no driver is bound"),
         ("nvidia", Some("nouveau")) => gpu.unreachable = no_driver("its driver, nouveau, is not a compute driver"),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Bundle, Contents, Entry, Failure};
+use crate::{Bundle, Contents, Entry, Failure, FailureKind};
 
 #[expect(clippy::derivable_impls, reason = "the type is generated")]
 impl Default for Contents {
@@ -24,24 +24,28 @@ impl Entry {
 }
 
 impl Failure {
+    fn new(kind: FailureKind, message: impl Display) -> Self {
+        Self { kind: kind.as_ref().into(), message: message.to_string() }
+    }
+
     /// Not this scanner's format after all. The next scanner is asked.
     pub fn unrecognized() -> Self {
-        Self { kind: "unrecognized".into(), message: "it is in another format".into() }
+        Self::new(FailureKind::Unrecognized, "it is in another format")
     }
 
     /// Cut, or at odds with itself.
     pub fn damaged(message: impl Display) -> Self {
-        Self { kind: "damaged".into(), message: message.to_string() }
+        Self::new(FailureKind::Damaged, message)
     }
 
     /// Sound, but it may hold GPU code that this scanner cannot list.
     pub fn unsupported(message: impl Display) -> Self {
-        Self { kind: "unsupported".into(), message: message.to_string() }
+        Self::new(FailureKind::Unsupported, message)
     }
 
     /// Sound, and its GPU code is kept in other files.
     pub fn elsewhere(message: impl Display) -> Self {
-        Self { kind: "elsewhere".into(), message: message.to_string() }
+        Self::new(FailureKind::Elsewhere, message)
     }
 
     /// Names the part of the file in which it happened.

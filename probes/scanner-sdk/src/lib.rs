@@ -1,7 +1,7 @@
 //! What a whichgpu scanner is written with: two functions and one macro.
 //!
 //! ```
-//! use whichgpu_scanner::{Bundle, Contents, Entry, Failure, File, Numbers};
+//! use whichgpu_scanner::{Bundle, Contents, Entry, Failure, FailureKind, File, Numbers};
 //!
 //! pub fn recognizes(head: &[u8]) -> bool {
 //!     head.starts_with(b"ACME")
@@ -16,17 +16,17 @@
 //! whichgpu_scanner::export!(recognizes, scan);
 //!
 //! assert_eq!(scan(File::of(b"ACME\x5a\0\0\0")).unwrap().bundles[0].entries[0].target, "sm_90");
-//! assert_eq!(scan(File::of(b"ACME")).unwrap_err().kind, "damaged");
+//! assert_eq!(scan(File::of(b"ACME")).unwrap_err().kind, FailureKind::Damaged);
 //! ```
 
 mod answer;
 mod file;
 mod numbers;
-mod runtime;
 
 pub use bindings::exports::whichgpu::scanner::formats::{Bundle, Contents, Entry, Failure, Member};
 pub use file::{File, Reader};
 pub use numbers::Numbers;
+pub use whichgpu_contract::ScanFailureKind as FailureKind;
 
 /// How much of a longer file `recognizes` is shown.
 pub const HEAD_SIZE: usize = 4096;

@@ -1,6 +1,6 @@
 //! AMD's names for its chips.
 
-use crate::{Evidence, Failure, Feature, Gpu};
+use crate::{Evidence, Failure, FailureKind, Feature, Gpu};
 
 /// Its PCI vendor id.
 const HYGON: u32 = 0x1d94;
@@ -76,7 +76,7 @@ pub fn pci_address(domain: Option<u32>, location: u32) -> String {
 pub fn check_vendor(vendor: Option<&str>) -> Result<(), Failure> {
     match vendor {
         Some(vendor) if !["AMD", "Advanced Micro", "0x1002"].iter().any(|own| vendor.contains(own)) => {
-            Err(Failure::new("unsupported", format!("a device of the unknown vendor `{vendor}`")))
+            Err(Failure::new(FailureKind::Unsupported, format!("a device of the unknown vendor `{vendor}`")))
         }
         _ => Ok(()),
     }

@@ -1,6 +1,6 @@
 //! Building what a probe returns.
 
-use crate::{Failure, Findings, Gpu, Pair, Temperature};
+use crate::{Failure, FailureKind, Findings, Gpu, Pair, Temperature};
 
 impl Gpu {
     /// A GPU of which only the vendor is known.
@@ -54,9 +54,9 @@ impl Temperature {
 }
 
 impl Failure {
-    /// The WIT file lists the kinds.
-    pub fn new(kind: &str, message: impl Into<String>) -> Self {
-        Self { kind: kind.into(), message: message.into(), hint: None }
+    /// `kind` is a [`FailureKind`], or a word of the probe's own.
+    pub fn new(kind: impl AsRef<str>, message: impl Into<String>) -> Self {
+        Self { kind: kind.as_ref().into(), message: message.into(), hint: None }
     }
 
     pub fn with_hint(self, hint: impl Into<String>) -> Self {
@@ -64,7 +64,7 @@ impl Failure {
     }
 
     pub fn truncated() -> Self {
-        Self::new("truncated", "the output was cut short")
+        Self::new(FailureKind::Truncated, whichgpu_contract::CUT_SHORT)
     }
 }
 
@@ -86,19 +86,20 @@ impl Findings {
             }
         }
         if gpus.is_empty() && !unknown.is_empty() {
-            let is_hidden = |failure: &Failure| failure.kind == "inconclusive";
+            let is_hidden = |failure: &Failure| failure.kind == FailureKind::Inconclusive;
             let hidden = unknown.iter().filter(|failure| is_hidden(failure)).count();
             // A GPU that is there but hidden matters more than a device of an unknown maker.
             let first = unknown.swap_remove(unknown.iter().position(is_hidden).unwrap_or(0));
             if hidden > 1 {
                 let message = format!("{}; there are {hidden} such devices", first.message);
-                return Err(Failure { kind: "several-hidden".into(), message, ..first });
+                return Err(Failure { kind: FailureKind::SeveralHidden.as_ref().into(), message, ..first });
             }
             return Err(first);
         }
         let mut findings = Self::new(gpus);
         for failure in unknown {
-            let list = if failure.kind == "unsupported" { &mut findings.notes } else { &mut findings.warnings };
+            let list =
+                if failure.kind == FailureKind::Unsupported { &mut findings.notes } else { &mut findings.warnings };
             list.push(failure.message);
         }
         Ok(match findings.notes.first().cloned() {
@@ -114,9 +115,16 @@ mod tests {
 
     #[test]
     fn hidden_devices_count_wherever_they_stand() {
-        let kind =
-            |kinds: [&str; 3]| Findings::collect(kinds.map(|kind| Err(Failure::new(kind, "")))).unwrap_err().kind;
-        assert_eq!(kind(["inconclusive", "inconclusive", "unsupported"]), "several-hidden");
-        assert_eq!(kind(["unsupported", "inconclusive", "inconclusive"]), "several-hidden");
+        let kind = |kinds: [FailureKind; 3]| {
+            Findings::collect(kinds.map(|kind| Err(Failure::new(kind, "")))).unwrap_err().kind
+        };
+        assert_eq!(
+            kind([FailureKind::Inconclusive, FailureKind::Inconclusive, FailureKind::Unsupported]),
+            FailureKind::SeveralHidden
+        );
+        assert_eq!(
+            kind([FailureKind::Unsupported, FailureKind::Inconclusive, FailureKind::Inconclusive]),
+            FailureKind::SeveralHidden
+        );
     }
 }

@@ -2,56 +2,53 @@
 
 use std::collections::BTreeSet;
 
-use crate::facts::CUT;
-use crate::{Failure, Findings, Gpu, Pair};
+use whichgpu_contract::SEVERAL_OUTPUTS;
+use whichgpu_contract::facts::{CUT, Cut};
+
+use crate::facts::pairs;
+use crate::{Evidence, Failure, Findings, Gpu};
 
 const NO_END: &str = "the output was cut short, so GPUs or their details may be missing";
 const NO_HEAD: &str = "the output was cut short at its start, so GPUs may be missing";
-const NO_MIDDLE: &str = "the output was cut short where it says `...`, so GPUs may be missing";
-const SEVERAL: &str = "the text holds several outputs, so GPUs may be listed twice or be of different machines";
 /// Labels of a program's messages, which can stand anywhere.
 const REMARKS: [&str; 4] = ["warning", "error", "note", "info"];
 
 impl Findings {
     /// Output that lacks its end still tells of the GPUs in it, but cannot say that there are none.
     pub fn cut_short_if(self, cut_short: bool) -> Result<Self, Failure> {
-        self.incomplete_if(cut_short, "end", NO_END)
+        self.incomplete_if(cut_short, Cut::End, NO_END)
     }
 
     /// Like [`cut_short_if`](Self::cut_short_if), where the parser can tell that the last line is whole
     /// even without its line end. That line is then kept.
     pub fn cut_after_a_line_if(self, cut_short: bool) -> Result<Self, Failure> {
-        self.incomplete_if(cut_short, "line-end", NO_END)
+        self.incomplete_if(cut_short, Cut::LineEnd, NO_END)
     }
 
     /// Like [`cut_short_if`](Self::cut_short_if), for output that lacks its start.
     pub fn headless_if(self, headless: bool) -> Result<Self, Failure> {
-        self.incomplete_if(headless, "start", NO_HEAD)
+        self.incomplete_if(headless, Cut::Start, NO_HEAD)
     }
 
     /// For text in which the tool starts over: see [`repeats`].
     pub fn several_outputs_if(self, several: bool) -> Self {
-        self.warning_if(several, SEVERAL)
+        self.warning_if(several, SEVERAL_OUTPUTS)
     }
 
-    pub(crate) fn abridged_if(self, abridged: bool) -> Result<Self, Failure> {
-        self.incomplete_if(abridged, "middle", NO_MIDDLE)
+    fn lacks_its_end(&self) -> bool {
+        CUT.decode(pairs(&self.extra)) == Some(Cut::End.as_ref())
     }
 
-    pub(crate) fn lacks_its_end(&self) -> bool {
-        self.extra.contains(&Pair::new(CUT, "end"))
-    }
-
-    fn incomplete_if(mut self, incomplete: bool, place: &str, warning: &str) -> Result<Self, Failure> {
+    fn incomplete_if(mut self, incomplete: bool, place: Cut, warning: &str) -> Result<Self, Failure> {
         if !incomplete {
             return Ok(self);
         }
         if self.gpus.is_empty() {
             return Err(Failure::truncated());
         }
+        // `read` must still see a cut at the end.
         if !self.lacks_its_end() {
-            self.extra.retain(|fact| fact.key != CUT);
-            self.extra.push(Pair::new(CUT, place));
+            self = self.with_fact(CUT.encode(place));
         }
         Ok(self.warning_if(true, warning))
     }
@@ -61,6 +58,20 @@ impl Findings {
             self.warnings.push(warning.into());
         }
         self
+    }
+}
+
+/// Calls `parse` as the exported probe does. If it calls the output cut short, it is shown that again without its
+/// unfinished last line. Half a name can be another chip's: `gfx1100` is also how `gfx11003` begins.
+pub fn read(evidence: &Evidence, parse: &dyn Fn(&Evidence) -> Result<Findings, Failure>) -> Result<Findings, Failure> {
+    let findings = parse(evidence)?;
+    let finished = &evidence.stdout[..evidence.stdout.rfind('\n').map_or(0, |end| end + 1)];
+    if !findings.lacks_its_end() || finished.len() == evidence.stdout.len() {
+        return Ok(findings);
+    }
+    match parse(&Evidence { stdout: finished.into(), ..evidence.clone() }) {
+        Ok(findings) => findings.cut_short_if(true),
+        Err(_) => Err(Failure::truncated()),
     }
 }
 
@@ -88,14 +99,6 @@ fn label(line: &str) -> Option<&str> {
     let is_prompt = rest.strip_prefix(':').is_some_and(|value| value.starts_with(|c: char| !c.is_ascii_whitespace()));
     let is_remark = REMARKS.iter().any(|remark| label.eq_ignore_ascii_case(remark));
     (label.starts_with(|c: char| c.is_ascii_alphabetic()) && !is_prompt && !is_remark).then_some(label)
-}
-
-/// Whether a line stands for others that someone has left out.
-pub(crate) fn is_abridged(text: &str) -> bool {
-    text.lines().any(|line| {
-        let word = line.trim_matches([' ', '\t', '[', ']', '(', ')', '<', '>', '|']);
-        (word.len() >= 3 && word.bytes().all(|byte| byte == b'.')) || ["…", "snip", "truncated"].contains(&word)
-    })
 }
 
 /// Whether records that the tool numbers from `first` are all there, up to the highest number.
@@ -131,6 +134,22 @@ pub fn has_ellipsis(line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// `chip NAME` for each GPU, and then `end`.
+    fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
+        let names = evidence.stdout.lines().filter_map(|line| line.strip_prefix("chip "));
+        Findings::new(names.map(|name| Gpu::amd(Some(name))).collect()).cut_short_if(!evidence.stdout.contains("end"))
+    }
+
+    #[test]
+    fn an_unfinished_line_counts_only_in_whole_output() {
+        let counts =
+            |text| read(&Evidence::from_stdout(text), &parse).map(|found| (found.gpus.len(), found.warnings.len()));
+        assert_eq!(counts("chip gfx90a\nchip gfx1100"), Ok((1, 1)));
+        assert_eq!(counts("chip gfx90a\nchip gfx1100\n"), Ok((2, 1)));
+        assert_eq!(counts("chip gfx1100"), Err(Failure::truncated()));
+        assert_eq!(counts("end\nchip gfx1100"), Ok((1, 0)));
+    }
 
     #[test]
     fn only_a_records_own_label_shows_a_cut() {

@@ -1,6 +1,9 @@
 //! Which of the files in `/dev` stand between this process and a GPU.
 
-use crate::{Access, Device, Evidence, Failure, Fields};
+use whichgpu_contract::facts::DEVICE_NUMBERS;
+
+use crate::facts::pairs;
+use crate::{Access, Device, Evidence, Failure, FailureKind, Fields};
 
 /// The names that end in their device's minor number, each with its major number.
 const NUMBERED_NAMES: [(&str, &str); 2] = [("/dev/dri/renderD", "226:"), ("/dev/nvidia", "195:")];
@@ -10,10 +13,9 @@ impl Evidence {
     /// The name under which this process has the device that the kernel calls `path`. None if that name is another's.
     pub(crate) fn name_here<'a>(&'a self, path: &'a str) -> Option<&'a str> {
         let mut is_anothers = false;
-        for fact in &self.extra {
-            let Some(name) = fact.key.strip_prefix("device-number:") else { continue };
+        for (name, number) in DEVICE_NUMBERS.decode(pairs(&self.extra)) {
             for (stem, major) in NUMBERED_NAMES {
-                let Some(minor) = fact.value.strip_prefix(major) else { continue };
+                let Some(minor) = number.strip_prefix(major) else { continue };
                 if path.strip_prefix(stem) == Some(minor) && !self.has_own_name(path) {
                     return Some(name);
                 }
@@ -25,13 +27,14 @@ impl Evidence {
 
     fn has_own_name(&self, path: &str) -> bool {
         self.devices.iter().any(|device| device.path == path)
-            && !self.extra.iter().any(|fact| fact.key.strip_prefix("device-number:") == Some(path))
+            && !DEVICE_NUMBERS.decode(pairs(&self.extra)).any(|(name, _)| name == path)
     }
 
     /// Why a runtime that opens `path` by its name may not find it.
     pub fn renaming_trouble(&self, path: &str) -> Option<Failure> {
         let name = self.name_here(path).filter(|name| *name != path)?;
-        let trouble = Failure::new("no-device", format!("the runtime looks for {path}, which is called {name} here"));
+        let trouble =
+            Failure::new(FailureKind::NoDevice, format!("the runtime looks for {path}, which is called {name} here"));
         Some(trouble.with_hint("give the container that device under its own name"))
     }
 
@@ -68,7 +71,7 @@ impl Evidence {
         if (1..cards).contains(&offered) {
             let message =
                 format!("this process may use {offered} of the {cards} cards, and only nvidia-smi can tell which");
-            return Some(Failure::new("no-device", message));
+            return Some(Failure::new(FailureKind::NoDevice, message));
         }
         self.trouble_with_all(nodes, "/dev/nvidia0")
     }

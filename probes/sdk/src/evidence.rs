@@ -1,9 +1,12 @@
 //! Looking things up in what the host gathered.
 
-use crate::{Access, Evidence, Failure, Pair};
+use whichgpu_contract::facts::SAVED_OUTPUT;
+
+use crate::facts::pairs;
+use crate::{Access, Evidence, Failure, FailureKind, Pair};
 
 impl Evidence {
-    /// Evidence with nothing but a tool's output, for native tests.
+    /// Evidence with nothing but saved output, for native tests.
     pub fn from_stdout(stdout: &str) -> Self {
         Self {
             files: Vec::new(),
@@ -14,8 +17,13 @@ impl Evidence {
             status: None,
             env: Vec::new(),
             settings: Vec::new(),
-            extra: Vec::new(),
+            extra: vec![SAVED_OUTPUT.encode().into()],
         }
+    }
+
+    /// Whether `stdout` is text that a user saved, as opposed to the output of a tool that whichgpu ran.
+    pub fn is_saved_output(&self) -> bool {
+        SAVED_OUTPUT.decode(pairs(&self.extra))
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {
@@ -37,18 +45,20 @@ impl Evidence {
         let is_nvidias = path.starts_with("/dev/nvidia");
         match self.device(path)? {
             Access::Present => None,
-            Access::Missing => Some(Failure::new("no-device", format!("{path} is missing")).with_hint(if is_nvidias {
-                "load the NVIDIA driver; in a container, pass `--gpus all`"
-            } else {
-                "load the GPU's driver; in a container, pass `--device /dev/dri`, and for AMD `--device /dev/kfd`"
-            })),
-            Access::Denied => {
-                Some(Failure::new("denied", format!("access to {path} is denied")).with_hint(if is_nvidias {
+            Access::Missing => {
+                Some(Failure::new(FailureKind::NoDevice, format!("{path} is missing")).with_hint(if is_nvidias {
+                    "load the NVIDIA driver; in a container, pass `--gpus all`"
+                } else {
+                    "load the GPU's driver; in a container, pass `--device /dev/dri`, and for AMD `--device /dev/kfd`"
+                }))
+            }
+            Access::Denied => Some(Failure::new(FailureKind::Denied, format!("access to {path} is denied")).with_hint(
+                if is_nvidias {
                     "ask the job scheduler for a GPU, or join the group that owns the device"
                 } else {
                     "join the `render` and `video` groups, or ask the job scheduler for a GPU"
-                }))
-            }
+                },
+            )),
         }
     }
 
@@ -68,16 +78,16 @@ impl Evidence {
     pub fn refusal(&self, tool: &str, complaints: &[&str]) -> Failure {
         let lines = || self.stdout.lines().chain(self.stderr.lines()).map(str::trim);
         if let Some(line) = complaints.iter().find_map(|words| self.line_with(words)) {
-            return Failure::new("tool-error", line);
+            return Failure::new(FailureKind::ToolError, line);
         }
         // Loaders and tracebacks give the cause last.
         let last_words = lines().rfind(|line| !line.is_empty());
         match (self.status.filter(|&status| status != 0), last_words) {
-            (Some(status), Some(line)) => Failure::new("tool-error", format!("exit status {status}: {line}")),
-            (Some(status), None) => Failure::new("tool-error", format!("exit status {status} and no output")),
-            (None, Some(line)) if self.stdout.trim().is_empty() => Failure::new("tool-error", line),
-            (None, Some(_)) => Failure::new("unrecognized", format!("this is not a known layout of {tool}")),
-            (None, None) => Failure::new("unrecognized", "the output is empty"),
+            (Some(status), Some(line)) => Failure::new(FailureKind::ToolError, format!("exit status {status}: {line}")),
+            (Some(status), None) => Failure::new(FailureKind::ToolError, format!("exit status {status} and no output")),
+            (None, Some(line)) if self.stdout.trim().is_empty() => Failure::new(FailureKind::ToolError, line),
+            (None, Some(_)) => Failure::new(FailureKind::Unrecognized, format!("this is not a known layout of {tool}")),
+            (None, None) => Failure::new(FailureKind::Unrecognized, "the output is empty"),
         }
     }
 }

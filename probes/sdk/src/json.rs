@@ -2,7 +2,7 @@
 
 pub use serde_json::Value;
 
-use crate::{Failure, Fields};
+use crate::{Failure, FailureKind, Fields};
 
 /// Every object or array that starts a line or follows another. A damaged one is a failure, since
 /// its intact parts would pass for the whole.
@@ -17,14 +17,17 @@ pub fn documents(text: &str) -> Result<Vec<Value>, Failure> {
             match stream.next() {
                 Some(Ok(document)) => found.push(document),
                 Some(Err(error)) if !error.is_eof() => {
-                    return Err(Failure::new("truncated", format!("the JSON was cut short or is damaged: {error}")));
+                    return Err(Failure::new(
+                        FailureKind::Truncated,
+                        format!("the JSON was cut short or is damaged: {error}"),
+                    ));
                 }
                 _ => return Err(Failure::truncated()),
             }
             consumed = stream.byte_offset();
             // An item of something larger, whose start is missing.
             if matches!(above.trim_end(), "}," | "],") || rest[consumed..].trim_start().starts_with([',', ']', '}']) {
-                return Err(Failure::new("truncated", "the JSON was cut short at its start"));
+                return Err(Failure::new(FailureKind::Truncated, "the JSON was cut short at its start"));
             }
         }
         above = &rest[..consumed];

@@ -33,9 +33,6 @@ pub mod json;
 mod numbered;
 pub mod nvidia;
 pub mod pci;
-mod prefixes;
-mod reading;
-mod runtime;
 pub mod table;
 mod vendors;
 pub mod windows;
@@ -43,10 +40,10 @@ pub mod windows;
 pub use bindings::exports::whichgpu::probe::parser::{
     Access, Device, Evidence, Failure, Feature, File, Findings, Gpu, Pair, Temperature,
 };
-pub use cuts::{counts_from, has_ellipsis, preamble, repeats, starts_mid_record, without_repeats};
+pub use cuts::{counts_from, has_ellipsis, preamble, read, repeats, starts_mid_record, without_repeats};
 pub use fields::{Fields, hex, number, sections};
 pub use numbered::Numbered;
-pub use reading::read;
+pub use whichgpu_contract::FailureKind;
 
 #[doc(hidden)]
 #[rustfmt::skip]

@@ -1,6 +1,8 @@
 //! NVIDIA's names for its chips, and what nvidia-smi says in any layout when something is wrong.
 
-use crate::{Evidence, Failure, Findings, Gpu, Pair, pci};
+use whichgpu_contract::facts;
+
+use crate::{Evidence, Failure, FailureKind, Findings, Gpu, Pair, pci};
 
 const LOST_GPU: &str = "the device handle for ";
 const RECOVER: &str = "reboot; if the GPU stays lost, look for `Xid` in the kernel's log and check its power and seat";
@@ -9,16 +11,16 @@ const ALLOW: &str = "get read and write access to /dev/nvidia*, or ask the job s
 const START_FABRIC: &str = "install and start nvidia-fabricmanager, in the same version as the driver";
 
 /// The tool's words, the kind of failure and the cure; most telling first.
-const COMPLAINTS: [(&str, &str, &str); 9] = [
-    ("Driver/library version mismatch", "no-driver", "reboot, so that the updated NVIDIA driver is loaded"),
-    ("communicate with the NVIDIA driver", "no-driver", LOAD_DRIVER),
-    ("NVML: Driver Not Loaded", "no-driver", LOAD_DRIVER),
-    ("NVML: Insufficient Permissions", "denied", ALLOW),
-    ("NVML: GPU access blocked", "denied", ALLOW),
-    ("failed because you do not have suff", "denied", "run it as an administrator"),
-    ("NVML: Unknown Error", "denied", "restart the container, which has lost its access to the GPU"),
-    (LOST_GPU, "no-device", RECOVER),
-    ("No devices were found", "no-device", "if a GPU is installed, look for `NVRM` in the kernel's log"),
+const COMPLAINTS: [(&str, FailureKind, &str); 9] = [
+    ("Driver/library version mismatch", FailureKind::NoDriver, "reboot, so that the updated NVIDIA driver is loaded"),
+    ("communicate with the NVIDIA driver", FailureKind::NoDriver, LOAD_DRIVER),
+    ("NVML: Driver Not Loaded", FailureKind::NoDriver, LOAD_DRIVER),
+    ("NVML: Insufficient Permissions", FailureKind::Denied, ALLOW),
+    ("NVML: GPU access blocked", FailureKind::Denied, ALLOW),
+    ("failed because you do not have suff", FailureKind::Denied, "run it as an administrator"),
+    ("NVML: Unknown Error", FailureKind::Denied, "restart the container, which has lost its access to the GPU"),
+    (LOST_GPU, FailureKind::NoDevice, RECOVER),
+    ("No devices were found", FailureKind::NoDevice, "if a GPU is installed, look for `NVRM` in the kernel's log"),
 ];
 
 /// Names a compute capability: 8.6 is `sm_86` and 12.1 is `sm_121`.
@@ -37,7 +39,7 @@ pub fn complaint(evidence: &Evidence) -> Option<Failure> {
 
 /// Why a GPU that no longer answers its driver is `unreachable`.
 pub fn lost(message: impl Into<String>) -> Failure {
-    Failure::new("no-device", message).with_hint(RECOVER)
+    Failure::new(FailureKind::NoDevice, message).with_hint(RECOVER)
 }
 
 /// Whether a device's name, brand or UUID is that of the NPU which the driver serves beside an RTX Spark's GPU.
@@ -47,7 +49,7 @@ pub fn is_npu(value: &str) -> bool {
 
 /// The failure for a list with nothing but the NPU. Its chip has a GPU too, so "no GPU" would be wrong.
 pub fn only_an_npu() -> Failure {
-    Failure::new("inconclusive", "the list has only NVIDIA's NPU, and not the GPU beside it")
+    Failure::new(FailureKind::Inconclusive, "the list has only NVIDIA's NPU, and not the GPU beside it")
 }
 
 /// Why CUDA cannot start on a GPU that is wired to NVSwitches, given the state of its registration with them.
@@ -57,17 +59,17 @@ pub fn fabric_trouble(state: &str) -> Option<Failure> {
         return None;
     }
     let message = format!("its NVLink fabric's state is `{state}`, so CUDA fails with error 802");
-    Some(Failure::new("no-device", message).with_hint(START_FABRIC))
+    Some(Failure::new(FailureKind::NoDevice, message).with_hint(START_FABRIC))
 }
 
 /// The pair in a GPU's `extra` which says that it has no MIG slices but those that `mig` names.
 pub fn all_slices_listed() -> Pair {
-    Pair::new("host:mig-listed", "yes")
+    facts::MIG_LISTED.encode().into()
 }
 
 /// The pair in a GPU's `extra` for its current MIG mode, if that is `Enabled`.
 pub fn mig_mode(current: &str) -> Option<Pair> {
-    current.eq_ignore_ascii_case("Enabled").then(|| Pair::new("mig_mode", "enabled"))
+    if current.eq_ignore_ascii_case("Enabled") { Some(facts::MIG_ENABLED.encode().into()) } else { None }
 }
 
 impl Findings {
@@ -79,7 +81,9 @@ impl Findings {
         messages.dedup();
         for &message in &messages {
             self.warnings.push(message.into());
-            if let Some(address) = lost_address(message).filter(|_| evidence.status.is_some()) {
+            if let Some(address) = lost_address(message)
+                && !evidence.is_saved_output()
+            {
                 self.gpus.push(Gpu { pci: Some(address), unreachable: Some(lost(message)), ..Gpu::new("nvidia") });
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use crate::{Evidence, Failure, Fields, Gpu, hex};
+use crate::{Evidence, Failure, FailureKind, Fields, Gpu, hex};
 
 pub fn address(domain: Option<u32>, bus: u8, device: u8, function: u8) -> String {
     let domain = domain.map(|domain| format!("{domain:04x}:")).unwrap_or_default();
@@ -61,7 +61,7 @@ pub fn gpu(class: u16, vendor_id: u32, device_id: Option<u16>) -> Option<Result<
     // Hyper-V's only other display is its console, which is a VGA device.
     let may_be_stand_in = device_id.map_or(class == THREE_D_CLASS, |id| id == HYPER_V_STAND_IN.1);
     if vendor_id == HYPER_V_STAND_IN.0 && may_be_stand_in {
-        let hidden = Failure::new("inconclusive", "Hyper-V shares a GPU of its host, and hides which");
+        let hidden = Failure::new(FailureKind::Inconclusive, "Hyper-V shares a GPU of its host, and hides which");
         return Some(Err(hidden.with_hint(UNDER_HYPER_V)));
     }
     // Other makers' accelerators are NPUs and FPGAs.
@@ -70,7 +70,10 @@ pub fn gpu(class: u16, vendor_id: u32, device_id: Option<u16>) -> Option<Result<
         || (vendor_id == 0x1002 && device_id.is_some_and(|id| DISPLAY_ONLY_ATI_DEVICES.contains(&id)));
     (may_be_gpu && !display_only).then(|| match vendor_name(vendor_id) {
         Some(vendor) => Ok(Gpu { device_id, ..Gpu::new(vendor) }),
-        None => Err(Failure::new("unsupported", format!("a display device of the unknown PCI vendor {vendor_id:04x}"))),
+        None => Err(Failure::new(
+            FailureKind::Unsupported,
+            format!("a display device of the unknown PCI vendor {vendor_id:04x}"),
+        )),
     })
 }
 
@@ -88,7 +91,7 @@ pub fn any_gpu(
     let added = evidence.vendor_of_pci_id(vendor_id).filter(|&vendor| Some(vendor) != vendor_name(vendor_id));
     let Some(vendor) = added else {
         return match gpu(class, vendor_id, device_id)? {
-            Err(failure) if failure.kind == "unsupported" && evidence.host_has_catalog() => {
+            Err(failure) if failure.kind == FailureKind::Unsupported && evidence.host_has_catalog() => {
                 Some(Ok(Gpu { device_id, ..Gpu::new(&format!("pci-{vendor_id:04x}")) }))
             }
             judged => Some(judged),
@@ -104,7 +107,7 @@ pub fn any_gpu(
 /// Why a GPU bound to `driver` belongs to a virtual machine, if it does.
 pub fn passthrough(driver: &str) -> Option<Failure> {
     (driver.contains("vfio") || matches!(driver, "pci-stub" | "pciback"))
-        .then(|| Failure::new("passthrough", format!("it is bound to {driver}, for a virtual machine")))
+        .then(|| Failure::new(FailureKind::Passthrough, format!("it is bound to {driver}, for a virtual machine")))
 }
 
 /// The GPUs among the functions in `/sys/bus/pci/devices`, in order of address. Each comes with
@@ -124,7 +127,7 @@ pub fn sysfs_gpus(evidence: &Evidence) -> Vec<Result<(Gpu, Fields<'_>), Failure>
         let files = Fields::from_iter(files);
         let (Some(class), Some(vendor_id)) = (files.number::<u32>("class"), files.number("vendor")) else {
             return Some(Err(Failure::new(
-                "unreadable",
+                FailureKind::Unreadable,
                 format!("cannot read the class and vendor of PCI device {address}"),
             )));
         };

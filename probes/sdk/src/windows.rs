@@ -1,6 +1,6 @@
 //! Windows's device ids, driver versions and problem codes, which are alike in every display language.
 
-use crate::{Evidence, Failure, Gpu, hex, pci};
+use crate::{Evidence, Failure, FailureKind, Gpu, hex, pci};
 
 /// The NPU's hardware id and its compatible id, in both of ACPI's spellings.
 const NVIDIA_NPU_IDS: [&str; 4] = ["NVDA200A", "NVDA2042", "VEN_NVDA&DEV_200A", "VEN_NVDA&DEV_2042"];
@@ -28,7 +28,7 @@ pub fn gpu(evidence: &Evidence, id: &str, pci_class: u16) -> Option<Result<Gpu, 
         return None;
     }
     if is_on_bus(id, "ACPI") {
-        return Some(Err(Failure::new("unsupported", format!("the adapter {id} is not a PCI device"))));
+        return Some(Err(Failure::new(FailureKind::Unsupported, format!("the adapter {id} is not a PCI device"))));
     }
     // Adapters on the other buses are virtual.
     if !is_on_bus(id, "PCI") {
@@ -56,7 +56,7 @@ pub fn is_own_driver(version: &str) -> bool {
 }
 
 pub fn no_driver() -> Failure {
-    Failure::new("no-driver", "no driver is installed").with_hint("install the GPU's driver")
+    Failure::new(FailureKind::NoDriver, "no driver is installed").with_hint("install the GPU's driver")
 }
 
 /// What Device Manager's problem code says against a GPU; 0 says nothing.
@@ -66,15 +66,17 @@ pub fn problem(code: u32) -> Option<Failure> {
     let (kind, cause, cure) = match code {
         0 => return None,
         1 | 28 => return Some(no_driver()),
-        10 | 31 | 37 | 39 => ("no-driver", "its driver failed to start", reinstall),
-        12 => ("no-device", "Windows has no address space for it", "turn on Above 4G Decoding in the firmware"),
-        14 | 21 | 38 => ("no-driver", "it waits for a restart", restart),
-        22 => ("no-device", "it is disabled", "enable it in Device Manager"),
-        24 | 45 | 47 => ("no-device", "it is disconnected or was ejected", "connect it again"),
-        29 => ("no-device", "the firmware has disabled it", "enable it in the firmware's settings"),
-        43 => ("no-device", "Windows has stopped it", reinstall),
-        48 | 52 => ("no-driver", "Windows refuses its driver", "install a current, signed driver"),
-        _ => ("no-device", "Windows reports a problem with it", "look at its status in Device Manager"),
+        10 | 31 | 37 | 39 => (FailureKind::NoDriver, "its driver failed to start", reinstall),
+        12 => {
+            (FailureKind::NoDevice, "Windows has no address space for it", "turn on Above 4G Decoding in the firmware")
+        }
+        14 | 21 | 38 => (FailureKind::NoDriver, "it waits for a restart", restart),
+        22 => (FailureKind::NoDevice, "it is disabled", "enable it in Device Manager"),
+        24 | 45 | 47 => (FailureKind::NoDevice, "it is disconnected or was ejected", "connect it again"),
+        29 => (FailureKind::NoDevice, "the firmware has disabled it", "enable it in the firmware's settings"),
+        43 => (FailureKind::NoDevice, "Windows has stopped it", reinstall),
+        48 | 52 => (FailureKind::NoDriver, "Windows refuses its driver", "install a current, signed driver"),
+        _ => (FailureKind::NoDevice, "Windows reports a problem with it", "look at its status in Device Manager"),
     };
     Some(Failure::new(kind, format!("{cause}, with problem code {code}")).with_hint(cure))
 }

@@ -1,6 +1,6 @@
 //! `/system/setupapi/devices`: every present PCI function and display adapter, and whether Windows has started it.
 
-use whichgpu_probe::{Evidence, Failure, Fields, Findings, Gpu, Pair, nvidia, pci, sections, windows};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Fields, Findings, Gpu, nvidia, pci, sections, windows};
 
 whichgpu_probe::export!(parse);
 
@@ -12,9 +12,9 @@ const HAS_PROBLEM: u32 = 0x400;
 
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let Some(file) = evidence.files.iter().find(|file| file.path == PATH) else {
-        return Err(Failure::new("unrecognized", format!("this probe reads {PATH}")));
+        return Err(Failure::new(FailureKind::Unrecognized, format!("this probe reads {PATH}")));
     };
-    let unreadable = |why: &str| Failure::new("unreadable", format!("cannot list the devices: {why}"));
+    let unreadable = |why: &str| Failure::new(FailureKind::Unreadable, format!("cannot list the devices: {why}"));
     let text = file.text.as_ref().map_err(|failure| unreadable(&failure.message))?;
     let devices: Vec<Fields> =
         sections(text, |line| line.starts_with("InstanceId:")).map(|device| Fields::from_lines(device, ':')).collect();
@@ -43,7 +43,7 @@ fn gpu(device: &Fields, evidence: &Evidence) -> Option<Result<Gpu, Failure>> {
     }
     let id = device.raw("InstanceId")?;
     let Some(class) = pci_class(device) else {
-        return Some(Err(Failure::new("unreadable", format!("cannot read the class of the device {id}"))));
+        return Some(Err(Failure::new(FailureKind::Unreadable, format!("cannot read the class of the device {id}"))));
     };
     Some(windows::gpu(evidence, id, class)?.map(|gpu| detail(gpu, id, device)))
 }
@@ -75,7 +75,7 @@ fn detail(gpu: Gpu, id: &str, device: &Fields) -> Gpu {
         pci,
         ..gpu
     };
-    gpu.extra.extend(device.get("Service").map(|service| Pair::new("kernel_driver", service)));
+    gpu = gpu.with_kernel_driver(device.get("Service"));
     // CUDA runs on every card that its driver has started. Only hipInfo knows which HIP takes, and in which order.
     if gpu.vendor == "nvidia" && status != 0 { gpu.with_own_device(id) } else { gpu }
 }
@@ -83,7 +83,7 @@ fn detail(gpu: Gpu, id: &str, device: &Fields) -> Gpu {
 /// Wine gives every device the status 0, which says nothing.
 fn not_started(status: u32) -> Option<Failure> {
     (status != 0 && status & STARTED == 0)
-        .then(|| Failure::new("no-device", "Windows has not started it").with_hint("restart Windows"))
+        .then(|| Failure::new(FailureKind::NoDevice, "Windows has not started it").with_hint("restart Windows"))
 }
 
 /// None for a bus number above 255, since it is not confirmed that its upper bits are the domain.

@@ -2,10 +2,10 @@
 
 use crate::catalog::Catalog;
 use crate::model::findings::Findings;
-use crate::model::names;
 use crate::model::report::Gpu;
 use crate::model::software::Software;
 use crate::model::trace::Attempt;
+use crate::model::{facts, names};
 use crate::vendors::{all_rules, rules_of};
 
 /// The names that `whichgpu versions NAME` takes on any machine.
@@ -18,18 +18,15 @@ pub const NAMES: [&str; 6] = [
     Software::JETSON_LINUX,
 ];
 
-/// What a probe states under the keys that `docs/probe-reference.md` lists. `step` is the source of what names none.
+/// The software that a probe states. `step` is the source of what names none.
 pub fn stated(findings: &Findings, step: &str) -> Vec<Software> {
-    let software = |(key, value): (&String, &String)| {
-        let forward_compatible = key.starts_with("host:forward-version:");
-        let mut words = value.splitn(3, ' ');
-        let name = words.next().filter(|_| forward_compatible || key.starts_with("host:version:"))?;
-        names::check(name, "a name").ok()?;
-        let version = words.next()?.parse().ok()?;
-        let source = words.next().filter(|source| !source.is_empty()).unwrap_or(step);
-        Some(Software { forward_compatible, ..Software::new(name, version, source) })
-    };
-    findings.extra.iter().filter_map(software).collect()
+    let mut found = Vec::new();
+    for stated in facts::VERSIONS.decode(facts::pairs(&findings.extra)) {
+        let (Ok(()), Ok(version)) = (names::check(stated.name, "a name"), stated.version.parse()) else { continue };
+        let source = if stated.source.is_empty() { step } else { stated.source };
+        found.push(Software { forward_compatible: stated.is_forward, ..Software::new(stated.name, version, source) });
+    }
+    found
 }
 
 pub fn stated_by(attempts: &[Attempt]) -> Vec<Software> {

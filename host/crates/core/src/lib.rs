@@ -12,6 +12,7 @@ pub mod limits;
 pub mod model;
 pub mod policy;
 pub mod resolve;
+pub mod saved_output;
 pub mod select;
 pub mod text;
 pub mod toml_file;

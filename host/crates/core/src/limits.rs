@@ -23,7 +23,7 @@ pub const ANSWER_GPUS: usize = 4096;
 /// A unit of fuel is about one instruction.
 pub const BASE_FUEL: u64 = 100_000_000;
 pub const FUEL_PER_BYTE: u64 = 1000;
-/// A probe reads saved output again for each prefix that its lines may have gained.
+/// For saved output, which a probe that was built with the SDK of 0.1 reads once for each prefix that it suspects.
 pub const FUEL_PER_SAVED_BYTE: u64 = 4000;
 
 /// A scan gets a probe's fuel for a file of that size, up to this.

@@ -70,6 +70,8 @@ struct CaseToml {
     #[serde(skip_serializing_if = "String::is_empty")]
     stderr: String,
     status: Option<i32>,
+    /// Without it, an `input.txt` is saved output unless it has a `status`.
+    saved_output: Option<bool>,
     marks: Option<Marks>,
     /// The law by which `input.txt` must read as `original.txt` does.
     law: Option<Law>,
@@ -157,6 +159,7 @@ pub(crate) fn read_probe_case(case: &Path) -> Result<Case> {
     evidence.settings = evidence::settings(&details.settings);
     evidence.devices = details.devices;
     evidence.extra = details.extra;
+    evidence.is_saved_output = details.saved_output.unwrap_or(details.status.is_none() && input.exists());
     Ok(Case { evidence, marks: details.marks, exempt: details.exempt, original })
 }
 
@@ -174,6 +177,9 @@ pub fn write(case: &Path, evidence: &Evidence, exemption: Option<&str>) -> Resul
     let Evidence { files, stderr, status, env, settings, links, devices, extra, .. } = evidence.clone();
     let (stderr, settings) = (as_stored(&stderr), toml::Table::try_from(settings)?);
     let mut details = CaseToml { stderr, status, env, settings, links, devices, extra, ..CaseToml::default() };
+    if evidence.is_saved_output != (status.is_none() && case.join(INPUT).exists()) {
+        details.saved_output = Some(evidence.is_saved_output);
+    }
     if let Some(reason) = exemption
         && !evidence.stdout.is_empty()
     {

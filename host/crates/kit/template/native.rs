@@ -16,7 +16,8 @@ fn each_case_has_its_gpus_and_no_cut_of_it_panics() {
         // The host would add to such a case's evidence, or clean its text.
         if !case.join("case.toml").exists() && !input.contains(['\r', '\x1b', '\u{a0}', '\u{feff}']) {
             let expected = fs::read_to_string(case.join("expected.json")).unwrap();
-            assert_eq!(count(&input), expected.matches("\"vendor\":").count(), "{}", case.display());
+            let advice = "if its lines have a log's prefixes, which only whichgpu removes, add an empty case.toml";
+            assert_eq!(count(&input), expected.matches("\"vendor\":").count(), "{}: {advice}", case.display());
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, ErrorKind};
 
 use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
+use whichgpu_core::model::facts::DEVICE_NUMBERS;
 use whichgpu_core::model::step::Step;
 use whichgpu_core::{limits, text};
 
@@ -142,7 +143,7 @@ impl<'a> Gatherer<'a> {
             let Ok(named) = path[stem.len()..].parse::<u32>() else { continue };
             let Some(number) = self.machine.device_number(path) else { continue };
             if number.minor != named {
-                renamed.push((format!("device-number:{path}"), number.into()));
+                renamed.push(DEVICE_NUMBERS.encode(path, &String::from(number)));
             }
         }
         renamed

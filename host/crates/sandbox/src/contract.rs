@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
+use whichgpu_contract::FailureKind;
+use whichgpu_contract::codec::Doubt;
 use whichgpu_core::model::cause::{Cause, CauseKind};
-use whichgpu_core::model::evidence::{Access, Evidence};
+use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
 use whichgpu_core::model::findings::{Findings, ProbedGpu};
-use whichgpu_core::model::names;
-use whichgpu_core::text::clean;
+use whichgpu_core::model::{facts, names};
+use whichgpu_core::text::{clean, count};
 use whichgpu_core::{DeviceId, Kind, PciAddress, limits};
 
 use self::bindings::exports::whichgpu::probe::parser as wit;
@@ -17,8 +20,10 @@ mod bindings {
     include!(concat!(env!("OUT_DIR"), "/probe_bindings.rs"));
 }
 
-/// Notes, warnings, features, sensors and extra pairs past this many are dropped.
-const LONGEST_LIST: usize = 64;
+/// More features, temperatures or extra pairs in one list make an answer invalid.
+const LONGEST_LIST: usize = 4096;
+/// These reach the user's terminal. Further notes and warnings are only counted, and further doubts are invalid.
+const MOST_MESSAGES: usize = 64;
 
 #[derive(Serialize)]
 pub struct About {
@@ -33,92 +38,104 @@ impl From<wit::About> for About {
     }
 }
 
-impl From<&Evidence> for wit::Evidence {
-    fn from(evidence: &Evidence) -> Self {
-        let pairs = |map: &BTreeMap<String, String>| {
-            map.iter().map(|(key, value)| wit::Pair { key: key.clone(), value: value.clone() }).collect()
-        };
-        let files = evidence.files.iter().map(|(path, text)| wit::File {
-            path: path.clone(),
-            text: text.clone().map_err(|error| wit::Failure {
-                kind: if error.denied { "denied" } else { "unreadable" }.into(),
-                message: error.error,
-                hint: None,
-            }),
-        });
-        let devices = evidence.devices.iter().map(|(path, access)| wit::Device {
-            path: path.clone(),
-            access: match access {
-                Access::Present => wit::Access::Present,
-                Access::Missing => wit::Access::Missing,
-                Access::Denied => wit::Access::Denied,
-            },
-        });
-        Self {
-            files: files.collect(),
-            links: pairs(&evidence.links),
-            devices: devices.collect(),
-            stdout: evidence.stdout.clone(),
-            stderr: evidence.stderr.clone(),
-            status: evidence.status,
-            env: pairs(&evidence.env),
-            settings: pairs(&evidence.settings),
-            extra: pairs(&evidence.extra),
-        }
+/// `stdout` takes the place of the evidence's own.
+pub fn evidence(evidence: &Evidence, stdout: &str, is_saved_output: bool) -> wit::Evidence {
+    let mut files = Vec::new();
+    for (path, text) in &evidence.files {
+        files.push(wit::File { path: path.clone(), text: text.clone().map_err(read_failure) });
     }
+    let mut devices = Vec::new();
+    for (path, access) in &evidence.devices {
+        let access = match access {
+            Access::Present => wit::Access::Present,
+            Access::Missing => wit::Access::Missing,
+            Access::Denied => wit::Access::Denied,
+        };
+        devices.push(wit::Device { path: path.clone(), access });
+    }
+    let mut extra = pairs(&evidence.extra);
+    if is_saved_output {
+        let (key, value) = facts::SAVED_OUTPUT.encode();
+        extra.push(wit::Pair { key, value });
+    }
+    wit::Evidence {
+        files,
+        links: pairs(&evidence.links),
+        devices,
+        stdout: stdout.into(),
+        stderr: evidence.stderr.clone(),
+        status: evidence.status,
+        env: pairs(&evidence.env),
+        settings: pairs(&evidence.settings),
+        extra,
+    }
+}
+
+fn pairs(map: &BTreeMap<String, String>) -> Vec<wit::Pair> {
+    map.iter().map(|(key, value)| wit::Pair { key: key.clone(), value: value.clone() }).collect()
+}
+
+fn read_failure(error: ReadError) -> wit::Failure {
+    let kind = if error.denied { FailureKind::Denied } else { FailureKind::Unreadable };
+    wit::Failure { kind: kind.as_ref().into(), message: error.error, hint: None }
 }
 
 impl From<wit::Failure> for Cause {
     fn from(failure: wit::Failure) -> Self {
-        let kind = match failure.kind.as_str() {
-            "unrecognized" => CauseKind::Unrecognized,
-            "tool-error" => CauseKind::ToolError,
-            "truncated" => CauseKind::Truncated,
-            "unsupported" => CauseKind::Unsupported,
-            "unreadable" => CauseKind::Unreadable,
-            "inconclusive" => CauseKind::Inconclusive,
-            "several-hidden" => CauseKind::SeveralHidden,
-            "bad-setting" => CauseKind::BadSetting,
-            "no-driver" => CauseKind::NoDriver,
-            "no-device" => CauseKind::NoDevice,
-            "denied" => CauseKind::Denied,
-            "passthrough" => CauseKind::Passthrough,
-            other => CauseKind::Other(clean(other)),
+        let kind = match FailureKind::parse(&failure.kind) {
+            Some(FailureKind::Unrecognized) => CauseKind::Unrecognized,
+            Some(FailureKind::ToolError) => CauseKind::ToolError,
+            Some(FailureKind::Truncated) => CauseKind::Truncated,
+            Some(FailureKind::Unsupported) => CauseKind::Unsupported,
+            Some(FailureKind::Unreadable) => CauseKind::Unreadable,
+            Some(FailureKind::Inconclusive) => CauseKind::Inconclusive,
+            Some(FailureKind::SeveralHidden) => CauseKind::SeveralHidden,
+            Some(FailureKind::BadSetting) => CauseKind::BadSetting,
+            Some(FailureKind::NoDriver) => CauseKind::NoDriver,
+            Some(FailureKind::NoDevice) => CauseKind::NoDevice,
+            Some(FailureKind::Denied) => CauseKind::Denied,
+            Some(FailureKind::Passthrough) => CauseKind::Passthrough,
+            None => CauseKind::Other(clean(&failure.kind)),
         };
         Self { kind, message: clean(&failure.message), hint: text(failure.hint) }
     }
 }
 
-impl TryFrom<wit::Findings> for Findings {
-    type Error = String;
-
-    fn try_from(findings: wit::Findings) -> Result<Self, String> {
-        if findings.gpus.len() > limits::ANSWER_GPUS {
-            return Err(format!("{} GPUs are more than the limit of {}", findings.gpus.len(), limits::ANSWER_GPUS));
-        }
-        let lines = |lines: &[String]| lines.iter().take(LONGEST_LIST).map(|line| clean(line)).collect();
-        Ok(Self {
-            notes: lines(&findings.notes),
-            warnings: lines(&findings.warnings),
-            extra: extra(&findings.extra),
-            gpus: findings
-                .gpus
-                .into_iter()
-                .map(sighting)
-                .collect::<anyhow::Result<_>>()
-                .map_err(|error| clean(&error.to_string()))?,
-        })
+/// An error says what makes the answer invalid.
+pub fn findings(findings: wit::Findings) -> Result<Findings> {
+    check_length(findings.gpus.len(), "GPUs", limits::ANSWER_GPUS)?;
+    let extra = extra(&findings.extra)?;
+    let doubts = facts::DOUBTS.decode(facts::pairs(&extra));
+    check_length(doubts.len(), "doubts", MOST_MESSAGES)?;
+    for doubt in doubts {
+        ensure!(doubt.has_valid_code(), "{:?} is not a doubt's code, which is {}", doubt.code, Doubt::CODE_PATTERN);
     }
+    Ok(Findings {
+        notes: messages(&findings.notes, "note"),
+        warnings: messages(&findings.warnings, "warning"),
+        gpus: findings.gpus.into_iter().map(probed_gpu).collect::<Result<_>>()?,
+        extra,
+    })
 }
 
-fn sighting(gpu: wit::Gpu) -> anyhow::Result<ProbedGpu> {
-    let feature =
-        |feature: wit::Feature| names::check(&feature.name, "a feature").map(|()| (feature.name, feature.enabled));
-    let temperatures = gpu.temperatures.iter().filter(|reading| reading.celsius.is_finite());
+fn probed_gpu(gpu: wit::Gpu) -> Result<ProbedGpu> {
+    check_length(gpu.features.len(), "features", LONGEST_LIST)?;
+    let mut features = BTreeMap::new();
+    for feature in gpu.features {
+        names::check(&feature.name, "a feature")?;
+        features.insert(feature.name, feature.enabled);
+    }
+    check_length(gpu.temperatures.len(), "temperatures", LONGEST_LIST)?;
+    let mut temperatures = BTreeMap::new();
+    for reading in gpu.temperatures {
+        if reading.celsius.is_finite() {
+            temperatures.insert(clean(&reading.sensor), reading.celsius);
+        }
+    }
     Ok(ProbedGpu {
         vendor: gpu.vendor.try_into()?,
         arch: gpu.arch.map(TryInto::try_into).transpose()?,
-        features: gpu.features.into_iter().take(LONGEST_LIST).map(feature).collect::<Result<_, _>>()?,
+        features,
         name: text(gpu.name),
         pci: gpu.pci.map(|address| address.parse::<PciAddress>()).transpose()?,
         device_id: gpu.device_id.map(DeviceId),
@@ -134,18 +151,60 @@ fn sighting(gpu: wit::Gpu) -> anyhow::Result<ProbedGpu> {
         node: gpu.node,
         unreachable: gpu.unreachable.map(Cause::from),
         declared: gpu.declared,
-        temperatures: temperatures
-            .take(LONGEST_LIST)
-            .map(|reading| (clean(&reading.sensor), reading.celsius))
-            .collect(),
-        extra: extra(&gpu.extra),
+        temperatures,
+        extra: extra(&gpu.extra)?,
     })
 }
 
-fn text(given: Option<String>) -> Option<String> {
-    given.map(|text| clean(&text)).filter(|text| !text.trim().is_empty())
+fn check_length(length: usize, things: &str, limit: usize) -> Result<()> {
+    ensure!(length <= limit, "{length} {things} are more than the limit of {limit}");
+    Ok(())
 }
 
-fn extra(pairs: &[wit::Pair]) -> BTreeMap<String, String> {
-    pairs.iter().take(LONGEST_LIST).map(|pair| (clean(&pair.key), clean(&pair.value))).collect()
+fn messages(given: &[String], noun: &str) -> Vec<String> {
+    let mut shown = Vec::from_iter(given.iter().take(MOST_MESSAGES).map(|message| clean(message)));
+    if given.len() > MOST_MESSAGES {
+        shown.push(format!("and {}", count(given.len() - MOST_MESSAGES, &format!("further {noun}"))));
+    }
+    shown
+}
+
+/// A blank text is none.
+fn text(given: Option<String>) -> Option<String> {
+    let text = clean(&given?);
+    if text.trim().is_empty() { None } else { Some(text) }
+}
+
+fn extra(pairs: &[wit::Pair]) -> Result<BTreeMap<String, String>> {
+    check_length(pairs.len(), "extra pairs", LONGEST_LIST)?;
+    Ok(pairs.iter().map(|pair| (clean(&pair.key), clean(&pair.value))).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn checked(warnings: usize, pairs: impl IntoIterator<Item = (String, String)>) -> Result<Findings> {
+        let extra = pairs.into_iter().map(|(key, value)| wit::Pair { key, value }).collect();
+        findings(wit::Findings { gpus: Vec::new(), notes: Vec::new(), warnings: vec!["hot".into(); warnings], extra })
+    }
+
+    #[test]
+    fn no_list_is_cut_in_silence() {
+        let pairs = |count: usize| (0..count).map(|number| (number.to_string(), String::new()));
+        assert_eq!(checked(0, pairs(LONGEST_LIST)).unwrap().extra.len(), LONGEST_LIST);
+        let refusal = checked(0, pairs(LONGEST_LIST + 1)).unwrap_err();
+        assert_eq!(refusal.to_string(), "4097 extra pairs are more than the limit of 4096");
+        assert_eq!(checked(70, []).unwrap().warnings[63..], ["hot", "and 6 further warnings"]);
+    }
+
+    #[test]
+    fn a_doubt_is_no_warning_and_needs_a_valid_code() {
+        let raise =
+            |code| checked(0, facts::DOUBTS.encode(0, &Doubt { code, message: "\x1b[1mold", cure: Some("flash") }));
+        let findings = raise("old-firmware").unwrap();
+        let doubt = facts::OwnDoubt { code: "old-firmware".into(), message: "old".into(), cure: Some("flash".into()) };
+        assert_eq!((findings.own_doubts(), findings.warnings.len()), (vec![doubt], 0));
+        assert!(raise("Old").unwrap_err().to_string().starts_with("\"Old\" is not a doubt's code"));
+    }
 }

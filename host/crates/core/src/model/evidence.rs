@@ -12,6 +12,8 @@ pub struct Evidence {
     pub stdout: String,
     pub stderr: String,
     pub status: Option<i32>,
+    /// Whether `stdout` is text that a user saved, as opposed to the output of a tool that whichgpu ran.
+    pub is_saved_output: bool,
     pub env: BTreeMap<String, String>,
     pub settings: BTreeMap<String, String>,
     pub extra: BTreeMap<String, String>,
@@ -35,21 +37,24 @@ pub enum Access {
 impl Evidence {
     /// In bytes, which is what fuel is measured out by.
     pub fn size(&self) -> usize {
-        let files = self.files.iter().map(|(path, text)| path.len() + text.as_ref().map_or(0, String::len));
-        let tables = [&self.links, &self.env, &self.settings, &self.extra];
-        let pairs = tables.into_iter().flatten().map(|(key, value)| key.len() + value.len());
-        files.chain(pairs).chain(self.devices.keys().map(String::len)).sum::<usize>()
-            + self.stdout.len()
-            + self.stderr.len()
+        let mut size = self.stdout.len() + self.stderr.len() + self.devices.keys().map(String::len).sum::<usize>();
+        for (path, text) in &self.files {
+            size += path.len() + text.as_ref().map_or(0, String::len);
+        }
+        for (key, value) in [&self.links, &self.env, &self.settings, &self.extra].into_iter().flatten() {
+            size += key.len() + value.len();
+        }
+        size
     }
 }
 
 /// A step's or a case's `settings`, as a probe gets them.
 pub fn settings(table: &toml::Table) -> BTreeMap<String, String> {
-    table
-        .iter()
-        .map(|(key, value)| (key.clone(), value.as_str().map_or_else(|| value.to_string(), String::from)))
-        .collect()
+    let mut settings = BTreeMap::new();
+    for (key, value) in table {
+        settings.insert(key.clone(), value.as_str().map_or(value.to_string(), String::from));
+    }
+    settings
 }
 
 impl ReadError {

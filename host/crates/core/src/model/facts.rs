@@ -1,79 +1,86 @@
-//! What a probe tells the host in `extra`, under keys that `docs/probe-reference.md` lists.
+//! What a probe tells the host in `extra`. The keys and their forms are shared with the SDK.
 
 use std::collections::BTreeMap;
+
+use whichgpu_contract::codec::{Pairs, Reason};
+pub use whichgpu_contract::facts::*;
 
 use crate::model::cause::{Cause, CauseKind};
 use crate::model::findings::{Findings, ProbedGpu};
 use crate::model::names::Vendor;
 
-/// Such a key is for the host, and stays out of the report.
-pub const PREFIX: &str = "host:";
-const MAY_NOT_START: &str = "host:may-not-start";
+/// A warning of a probe's own kind. It does not say that the probe's list is partial.
+#[derive(Debug, Clone, PartialEq)]
+pub struct OwnDoubt {
+    pub code: String,
+    pub message: String,
+    pub cure: Option<String>,
+}
+
+pub fn pairs(extra: &BTreeMap<String, String>) -> impl Pairs<'_> {
+    extra.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+}
 
 impl ProbedGpu {
     pub fn pci_revision(&self) -> Option<u8> {
-        u8::from_str_radix(self.extra.get("host:pci-revision")?, 16).ok()
+        PCI_REVISION.decode(pairs(&self.extra))
     }
 
     pub fn may_be_overridden(&self) -> bool {
-        self.extra.contains_key("host:may-be-overridden")
+        MAY_BE_OVERRIDDEN.decode(pairs(&self.extra))
     }
 
     /// Whether its driver said which device is this GPU's own, and that one was tested.
     pub fn own_device_was_tested(&self) -> bool {
-        self.extra.contains_key("host:device")
+        OWN_DEVICE.decode(pairs(&self.extra)).is_some()
     }
 
     pub fn kernel_driver(&self) -> Option<&str> {
-        self.extra.get("kernel_driver").map(String::as_str)
+        KERNEL_DRIVER.decode(pairs(&self.extra))
     }
 
     pub fn is_asleep(&self) -> bool {
-        self.extra.contains_key("host:asleep")
+        ASLEEP.decode(pairs(&self.extra))
     }
 
     pub fn counts_only_if_in_catalog(&self) -> bool {
-        self.extra.contains_key("host:if-in-catalog")
+        IF_IN_CATALOG.decode(pairs(&self.extra))
     }
 
     /// Whether the runtime's releases differ in what they call it.
     pub fn is_named_by_release(&self) -> bool {
-        self.extra.contains_key("host:named-by-release")
+        NAMED_BY_RELEASE.decode(pairs(&self.extra))
     }
 
     /// Why no program would start on it, although its own device is within reach.
     pub fn cannot_start(&self) -> Option<Cause> {
-        cause_in(&self.extra, "host:cannot-start")
+        cause(CANNOT_START, &self.extra)
     }
 
     pub fn may_not_start(&self) -> Option<Cause> {
-        cause_in(&self.extra, MAY_NOT_START)
+        cause(MAY_NOT_START, &self.extra)
     }
 
     pub fn may_not_start_until_detected(&self) -> Option<Cause> {
-        cause_in(&self.extra, "host:may-not-start-until-detected")
+        cause(MAY_NOT_START_UNTIL_DETECTED, &self.extra)
     }
 
     pub fn is_in_mig_mode(&self) -> bool {
-        self.extra.get("mig_mode").is_some_and(|mode| mode == "enabled")
+        MIG_ENABLED.decode(pairs(&self.extra))
     }
 
     /// Whether `mig_slices` would have any slice that there is.
     pub fn mig_slices_were_listed(&self) -> bool {
-        self.extra.contains_key("host:mig-listed")
+        MIG_LISTED.decode(pairs(&self.extra))
     }
 
-    /// Their UUIDs.
+    /// The UUID of each slice.
     pub fn mig_slices(&self) -> Vec<&str> {
-        self.list("mig")
+        MIG_SLICES.decode(pairs(&self.extra)).unwrap_or_default()
     }
 
     pub fn mig_profiles(&self) -> Vec<&str> {
-        self.list("host:mig-profiles")
-    }
-
-    fn list(&self, key: &str) -> Vec<&str> {
-        self.extra.get(key).map(|list| list.split(',').collect()).unwrap_or_default()
+        MIG_PROFILES.decode(pairs(&self.extra)).unwrap_or_default()
     }
 }
 
@@ -85,31 +92,40 @@ impl Findings {
 
     /// Whether the probe says that it looked for `vendor`, which the host had told it of.
     pub fn sought(&self, vendor: &Vendor) -> bool {
-        self.extra.get("host:sought").is_some_and(|names| names.split(',').any(|name| name == vendor.as_str()))
+        SOUGHT.decode(pairs(&self.extra)).unwrap_or_default().contains(&vendor.as_str())
     }
 
     /// Whether the probe says that it looked for every vendor's GPUs.
     pub fn sought_everyone(&self) -> bool {
-        self.extra.contains_key("host:sought")
+        SOUGHT.decode(pairs(&self.extra)).is_some()
     }
 
     pub fn is_cut(&self) -> bool {
-        self.extra.contains_key("host:cut")
+        CUT.decode(pairs(&self.extra)).is_some()
     }
 
     /// Something that the list leaves out, and that may be a GPU.
     pub fn unjudged(&self) -> Option<&str> {
-        self.extra.get("host:unjudged").map(String::as_str)
+        UNJUDGED.decode(pairs(&self.extra))
     }
 
     /// Why programs may not start on any GPU of the step's vendors.
     pub fn may_not_start(&self) -> Option<Cause> {
-        cause_in(&self.extra, MAY_NOT_START)
+        cause(MAY_NOT_START, &self.extra)
+    }
+
+    /// In the order in which the probe raised them. The sandbox has checked their codes.
+    pub fn own_doubts(&self) -> Vec<OwnDoubt> {
+        let mut doubts = Vec::new();
+        for doubt in DOUBTS.decode(pairs(&self.extra)) {
+            let cure = doubt.cure.map(String::from);
+            doubts.push(OwnDoubt { code: doubt.code.into(), message: doubt.message.into(), cure });
+        }
+        doubts
     }
 }
 
-fn cause_in(extra: &BTreeMap<String, String>, key: &str) -> Option<Cause> {
-    let message = extra.get(key)?;
-    let hint = extra.get(&format!("{key}:hint")).cloned();
-    Some(Cause { hint, ..Cause::new(CauseKind::NoDevice, message) })
+fn cause(fact: Reason, extra: &BTreeMap<String, String>) -> Option<Cause> {
+    let (message, cure) = fact.decode(pairs(extra))?;
+    Some(Cause { hint: cure.map(String::from), ..Cause::new(CauseKind::NoDevice, message) })
 }

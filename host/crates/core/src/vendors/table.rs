@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::mask::Mask;
 use super::row::{BuildVariable, MaskRow, Syntax, VendorPatch, VendorRow};
+use crate::model::facts::{ARCH_PREFIXES, PCI_VENDORS, STEP_VENDOR};
 use crate::model::names::{Arch, Vendor};
 use crate::model::question::Question;
 use crate::model::step::{Os, Step};
@@ -112,13 +113,15 @@ impl Vendors {
     pub fn for_probe(&self, step: &Step) -> BTreeMap<String, String> {
         let mut facts = BTreeMap::new();
         if let [vendor] = step.vendors.as_slice() {
-            facts.insert("step-vendor".into(), vendor.to_string());
+            facts.extend([STEP_VENDOR.encode(vendor.as_str())]);
         }
         for row in &self.0 {
-            let ids = row.pci_ids.iter().map(|id| format!("pci-vendor:{id:04x}"));
-            for key in ids.chain(row.arch_prefix.iter().map(|prefix| format!("arch-prefix:{prefix}"))) {
+            let ids = row.pci_ids.iter().map(|&id| PCI_VENDORS.encode(id.into(), row.name.as_str()));
+            let prefixes =
+                row.arch_prefix.iter().map(|prefix| ARCH_PREFIXES.encode(prefix.as_str(), row.name.as_str()));
+            for (key, vendor) in ids.chain(prefixes) {
                 // Makers of forks share a prefix, and then it stands for the first of them.
-                facts.entry(key).or_insert_with(|| row.name.to_string());
+                facts.entry(key).or_insert(vendor);
             }
         }
         facts

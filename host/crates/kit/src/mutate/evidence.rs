@@ -42,6 +42,7 @@ pub fn change(evidence: &mut Evidence, donor: &Evidence, guide: &Guide, random: 
                 _ => None,
             };
             evidence.status = compared.or(STATUSES[random.usize(..STATUSES.len())]);
+            evidence.is_saved_output = evidence.status.is_none() && random.bool();
         }
         1 | 2 => change_stderr(evidence, donor, guide, random),
         3 if random.bool() => change_device(evidence, guide, random),

@@ -1,6 +1,7 @@
 //! Converts the scanner WIT's types into the host's own. A scanner's answer is distrusted here, once.
 
 use serde::Serialize;
+use whichgpu_contract::ScanFailureKind;
 use whichgpu_core::Toolkit;
 use whichgpu_core::model::build::{Bundle, Entry};
 use whichgpu_core::text::clean;
@@ -62,11 +63,11 @@ impl Refusal {
 
 impl From<wit::Failure> for Refusal {
     fn from(failure: wit::Failure) -> Self {
-        let kind = match failure.kind.as_str() {
-            "unrecognized" => RefusalKind::Unrecognized,
-            "damaged" => RefusalKind::Damaged,
-            "elsewhere" => RefusalKind::Elsewhere,
-            _ => RefusalKind::Unsupported,
+        let kind = match ScanFailureKind::parse(&failure.kind) {
+            Some(ScanFailureKind::Unrecognized) => RefusalKind::Unrecognized,
+            Some(ScanFailureKind::Damaged) => RefusalKind::Damaged,
+            Some(ScanFailureKind::Elsewhere) => RefusalKind::Elsewhere,
+            Some(ScanFailureKind::Unsupported) | None => RefusalKind::Unsupported,
         };
         Self::new(kind, &failure.message)
     }

@@ -1,5 +1,4 @@
-//! What the generated bindings need, so that the SDK depends on no crate and builds offline.
-//! `make regenerate` copies the probe SDK's file to the scanner SDK.
+//! What the generated bindings need, so that the SDKs need nothing from a registry and build offline.
 
 use std::alloc::Layout;
 
