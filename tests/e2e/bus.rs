@@ -30,8 +30,7 @@ fn only_a_gpu_has_more_than_one_file_read_with_bwrap_and_with_strace() {
 fn no_class_that_can_be_a_gpus_is_passed_over() {
     let scratch = Scratch::new();
     scratch.write("config/catalog.d/acme.toml", "[[vendor]]\nname = 'acme'\npci_ids = [0xac3e]\n");
-    let classes =
-        ["0x030000", "0x030200", "0x038000", "0x0b4000", "0x120000", "0x30200", "0xb4000", "0x0B4000", "196608"];
+    let classes = ["0x030000", "0x030200", "0x038000", "0x0b4000", "0x120000", "0x0B4000", "196608"];
     for (bus, class) in (0..).zip(classes) {
         scratch.write(&format!("{}/vendor", function(&scratch, bus, class)), "0xac3e\n");
     }

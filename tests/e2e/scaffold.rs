@@ -25,6 +25,10 @@ fn a_new_crate_builds_offline_to_the_same_bytes_anywhere_and_installs_under_dest
             offline(&scratch, place, "make", &[]).run().succeeds();
             assert_eq!(scratch.read(&format!("{place}/Cargo.lock")), lock);
         }
+        if kind == "probe" {
+            let needs = concat!("version = 1\nneeds_whichgpu = \"", env!("CARGO_PKG_VERSION"), "\"\n\n[[step]]");
+            assert!(scratch.read("one/mine/policy.d/50-mine.toml").starts_with(needs));
+        }
         let [one, other] = places.map(|place| fs::read(scratch.path(&format!("{place}/mine.wasm"))).unwrap());
         assert!(one == other, "the two builds differ");
 

@@ -49,7 +49,9 @@ impl Device<'_> {
                 let target = [self.version, self.name].into_iter().find(|text| text.starts_with("gfx"));
                 Gpu::amd(target.or(stated("amd_gpu_"))).maybe_overridden()
             }
-            None => return Err(Failure::new(FailureKind::Unsupported, format!("`{}` is of an unknown vendor", self.name))),
+            None => {
+                return Err(Failure::new(FailureKind::Unsupported, format!("`{}` is of an unknown vendor", self.name)));
+            }
         };
         // CUDA and HIP give their own version as the driver's.
         let driver = self.driver.starts_with(|c: char| c.is_ascii_digit()).then(|| self.driver.into());

@@ -26,7 +26,8 @@ fn is_heading(line: &str) -> bool {
 fn gpu(device: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
     let name = device.get("deviceName").unwrap_or_default();
     let vendor = device.number("vendorID").and_then(|id| evidence.vendor_of_pci_id(id));
-    let vendor = vendor.ok_or_else(|| Failure::new(FailureKind::Unsupported, format!("`{name}` is of an unknown vendor")))?;
+    let vendor =
+        vendor.ok_or_else(|| Failure::new(FailureKind::Unsupported, format!("`{name}` is of an unknown vendor")))?;
     // Only the full output has an address.
     let address = || {
         Some(pci::address(

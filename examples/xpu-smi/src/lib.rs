@@ -98,7 +98,10 @@ fn why_empty(evidence: &Evidence, documents: &[json::Value]) -> Failure {
     let is_empty = |list: &json::Value| list.is_null() || list.as_array().is_some_and(Vec::is_empty);
     let lists_nothing = documents.iter().filter_map(|document| document.get(LIST)).any(is_empty);
     if lists_nothing || evidence.stdout.contains("No device discovered") {
-        return Failure::new(FailureKind::Inconclusive, "xpu-smi lists no Intel GPU, which says nothing of other vendors' GPUs");
+        return Failure::new(
+            FailureKind::Inconclusive,
+            "xpu-smi lists no Intel GPU, which says nothing of other vendors' GPUs",
+        );
     }
     if evidence.stdout.contains(ADDRESS_LABEL) && !evidence.stdout.contains(DETAILS) {
         return Failure::new(FailureKind::Truncated, "the output was cut short at its start");

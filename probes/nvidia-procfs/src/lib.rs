@@ -152,14 +152,12 @@ impl<'a> Nodes<'a> {
     }
 
     fn test_start(&self, gpu: Gpu, own: Option<&str>) -> Gpu {
-        match self.evidence.nvidia_memory_trouble() {
-            Some(trouble) if trouble.kind == FailureKind::Denied || self.may_be_made == Some(false) => {
-                gpu.cannot_start(trouble)
-            }
-            _ => match own.and_then(|node| self.evidence.renaming_trouble(node)) {
-                Some(trouble) => gpu.may_not_start(trouble),
-                None => gpu,
-            },
+        if let Some(trouble) = self.evidence.why_cuda_cannot_start(self.may_be_made == Some(false)) {
+            return gpu.cannot_start(trouble);
+        }
+        match own.and_then(|node| self.evidence.renaming_trouble(node)) {
+            Some(trouble) => gpu.may_not_start(trouble),
+            None => gpu,
         }
     }
 }

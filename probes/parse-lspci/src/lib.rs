@@ -3,7 +3,7 @@
 mod layouts;
 
 use layouts::{Function, id};
-use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, pci, repeats};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, pci, repeats, without_repeats_by};
 
 whichgpu_probe::export!(parse);
 
@@ -54,7 +54,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let own =
         functions.iter().filter(|function| !is_a_display(function) || !is_a_further_function(function, &displays));
     let mut findings = Findings::collect(own.filter_map(|function| gpu(function, evidence)))?;
-    findings.gpus = without_repeats(findings.gpus);
+    findings.gpus = without_repeats_by(findings.gpus, is_the_same);
     let several = repeats(findings.gpus.iter().map(|gpu| &gpu.pci));
     let findings = findings.several_outputs_if(several).headless_if(listing.headless)?;
     let findings = findings.cut_short_if(functions.len() < listing.functions.len())?;
@@ -66,19 +66,8 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
 }
 
 /// People paste a short list and then a longer one. Unlike devices at one address stay, for the warning.
-fn without_repeats(gpus: Vec<Gpu>) -> Vec<Gpu> {
-    let mut kept: Vec<Gpu> = Vec::new();
-    for gpu in gpus {
-        let is_it = |known: &&mut Gpu| {
-            (&known.pci, &known.vendor, known.device_id, &known.name)
-                == (&gpu.pci, &gpu.vendor, gpu.device_id, &gpu.name)
-        };
-        match kept.iter_mut().find(is_it) {
-            Some(known) => known.unreachable = known.unreachable.take().or(gpu.unreachable),
-            None => kept.push(gpu),
-        }
-    }
-    kept
+fn is_the_same(one: &Gpu, other: &Gpu) -> bool {
+    (&one.pci, &one.vendor, one.device_id, &one.name) == (&other.pci, &other.vendor, other.device_id, &other.name)
 }
 
 /// An Intel GPU shows again in its slot, for a second display or for SR-IOV. But a virtual machine may put different

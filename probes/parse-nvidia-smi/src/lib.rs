@@ -1,6 +1,5 @@
 //! `nvidia-smi --query-gpu=… --format=csv`, and the list that `-L` prints.
 
-mod distinct;
 mod list;
 mod query;
 
@@ -33,7 +32,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         return Err(complaint.unwrap_or(refusal));
     }
     // A sandbox may show the tool and none of the driver's files.
-    if let Some(trouble) = evidence.nvidia_memory_trouble().filter(|trouble| trouble.kind == FailureKind::Denied) {
+    if let Some(trouble) = evidence.why_cuda_cannot_start(false) {
         findings.gpus = findings.gpus.into_iter().map(|gpu| gpu.cannot_start(trouble.clone())).collect();
     }
     findings

@@ -1,8 +1,6 @@
 //! `-L`: `GPU 0: NAME (UUID: …)`, each followed by its MIG slices, which no query reports.
 
-use whichgpu_probe::{Failure, Findings, Gpu, has_ellipsis, nvidia, preamble, sections};
-
-use crate::distinct::DistinctGpus;
+use whichgpu_probe::{DistinctGpus, Failure, Findings, Gpu, has_ellipsis, nvidia, preamble, sections};
 
 /// None if `text` has no such line.
 pub fn read(text: &str) -> Option<Result<Findings, Failure>> {

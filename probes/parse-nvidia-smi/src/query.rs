@@ -2,9 +2,7 @@
 
 use std::cell::LazyCell;
 
-use whichgpu_probe::{Failure, FailureKind, Fields, Findings, Gpu, Temperature, csv, hex, nvidia, pci};
-
-use crate::distinct::DistinctGpus;
+use whichgpu_probe::{DistinctGpus, Failure, FailureKind, Fields, Findings, Gpu, Temperature, csv, hex, nvidia, pci};
 
 const TELLING_COLUMNS: [&str; 4] = ["compute_cap", "pci.bus_id", "pci.device_id", "uuid"];
 /// In any cell.

@@ -1,9 +1,8 @@
 //! `rocminfo`: a section for each agent, and `*** Done ***` at the end.
 
-use std::collections::BTreeSet;
-
 use whichgpu_probe::{
     Evidence, Failure, FailureKind, Fields, Findings, Gpu, amd, counts_from, number, repeats, sections,
+    without_repeats_by,
 };
 
 whichgpu_probe::export!(parse);
@@ -26,9 +25,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         }
     }))?;
     if repeats(&numbers) {
-        let mut seen = BTreeSet::new();
-        let key = |gpu: &Gpu| (gpu.node, gpu.pci.clone(), gpu.arch.clone(), gpu.uuid.clone());
-        findings.gpus.retain(|gpu| gpu.node.is_none() || seen.insert(key(gpu)));
+        findings.gpus = without_repeats_by(findings.gpus, is_the_same);
     }
     // The exit status can be 0 after a failure; only this line proves success.
     let done = text.contains("*** Done ***");
@@ -39,6 +36,11 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let types = |agent: &Fields| agent.iter().filter(|(label, _)| *label == "Device Type").count();
     let damaged = agents.iter().any(|agent| types(agent) != 1);
     findings.several_outputs_if(repeats(&numbers)).headless_if(!counts_from(1, numbers))?.cut_short_if(!done || damaged)
+}
+
+fn is_the_same(one: &Gpu, other: &Gpu) -> bool {
+    one.node.is_some()
+        && (one.node, &one.pci, &one.arch, &one.uuid) == (other.node, &other.pci, &other.arch, &other.uuid)
 }
 
 fn refusal(evidence: &Evidence) -> Failure {

@@ -115,12 +115,14 @@ fn test_nvidia_cards(gpus: &mut [Gpu], evidence: &Evidence) {
     let cards: Vec<&mut Gpu> = gpus.iter_mut().filter(|gpu| gpu.vendor == "nvidia").collect();
     let is_alone = cards.len() == 1;
     for card in cards.into_iter().filter(|card| card.unreachable.is_none()) {
-        match (evidence.nvidia_memory_trouble(), evidence.numbered_devices("/dev/nvidia").as_slice()) {
-            (Some(trouble), _) if trouble.kind == FailureKind::Denied => *card = card.clone().cannot_start(trouble),
-            (None, [node]) if is_alone && evidence.has_device(&node.path) => {
-                *card = card.clone().with_own_device(&node.path);
-            }
-            _ => {}
+        if let Some(trouble) = evidence.why_cuda_cannot_start(false) {
+            *card = card.clone().cannot_start(trouble);
+        } else if let [node] = evidence.numbered_devices("/dev/nvidia").as_slice()
+            && is_alone
+            && evidence.has_device(&node.path)
+            && evidence.nvidia_memory_trouble().is_none()
+        {
+            *card = card.clone().with_own_device(&node.path);
         }
     }
 }

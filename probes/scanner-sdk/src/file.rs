@@ -24,7 +24,7 @@ impl<'a> File<'a> {
     }
 
     #[doc(hidden)]
-    pub fn of_the_host(size: u64) -> Self {
+    pub fn from_host(size: u64) -> Self {
         Self { memory: None, start: 0, size }
     }
 

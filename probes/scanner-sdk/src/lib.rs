@@ -64,7 +64,7 @@ macro_rules! export {
                 }
 
                 fn scan(size: u64) -> Result<$crate::Contents, $crate::Failure> {
-                    $scan($crate::File::of_the_host(size))
+                    $scan($crate::File::from_host(size))
                 }
             }
 

@@ -21,7 +21,9 @@ pub trait Numbers {
 
 impl Numbers for [u8] {
     fn array_at<const SIZE: usize>(&self, offset: usize) -> Result<[u8; SIZE], Failure> {
-        let field = self.get(offset..).and_then(|rest| rest.first_chunk());
-        field.copied().ok_or_else(|| Failure::damaged("a header ends before its last field"))
+        match self.get(offset..).unwrap_or_default().first_chunk() {
+            Some(field) => Ok(*field),
+            None => Err(Failure::damaged("a header ends before its last field")),
+        }
     }
 }

@@ -31,40 +31,37 @@ fn is_chip(name: &str) -> bool {
 }
 
 fn parse_features(text: &str) -> Vec<Feature> {
-    let feature = |name: &str, enabled| {
-        let is_word = !name.is_empty() && name.len() <= 32 && name.bytes().all(|byte| byte.is_ascii_lowercase());
-        is_word.then(|| Feature { name: name.into(), enabled })
-    };
-    // Before ROCm 4 a feature was spelt `+xnack`.
-    if text.starts_with('+') {
-        return text.split('+').filter_map(|name| feature(name, true)).collect();
+    // Before ROCm 4 a feature was spelt `+xnack`, and not `:xnack+`.
+    let is_old = text.starts_with('+');
+    let mut features = Vec::new();
+    for word in text.split(if is_old { '+' } else { ':' }) {
+        let name = if is_old { word } else { word.strip_suffix(['+', '-']).unwrap_or_default() };
+        if (1..=32).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            features.push(Feature { name: name.into(), enabled: !word.ends_with('-') });
+        }
     }
-    let flag = |word: &str| match word.strip_suffix('+') {
-        Some(name) => feature(name, true),
-        None => feature(word.strip_suffix('-')?, false),
-    };
-    text.split(':').filter_map(flag).collect()
+    features
 }
 
 /// Names the kernel's `gfx_target_version`: 90010 is `gfx90a`.
 pub fn target_name(version: u32) -> Option<String> {
     let (major, minor, step) = (version / 10_000, version / 100 % 100, version % 100);
-    Some(format!("gfx{major}{minor:x}{step:x}")).filter(|name| minor < 16 && step < 16 && is_chip(name))
+    let name = format!("gfx{major}{minor:x}{step:x}");
+    if minor < 16 && step < 16 && is_chip(&name) { Some(name) } else { None }
 }
 
 /// Before ROCm 6.4 both SMI tools wrote the step as two decimal digits: `gfx9010` for `gfx90a`.
 pub fn correct_smi_name(name: &str) -> String {
-    let corrected = || {
-        let digits: u32 = name.strip_prefix("gfx")?.parse().ok()?;
-        let (major, minor, step) = (digits / 1000, digits / 100 % 10, digits % 100);
-        ((6..20).contains(&major) && minor == 0).then(|| target_name(major * 10_000 + step))?
-    };
-    corrected().unwrap_or_else(|| name.into())
+    let digits: u32 = name.strip_prefix("gfx").unwrap_or_default().parse().unwrap_or(0);
+    match (digits / 1000, digits / 100 % 10, digits % 100) {
+        (major @ 6..20, 0, step) => target_name(major * 10_000 + step).unwrap_or(name.into()),
+        _ => name.into(),
+    }
 }
 
 /// The UUID that ROCm makes of the kernel's `unique_id`, where 0 means none.
 pub fn uuid(unique_id: u64) -> Option<String> {
-    (unique_id != 0).then(|| format!("GPU-{unique_id:016x}"))
+    if unique_id == 0 { None } else { Some(format!("GPU-{unique_id:016x}")) }
 }
 
 /// The address in the low 16 bits of the kernel's `location_id` or rocminfo's `BDFID`.
@@ -84,11 +81,13 @@ pub fn check_vendor(vendor: Option<&str>) -> Result<(), Failure> {
 
 /// Like [`check_vendor`], and Hygon's fork gives the catalog's name for that vendor.
 pub fn vendor<'a>(stated: Option<&str>, evidence: &'a Evidence) -> Result<&'a str, Failure> {
-    let is_hygon = stated.is_some_and(|stated| stated == "HYGON" || stated.contains("Haiguang"));
-    match evidence.vendor_of_pci_id(HYGON) {
-        Some(vendor) if is_hygon => Ok(vendor),
-        _ => check_vendor(stated).map(|()| "amd"),
+    if let (Some(stated), Some(hygon)) = (stated, evidence.vendor_of_pci_id(HYGON))
+        && (stated == "HYGON" || stated.contains("Haiguang"))
+    {
+        return Ok(hygon);
     }
+    check_vendor(stated)?;
+    Ok("amd")
 }
 
 #[cfg(test)]

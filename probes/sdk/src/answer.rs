@@ -49,7 +49,7 @@ impl Temperature {
             "mem" | "vram" => "memory".into(),
             other => other.replace(' ', ""),
         };
-        celsius.is_finite().then_some(Self { sensor, celsius })
+        if celsius.is_finite() { Some(Self { sensor, celsius }) } else { None }
     }
 }
 
@@ -86,20 +86,12 @@ impl Findings {
             }
         }
         if gpus.is_empty() && !unknown.is_empty() {
-            let is_hidden = |failure: &Failure| failure.kind == FailureKind::Inconclusive;
-            let hidden = unknown.iter().filter(|failure| is_hidden(failure)).count();
-            // A GPU that is there but hidden matters more than a device of an unknown maker.
-            let first = unknown.swap_remove(unknown.iter().position(is_hidden).unwrap_or(0));
-            if hidden > 1 {
-                let message = format!("{}; there are {hidden} such devices", first.message);
-                return Err(Failure { kind: FailureKind::SeveralHidden.as_ref().into(), message, ..first });
-            }
-            return Err(first);
+            return Err(most_telling(unknown));
         }
         let mut findings = Self::new(gpus);
         for failure in unknown {
-            let list =
-                if failure.kind == FailureKind::Unsupported { &mut findings.notes } else { &mut findings.warnings };
+            let is_a_note = failure.kind == FailureKind::Unsupported;
+            let list = if is_a_note { &mut findings.notes } else { &mut findings.warnings };
             list.push(failure.message);
         }
         Ok(match findings.notes.first().cloned() {
@@ -109,22 +101,30 @@ impl Findings {
     }
 }
 
+/// A GPU that is there but hidden matters more than a device of an unknown maker. `failures` is not empty.
+fn most_telling(mut failures: Vec<Failure>) -> Failure {
+    let first = failures[0].clone();
+    failures.retain(|failure| failure.kind == FailureKind::Inconclusive);
+    match failures.as_slice() {
+        [] => first,
+        [hidden] => hidden.clone(),
+        [hidden, ..] => {
+            let message = format!("{}; there are {} such devices", hidden.message, failures.len());
+            Failure { hint: hidden.hint.clone(), ..Failure::new(FailureKind::SeveralHidden, message) }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn hidden_devices_count_wherever_they_stand() {
-        let kind = |kinds: [FailureKind; 3]| {
-            Findings::collect(kinds.map(|kind| Err(Failure::new(kind, "")))).unwrap_err().kind
-        };
-        assert_eq!(
-            kind([FailureKind::Inconclusive, FailureKind::Inconclusive, FailureKind::Unsupported]),
-            FailureKind::SeveralHidden
-        );
-        assert_eq!(
-            kind([FailureKind::Unsupported, FailureKind::Inconclusive, FailureKind::Inconclusive]),
-            FailureKind::SeveralHidden
-        );
+        use FailureKind::*;
+        for kinds in [[Inconclusive, Inconclusive, Unsupported], [Unsupported, Inconclusive, Inconclusive]] {
+            let devices = kinds.map(|kind| Err(Failure::new(kind, "")));
+            assert_eq!(Findings::collect(devices).unwrap_err().kind, SeveralHidden);
+        }
     }
 }

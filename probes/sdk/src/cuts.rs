@@ -6,7 +6,7 @@ use whichgpu_contract::SEVERAL_OUTPUTS;
 use whichgpu_contract::facts::{CUT, Cut};
 
 use crate::facts::pairs;
-use crate::{Evidence, Failure, Findings, Gpu};
+use crate::{Evidence, Failure, Findings};
 
 const NO_END: &str = "the output was cut short, so GPUs or their details may be missing";
 const NO_HEAD: &str = "the output was cut short at its start, so GPUs may be missing";
@@ -30,7 +30,7 @@ impl Findings {
         self.incomplete_if(headless, Cut::Start, NO_HEAD)
     }
 
-    /// For text in which the tool starts over: see [`repeats`].
+    /// For text in which the tool starts over: see [`repeats`](crate::repeats).
     pub fn several_outputs_if(self, several: bool) -> Self {
         self.warning_if(several, SEVERAL_OUTPUTS)
     }
@@ -96,9 +96,10 @@ fn label(line: &str) -> Option<&str> {
     let (label, rest) = line.split_at(line.find([':', '='])?);
     let label = label.trim_ascii();
     // `me@box:~$` and `C:\>` are prompts.
-    let is_prompt = rest.strip_prefix(':').is_some_and(|value| value.starts_with(|c: char| !c.is_ascii_whitespace()));
+    let is_prompt = matches!(rest.as_bytes(), [b':', next, ..] if !next.is_ascii_whitespace());
+    let is_a_word = matches!(label.as_bytes(), [first, ..] if first.is_ascii_alphabetic());
     let is_remark = REMARKS.iter().any(|remark| label.eq_ignore_ascii_case(remark));
-    (label.starts_with(|c: char| c.is_ascii_alphabetic()) && !is_prompt && !is_remark).then_some(label)
+    if is_a_word && !is_prompt && !is_remark { Some(label) } else { None }
 }
 
 /// Whether records that the tool numbers from `first` are all there, up to the highest number.
@@ -109,23 +110,6 @@ pub fn counts_from(first: u32, numbers: impl IntoIterator<Item = u32>) -> bool {
     numbers.into_iter().zip(first..).all(|(number, expected)| number == expected)
 }
 
-/// Whether one of the records' numbers or addresses comes twice.
-pub fn repeats<T: Ord>(keys: impl IntoIterator<Item = T>) -> bool {
-    let mut seen = BTreeSet::new();
-    !keys.into_iter().all(|key| seen.insert(key))
-}
-
-/// The first of each set of GPUs that are alike in every field.
-pub fn without_repeats(gpus: impl IntoIterator<Item = Gpu>) -> Vec<Gpu> {
-    let mut kept = Vec::new();
-    for gpu in gpus {
-        if !kept.contains(&gpu) {
-            kept.push(gpu);
-        }
-    }
-    kept
-}
-
 /// Whether someone may have left text out at this line.
 pub fn has_ellipsis(line: &str) -> bool {
     line.contains("...") || line.contains('…')
@@ -134,6 +118,7 @@ pub fn has_ellipsis(line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Gpu, repeats};
 
     /// `chip NAME` for each GPU, and then `end`.
     fn parse(evidence: &Evidence) -> Result<Findings, Failure> {

@@ -11,28 +11,61 @@ const NVIDIA_MEMORY: &str = "/dev/nvidia-uvm";
 
 impl Evidence {
     /// The name under which this process has the device that the kernel calls `path`. None if that name is another's.
-    pub(crate) fn name_here<'a>(&'a self, path: &'a str) -> Option<&'a str> {
-        let mut is_anothers = false;
+    fn name_here<'a>(&'a self, path: &'a str) -> Option<&'a str> {
+        let mut is_another_device = false;
         for (name, number) in DEVICE_NUMBERS.decode(pairs(&self.extra)) {
             for (stem, major) in NUMBERED_NAMES {
                 let Some(minor) = number.strip_prefix(major) else { continue };
                 if path.strip_prefix(stem) == Some(minor) && !self.has_own_name(path) {
                     return Some(name);
                 }
-                is_anothers |= name == path;
+                is_another_device |= name == path;
             }
         }
-        (!is_anothers).then_some(path)
+        if is_another_device { None } else { Some(path) }
     }
 
     fn has_own_name(&self, path: &str) -> bool {
-        self.devices.iter().any(|device| device.path == path)
-            && !DEVICE_NUMBERS.decode(pairs(&self.extra)).any(|(name, _)| name == path)
+        self.access(path).is_some() && !DEVICE_NUMBERS.decode(pairs(&self.extra)).any(|(name, _)| name == path)
+    }
+
+    fn access(&self, name: &str) -> Option<Access> {
+        Some(self.devices.iter().find(|device| device.path == name)?.access)
+    }
+
+    /// None where devices were not tested. A render node or an NVIDIA card is found by its number, under any name.
+    pub fn device(&self, path: &str) -> Option<Access> {
+        if self.devices.is_empty() {
+            return None;
+        }
+        Some(self.name_here(path).and_then(|name| self.access(name)).unwrap_or(Access::Missing))
+    }
+
+    /// Why the device at `path` cannot be used, with the cure.
+    pub fn device_trouble(&self, path: &str) -> Option<Failure> {
+        let access = self.device(path)?;
+        let cure = match (access, path.starts_with("/dev/nvidia")) {
+            (Access::Present, _) => return None,
+            (Access::Missing, true) => "load the NVIDIA driver; in a container, pass `--gpus all`",
+            (Access::Missing, false) => {
+                "load the GPU's driver; in a container, pass `--device /dev/dri`, and for AMD `--device /dev/kfd`"
+            }
+            (Access::Denied, true) => "ask the job scheduler for a GPU, or join the group that owns the device",
+            (Access::Denied, false) => "join the `render` and `video` groups, or ask the job scheduler for a GPU",
+        };
+        let trouble = match access {
+            Access::Denied => Failure::new(FailureKind::Denied, format!("access to {path} is denied")),
+            _ => Failure::new(FailureKind::NoDevice, format!("{path} is missing")),
+        };
+        Some(trouble.with_hint(cure))
     }
 
     /// Why a runtime that opens `path` by its name may not find it.
     pub fn renaming_trouble(&self, path: &str) -> Option<Failure> {
-        let name = self.name_here(path).filter(|name| *name != path)?;
+        let name = self.name_here(path)?;
+        if name == path {
+            return None;
+        }
         let trouble =
             Failure::new(FailureKind::NoDevice, format!("the runtime looks for {path}, which is called {name} here"));
         Some(trouble.with_hint("give the container that device under its own name"))
@@ -49,9 +82,16 @@ impl Evidence {
         })
     }
 
+    /// Why CUDA surely cannot start, for [`Gpu::cannot_start`](crate::Gpu::cannot_start). The first CUDA program
+    /// usually makes a missing memory device, so its absence counts only where the probe knows that it `stays_missing`.
+    pub fn why_cuda_cannot_start(&self, stays_missing: bool) -> Option<Failure> {
+        let trouble = self.nvidia_memory_trouble()?;
+        if stays_missing || trouble.kind == FailureKind::Denied { Some(trouble) } else { None }
+    }
+
     /// Whether the device is there, within reach or not.
     pub fn has_device(&self, path: &str) -> bool {
-        self.device(path).is_some_and(|access| access != Access::Missing)
+        matches!(self.device(path), Some(Access::Present | Access::Denied))
     }
 
     /// Why the GPU's render node cannot be used. `files` are those in its sysfs folder, where
@@ -78,10 +118,17 @@ impl Evidence {
 
     /// The devices whose path is `stem` and a number.
     pub fn numbered_devices(&self, stem: &str) -> Vec<&Device> {
-        let is_numbered = |path: &str| path.strip_prefix(stem).is_some_and(|number| number.parse::<u32>().is_ok());
-        self.devices.iter().filter(|device| device.access != Access::Missing && is_numbered(&device.path)).collect()
+        let mut devices = Vec::new();
+        for device in &self.devices {
+            let number = device.path.strip_prefix(stem).unwrap_or_default();
+            if device.access != Access::Missing && number.parse::<u32>().is_ok() {
+                devices.push(device);
+            }
+        }
+        devices
     }
 
+    /// None if one of `nodes` can be used. `if_none` is the path to name where there is no such node.
     fn trouble_with_all(&self, nodes: Vec<&Device>, if_none: &str) -> Option<Failure> {
         let best = nodes.iter().find(|node| node.access == Access::Present).or(nodes.first());
         self.device_trouble(best.map_or(if_none, |node| &node.path))

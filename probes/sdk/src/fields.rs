@@ -37,8 +37,13 @@ pub struct Fields<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 impl<'a> Fields<'a> {
     /// Splits each line at its first `separator`; lines without one are left out.
     pub fn from_lines(text: &'a str, separator: char) -> Self {
-        let pairs = text.lines().filter_map(|line| line.trim_ascii_start().split_once(separator));
-        pairs.map(|(label, value)| (label.trim_ascii(), value.trim_ascii())).collect()
+        let mut fields = Vec::new();
+        for line in text.lines() {
+            if let Some((label, value)) = line.trim_ascii_start().split_once(separator) {
+                fields.push((label.trim_ascii().into(), value.trim_ascii().into()));
+            }
+        }
+        Self(fields)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -47,7 +52,8 @@ impl<'a> Fields<'a> {
 
     /// The value as written, even if it is empty or `N/A`.
     pub fn raw(&self, label: &str) -> Option<&str> {
-        self.iter().find(|(own, _)| own.eq_ignore_ascii_case(label)).map(|(_, value)| value)
+        let (_, value) = self.iter().find(|(own, _)| own.eq_ignore_ascii_case(label))?;
+        Some(value)
     }
 
     /// The value, unless it is empty or `N/A`.
@@ -66,9 +72,9 @@ impl<'a> Fields<'a> {
 
     /// The fields below the label `heading`, up to the next label without a value.
     pub fn under(&self, heading: &str) -> Fields<'_> {
-        let from_heading =
-            self.iter().skip_while(|(label, value)| !(value.is_empty() && label.eq_ignore_ascii_case(heading)));
-        from_heading.skip(1).take_while(|(_, value)| !value.is_empty()).collect()
+        let mut fields = self.iter();
+        fields.find(|(label, value)| value.is_empty() && label.eq_ignore_ascii_case(heading));
+        fields.take_while(|(_, value)| !value.is_empty()).collect()
     }
 }
 

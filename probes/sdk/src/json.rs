@@ -38,8 +38,10 @@ pub fn documents(text: &str) -> Result<Vec<Value>, Failure> {
 
 /// Like [`documents`], but damaged JSON is the probe's concern only if `text` has one of its `keys`.
 pub fn documents_with(text: &str, keys: &[&str]) -> Result<Vec<Value>, Failure> {
-    documents(text)
-        .or_else(|failure| if keys.iter().any(|key| text.contains(key)) { Err(failure) } else { Ok(Vec::new()) })
+    match documents(text) {
+        Err(_) if !keys.iter().any(|key| text.contains(key)) => Ok(Vec::new()),
+        answer => answer,
+    }
 }
 
 /// Tells `[{` from a prompt such as `[user@host ~]$`.
@@ -66,13 +68,13 @@ pub fn fields(object: &Value) -> Fields<'_> {
 
 fn flatten<'a>(object: &'a Value, pairs: &mut Vec<(&'a str, String)>) {
     for (label, value) in object.as_object().into_iter().flatten() {
-        match (value, value.get("value").and_then(scalar)) {
-            (_, Some(amount)) => pairs.push((label, format!("{amount} {}", value["unit"].as_str().unwrap_or("")))),
-            (Value::Object(_), None) => {
-                pairs.push((label, String::new()));
-                flatten(value, pairs);
-            }
-            _ => pairs.extend(scalar(value).map(|text| (label.as_str(), text))),
+        if let Some(amount) = scalar(&value["value"]) {
+            pairs.push((label, format!("{amount} {}", value["unit"].as_str().unwrap_or(""))));
+        } else if value.is_object() {
+            pairs.push((label, String::new()));
+            flatten(value, pairs);
+        } else if let Some(text) = scalar(value) {
+            pairs.push((label, text));
         }
     }
 }

@@ -33,6 +33,7 @@ pub mod json;
 mod numbered;
 pub mod nvidia;
 pub mod pci;
+mod repeats;
 pub mod table;
 mod vendors;
 pub mod windows;
@@ -40,9 +41,10 @@ pub mod windows;
 pub use bindings::exports::whichgpu::probe::parser::{
     Access, Device, Evidence, Failure, Feature, File, Findings, Gpu, Pair, Temperature,
 };
-pub use cuts::{counts_from, has_ellipsis, preamble, read, repeats, starts_mid_record, without_repeats};
+pub use cuts::{counts_from, has_ellipsis, preamble, read, starts_mid_record};
 pub use fields::{Fields, hex, number, sections};
 pub use numbered::Numbered;
+pub use repeats::{DistinctGpus, repeats, without_repeats, without_repeats_by};
 pub use whichgpu_contract::FailureKind;
 
 #[doc(hidden)]

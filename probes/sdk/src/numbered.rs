@@ -1,6 +1,9 @@
 //! GPUs that a tool numbers, in text that may hold several of its runs, as a log of `watch` does.
 
+use crate::repeats::contradict;
 use crate::{Findings, Gpu};
+
+const UNLIKE_LISTS: &str = "the text holds several lists with different GPUs; the first of each number counts";
 
 /// The first GPU of each number, in the order of the text.
 #[derive(Default)]
@@ -48,22 +51,10 @@ impl Numbered {
         let last_run_is_shorter = self.last_number != self.gpus.last().map(|(number, _)| *number);
         let mut findings = Findings::new(self.gpus.into_iter().map(|(_, gpu)| gpu).collect());
         if self.runs_differ || last_run_is_shorter {
-            findings
-                .warnings
-                .push("the text holds several lists with different GPUs; the first of each number counts".into());
+            findings.warnings.push(UNLIKE_LISTS.into());
         }
         findings
     }
-}
-
-fn contradict(one: &Gpu, other: &Gpu) -> bool {
-    fn differ<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
-        one.is_some() && other.is_some() && one != other
-    }
-    differ(&one.name, &other.name)
-        || differ(&one.pci, &other.pci)
-        || differ(&one.arch, &other.arch)
-        || differ(&one.device_id, &other.device_id)
 }
 
 #[cfg(test)]

@@ -27,14 +27,17 @@ const COMPLAINTS: [(&str, FailureKind, &str); 9] = [
 pub fn arch(capability: &str) -> Option<String> {
     let (major, minor) = capability.split_once('.')?;
     let (major, minor): (u8, u8) = (major.parse().ok()?, minor.parse().ok()?);
-    (major > 0 && minor < 10).then(|| format!("sm_{major}{minor}"))
+    if major > 0 && minor < 10 { Some(format!("sm_{major}{minor}")) } else { None }
 }
 
 /// The complaint of nvidia-smi that no program would get further with, if the output has one.
 pub fn complaint(evidence: &Evidence) -> Option<Failure> {
-    COMPLAINTS
-        .iter()
-        .find_map(|&(words, kind, cure)| Some(Failure::new(kind, evidence.line_with(words)?).with_hint(cure)))
+    for (words, kind, cure) in COMPLAINTS {
+        if let Some(line) = evidence.line_with(words) {
+            return Some(Failure::new(kind, line).with_hint(cure));
+        }
+    }
+    None
 }
 
 /// Why a GPU that no longer answers its driver is `unreachable`.
@@ -77,7 +80,7 @@ impl Findings {
     /// listed as unreachable, since another source can name the GPU at that address.
     pub fn with_lost_nvidia_gpus(mut self, evidence: &Evidence) -> Self {
         let listed_nothing = self.gpus.is_empty();
-        let mut messages: Vec<&str> = lines(evidence).filter(|line| line.contains(LOST_GPU)).collect();
+        let mut messages: Vec<&str> = evidence.lines().filter(|line| line.contains(LOST_GPU)).collect();
         messages.dedup();
         for &message in &messages {
             self.warnings.push(message.into());
@@ -96,8 +99,4 @@ impl Findings {
 fn lost_address(message: &str) -> Option<String> {
     let (_, subject) = message.split_once(LOST_GPU)?;
     subject.split(' ').find_map(|word| pci::parse_address(word.trim_start_matches("GPU").trim_end_matches(':')))
-}
-
-fn lines(evidence: &Evidence) -> impl Iterator<Item = &str> {
-    evidence.stdout.lines().chain(evidence.stderr.lines()).map(str::trim)
 }

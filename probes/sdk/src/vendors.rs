@@ -10,7 +10,7 @@ impl Evidence {
     pub fn vendor_of_pci_id(&self, vendor_id: u32) -> Option<&str> {
         match PCI_VENDORS.decode(pairs(&self.extra)).find(|(id, _)| *id == vendor_id) {
             Some((_, vendor)) => Some(vendor),
-            None => pci::vendor_name(vendor_id),
+            None => pci::built_in_vendor(vendor_id),
         }
     }
 
@@ -28,10 +28,6 @@ impl Evidence {
     /// The vendor that the step is for, if it names exactly one.
     pub fn vendor_of_step(&self) -> Option<&str> {
         STEP_VENDOR.decode(pairs(&self.extra))
-    }
-
-    pub(crate) fn host_has_catalog(&self) -> bool {
-        PCI_VENDORS.decode(pairs(&self.extra)).next().is_some()
     }
 }
 

@@ -12,7 +12,7 @@ pub fn id_part<T: TryFrom<u64>>(id: &str, mark: &str, digits: usize) -> Option<T
 
 /// Whether `id` is of a device on `bus`, such as `PCI`.
 pub fn is_on_bus(id: &str, bus: &str) -> bool {
-    id.split_once('\\').is_some_and(|(own, _)| own.eq_ignore_ascii_case(bus))
+    matches!(id.split_once('\\'), Some((own, _)) if own.eq_ignore_ascii_case(bus))
 }
 
 /// Whether a device is NVIDIA's NPU, which Windows lists among the display adapters. `name` may be empty.
@@ -46,7 +46,7 @@ pub fn gpu(evidence: &Evidence, id: &str, pci_class: u16) -> Option<Result<Gpu, 
 /// For a PCI device whose class is not stated: a GPU only if the host's catalog lists its id.
 pub fn gpu_if_in_catalog(evidence: &Evidence, id: &str) -> Option<Gpu> {
     let gpu = gpu(evidence, id, pci::VGA_CLASS)?.ok()?;
-    (evidence.host_has_catalog() && gpu.device_id.is_some()).then(|| gpu.if_in_catalog())
+    if gpu.device_id.is_some() { Some(gpu.if_in_catalog()) } else { None }
 }
 
 /// Whether a driver has Windows's own version, such as `10.0.22621.1`. On a GPU, that is the basic display driver.

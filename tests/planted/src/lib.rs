@@ -75,7 +75,8 @@ fn five_without_branches(card: &Fields) {
 }
 
 fn json_fields(text: &str) -> Result<Findings, Failure> {
-    let document: json::Value = text.parse().map_err(|_| Failure::new(FailureKind::Unrecognized, "this is not JSON"))?;
+    let document: json::Value =
+        text.parse().map_err(|_| Failure::new(FailureKind::Unrecognized, "this is not JSON"))?;
     let cards = document["cards"].as_array().ok_or(Failure::new(FailureKind::Unrecognized, "there are no cards"))?;
     for card in cards.iter().filter(|card| card["function"] == "virtual") {
         assert!(card["parent_slot"].as_u64().is_none_or(|slot| slot != 4711), "planted");

@@ -67,9 +67,9 @@ pub const SCANNER: Kind = Kind {
 const PLAIN_MODEL: &str = "fallback";
 
 pub fn check_name(name: &str) -> Result<()> {
-    let allowed = |c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
     ensure!(
-        name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(allowed),
+        matches!(name.as_bytes(), [b'a'..=b'z', ..])
+            && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_')),
         "{name:?} is not a probe's name: use lower-case letters, digits, dashes and underscores"
     );
     Ok(())
@@ -103,9 +103,9 @@ pub fn create(
                 kind.name,
                 builtins.join(", ")
             );
-            files.extend(
-                ["src/", "cases/"].iter().flat_map(|part| sources::copy(&format!("probes/{builtin}/{part}"), part)),
-            );
+            for part in ["src/", "cases/"] {
+                files.extend(sources::copy(&format!("probes/{builtin}/{part}"), part));
+            }
             drop_in_like(name, builtin, built_in_steps)
         }
         None => {
@@ -117,7 +117,7 @@ pub fn create(
     files.push(("Makefile".into(), TEMPLATE_MAKEFILE.replace("@NAME@", name).into()));
     files.push(("tests/native.rs".into(), kind.native_test.replace("PROBE_CRATE", &name.replace('-', "_")).into()));
     if kind.needs_a_step {
-        files.push((format!("policy.d/50-{name}.toml"), drop_in.replacen("version = 1\n", FIRST_KEYS, 1).into()));
+        files.push((format!("policy.d/50-{name}.toml"), [FIRST_KEYS, &drop_in].concat().into()));
     }
     files.push((".gitignore".into(), b"/target\n/*.wasm\n".into()));
     for (path, bytes) in files {
@@ -194,12 +194,11 @@ fn lock_file(crates: &[&Manifest]) -> String {
 
 /// Points the built-in's steps at the new probe, or else starts a step for it.
 fn drop_in_like(name: &str, builtin: &str, built_in_steps: &[Step]) -> String {
-    let steps = built_in_steps.iter().filter(|step| step.probe == ProbeRef::Name(builtin.into()));
-    let tables: Vec<String> =
-        steps.map(|step| format!("[[step]]\nname = \"{}\"\nprobe = \"{name}\"\n", step.name)).collect();
-    if tables.is_empty() {
-        TEMPLATE_DROP_IN.replace("NAME", name)
-    } else {
-        format!("version = 1\n\n{}", tables.join("\n"))
+    let mut tables = String::new();
+    for step in built_in_steps {
+        if step.probe == ProbeRef::Name(builtin.into()) {
+            tables += &format!("\n[[step]]\nname = \"{}\"\nprobe = \"{name}\"\n", step.name);
+        }
     }
+    if tables.is_empty() { TEMPLATE_DROP_IN.replace("NAME", name) } else { tables }
 }

@@ -13,6 +13,11 @@ pub fn file(wanted: &str) -> Result<&'static [u8]> {
 
 /// The files below `folder`, each with its path in the folder `to`.
 pub fn copy(folder: &str, to: &str) -> Vec<(String, Vec<u8>)> {
-    let moved = |(path, bytes): &(&str, &[u8])| Some((format!("{to}{}", path.strip_prefix(folder)?), bytes.to_vec()));
-    SOURCES.iter().filter_map(moved).collect()
+    let mut files = Vec::new();
+    for (path, bytes) in SOURCES {
+        if let Some(inside) = path.strip_prefix(folder) {
+            files.push((format!("{to}{inside}"), bytes.to_vec()));
+        }
+    }
+    files
 }

@@ -26,13 +26,16 @@ fn allocate(layout: Layout) -> *mut u8 {
 #[cfg(target_arch = "wasm32")]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cabi_realloc(old: *mut u8, old_size: usize, align: usize, size: usize) -> *mut u8 {
-    let layout = |size| Layout::from_size_align(size, align).unwrap_or_else(|_| std::process::abort());
-    let new = allocate(layout(size));
+    let (Ok(layout), Ok(old_layout)) = (Layout::from_size_align(size, align), Layout::from_size_align(old_size, align))
+    else {
+        std::process::abort()
+    };
+    let new = allocate(layout);
     if old_size > 0 {
         // SAFETY: the host passes back a block that it got here, with its size and alignment.
         unsafe {
             new.copy_from_nonoverlapping(old, old_size.min(size));
-            std::alloc::dealloc(old, layout(old_size));
+            std::alloc::dealloc(old, old_layout);
         }
     }
     new
@@ -51,14 +54,14 @@ pub fn run_ctors_once() {
     static STARTED: std::sync::Once = std::sync::Once::new();
     STARTED.call_once(|| {
         __wasm_call_ctors();
-        std::panic::set_hook(Box::new(last_words::leave));
+        std::panic::set_hook(Box::new(panic_note::leave));
     });
 }
 
 /// A component without imports cannot print. It leaves a panic's message in its memory, behind a
 /// mark that the host looks for after the trap.
 #[cfg(target_arch = "wasm32")]
-mod last_words {
+mod panic_note {
     use std::io::Write;
     use std::sync::Mutex;
 

@@ -44,11 +44,16 @@ struct Span {
 pub fn aligned(text: &str, is_header: impl Fn(&str) -> bool) -> Vec<Vec<Line<'_>>> {
     // `sections` would drop the header's indentation.
     let mut lines = text.lines().filter(|line| !line.trim_ascii().is_empty()).peekable();
-    let mut tables = Vec::new();
-    while let Some(line) = lines.find(|line| is_header(line.trim_ascii())) {
-        let header = Header::new(line, lines.peek().copied().filter(|line| is_rule(line)));
-        let below = std::iter::from_fn(|| lines.next_if(|line| !is_header(line.trim_ascii())));
-        tables.push(below.filter(|line| !is_rule(line)).map(|line| header.read(line)).collect());
+    let (mut tables, mut header) = (Vec::new(), None);
+    while let Some(line) = lines.next() {
+        if is_header(line.trim_ascii()) {
+            header = Some(Header::new(line, lines.peek().copied().unwrap_or_default()));
+            tables.push(Vec::new());
+        } else if let (Some(header), Some(table)) = (&header, tables.last_mut())
+            && !is_rule(line)
+        {
+            table.push(header.read(line));
+        }
     }
     tables
 }
@@ -66,12 +71,9 @@ enum Spacing {
 }
 
 impl<'a> Header<'a> {
-    fn new(line: &'a str, rule: Option<&str>) -> Self {
-        let mut strokes = words(rule.unwrap_or_default()).into_iter().map(|stroke| stroke.place.start).peekable();
-        let names = phrases(line, |word| {
-            while strokes.next_if(|&start| start < word.place.start).is_some() {}
-            strokes.peek() == Some(&word.place.start)
-        });
+    fn new(line: &'a str, next_line: &str) -> Self {
+        let strokes = if is_rule(next_line) { words(next_line) } else { Vec::new() };
+        let names = phrases(line, &strokes);
         match names.len() {
             0 | 1 => Self { line, names: words(line), spacing: Spacing::SingleSpaces },
             _ if line.trim_ascii().contains('\t') => Self { line, names, spacing: Spacing::Tabs },
@@ -80,53 +82,59 @@ impl<'a> Header<'a> {
     }
 
     fn read(&self, line: &'a str) -> Line<'a> {
-        let phrases = phrases(line, |_| false);
+        let phrases = phrases(line, &[]);
         let cells = match self.spacing {
             // Only if it cannot be counted, since a long value or a wide character shifts the rest of its row.
             Spacing::Aligned if phrases.len() != self.names.len() => self.line_up(words(line)),
             Spacing::Aligned | Spacing::Tabs => self.count_off(phrases),
             Spacing::SingleSpaces => self.count_off(words(line)),
         };
-        let names = self.names.iter().map(|name| &self.line[name.bytes.clone()]);
-        Line { text: line.trim_ascii(), fields: names.zip(cells.into_iter().map(|cell| &line[cell])).collect() }
+        let fields = self.names.iter().zip(cells).map(|(name, cell)| (&self.line[name.bytes.clone()], &line[cell]));
+        Line { text: line.trim_ascii(), fields: fields.collect() }
     }
 
     fn count_off(&self, values: Vec<Span>) -> Vec<Range<usize>> {
         let last_column = self.names.len().saturating_sub(1);
-        gather(values.into_iter().enumerate().map(|(column, value)| (column.min(last_column), value)))
+        let mut cells = Vec::new();
+        for (column, value) in values.into_iter().enumerate() {
+            add_to_cell(&mut cells, column.min(last_column), value);
+        }
+        cells
     }
 
     /// A word belongs to the name that covers most of it, or else to the one on its left.
     fn line_up(&self, words: Vec<Span>) -> Vec<Range<usize>> {
+        let mut cells = Vec::new();
         let mut leftmost = 0;
-        gather(words.into_iter().map(|word| {
-            let starts_before = |column: usize, end| self.names.get(column).is_some_and(|name| name.place.start < end);
-            while starts_before(leftmost + 1, word.place.start + 1) {
+        for word in words {
+            while self.starts_before(leftmost + 1, word.place.start + 1) {
                 leftmost += 1;
             }
-            let mut best = leftmost;
-            for column in (leftmost + 1..).take_while(|&column| starts_before(column, word.place.end)) {
+            let (mut best, mut column) = (leftmost, leftmost + 1);
+            while self.starts_before(column, word.place.end) {
                 if overlap(&self.names[column], &word) > overlap(&self.names[best], &word) {
                     best = column;
                 }
+                column += 1;
             }
-            (best, word)
-        }))
+            add_to_cell(&mut cells, best, word);
+        }
+        cells
+    }
+
+    fn starts_before(&self, column: usize, place: usize) -> bool {
+        column < self.names.len() && self.names[column].place.start < place
     }
 }
 
-/// The bytes of each column's cell, from its pieces in the order of the line.
-fn gather(pieces: impl Iterator<Item = (usize, Span)>) -> Vec<Range<usize>> {
-    let mut cells: Vec<Range<usize>> = Vec::new();
-    for (column, piece) in pieces {
-        if let Some(cell) = cells.get_mut(column) {
-            cell.end = piece.bytes.end;
-        } else {
-            cells.resize(column, 0..0);
-            cells.push(piece.bytes);
-        }
+/// `cells` has the bytes of each column's cell. Pieces come in the order of the line.
+fn add_to_cell(cells: &mut Vec<Range<usize>>, column: usize, piece: Span) {
+    if let Some(cell) = cells.get_mut(column) {
+        cell.end = piece.bytes.end;
+    } else {
+        cells.resize(column, 0..0);
+        cells.push(piece.bytes);
     }
-    cells
 }
 
 fn overlap(one: &Span, other: &Span) -> usize {
@@ -147,12 +155,13 @@ fn words(line: &str) -> Vec<Span> {
     words
 }
 
-/// Joins the words that have one space between them, unless the second `stands_apart`.
-fn phrases(line: &str, mut stands_apart: impl FnMut(&Span) -> bool) -> Vec<Span> {
+/// Joins the words that have one space between them, unless the second starts where one of a rule's `strokes` does.
+fn phrases(line: &str, strokes: &[Span]) -> Vec<Span> {
     let mut phrases: Vec<Span> = Vec::new();
     for word in words(line) {
+        let stands_apart = strokes.binary_search_by_key(&word.place.start, |stroke| stroke.place.start).is_ok();
         match phrases.last_mut() {
-            Some(phrase) if &line[phrase.bytes.end..word.bytes.start] == " " && !stands_apart(&word) => {
+            Some(phrase) if &line[phrase.bytes.end..word.bytes.start] == " " && !stands_apart => {
                 (phrase.bytes.end, phrase.place.end) = (word.bytes.end, word.place.end);
             }
             _ => phrases.push(word),

@@ -46,8 +46,8 @@ pub enum RowEnd {
 /// assert!(!tables[0].cut_short);
 /// ```
 pub fn bordered(text: &str, is_header: impl Fn(&str) -> bool, row_end: RowEnd) -> Vec<Bordered<'_>> {
-    let starts_table = |line: &str| line.starts_with(BARS) && is_header(line);
-    sections(text, starts_table).map(|section| table(section, row_end)).collect()
+    let sections = sections(text, |line| line.starts_with(BARS) && is_header(line));
+    sections.map(|section| table(section, row_end)).collect()
 }
 
 /// What stands between each two bars of a line, trimmed, for a layout that [`bordered`] does not fit. A cell that a
@@ -63,7 +63,7 @@ pub fn cells(line: &str) -> impl Iterator<Item = &str> {
 
 fn table(section: &str, row_end: RowEnd) -> Bordered<'_> {
     let mut lines = section.lines().map(str::trim_ascii);
-    let names = lines.next().and_then(|header| split(header, usize::MAX)).unwrap_or_default();
+    let names = split(lines.next().unwrap_or_default(), usize::MAX).unwrap_or_default();
     // The first gathers the header's further lines.
     let mut rows: Vec<Vec<String>> = vec![Vec::new()];
     let mut first_rule = None;

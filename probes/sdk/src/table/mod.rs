@@ -8,9 +8,10 @@ pub use bordered::{Bordered, RowEnd, bordered, cells};
 
 /// A line that is drawn across a table, such as `----  --`, `+===+` or `├──┼──┤`.
 fn is_rule(line: &str) -> bool {
-    let is_drawing = |c: char| matches!(c, '-' | '=' | '+' | '|' | ':' | ' ' | '\t' | '\u{2500}'..='\u{257f}');
+    let is_drawn =
+        line.chars().all(|c| matches!(c, '-' | '=' | '+' | '|' | ':' | ' ' | '\t' | '\u{2500}'..='\u{257f}'));
     // One or two dashes are how a cell says that it has no value.
-    line.chars().all(is_drawing) && ["---", "===", "─", "━", "═"].iter().any(|stroke| line.contains(stroke))
+    is_drawn && ["---", "===", "─", "━", "═"].iter().any(|stroke| line.contains(stroke))
 }
 
 /// Each row as `name=value` with commas between them.

@@ -1,9 +1,33 @@
-//! Each GPU once, from text that names it many times, as the log of `--loop` does.
+//! Each GPU once, from text that names it many times, as a log of several runs does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use whichgpu_probe::{Findings, Gpu};
+use crate::{Findings, Gpu};
 
+/// Whether one of the records' numbers or addresses comes twice.
+pub fn repeats<T: Ord>(keys: impl IntoIterator<Item = T>) -> bool {
+    let mut seen = BTreeSet::new();
+    !keys.into_iter().all(|key| seen.insert(key))
+}
+
+/// The first of each set of GPUs that are alike in every field.
+pub fn without_repeats(gpus: impl IntoIterator<Item = Gpu>) -> Vec<Gpu> {
+    without_repeats_by(gpus, Gpu::eq)
+}
+
+/// The first of each set of GPUs that are the same by `is_same`. It is unreachable if any of its set is.
+pub fn without_repeats_by(gpus: impl IntoIterator<Item = Gpu>, is_same: fn(&Gpu, &Gpu) -> bool) -> Vec<Gpu> {
+    let mut kept: Vec<Gpu> = Vec::new();
+    for gpu in gpus {
+        match kept.iter_mut().find(|known| is_same(known, &gpu)) {
+            Some(known) => known.unreachable = known.unreachable.take().or(gpu.unreachable),
+            None => kept.push(gpu),
+        }
+    }
+    kept
+}
+
+/// Joins the GPUs that share a UUID, an address or a number, where each mention may state other details.
 #[derive(Default)]
 pub struct DistinctGpus {
     /// Each with its number, if the text has one.
@@ -21,7 +45,7 @@ impl DistinctGpus {
             let Some(&position) = self.positions.get(key) else { continue };
             self.has_repeats = true;
             let (known_number, known) = &mut self.gpus[position];
-            if !differ(known_number, &number) && !contradict(known, &gpu) {
+            if !differ(known_number, &number) && !differ(&known.uuid, &gpu.uuid) && !contradict(known, &gpu) {
                 fill_in(known, gpu);
                 return;
             }
@@ -32,6 +56,7 @@ impl DistinctGpus {
         self.gpus.push((number, gpu));
     }
 
+    /// With a warning if any GPU came twice.
     pub fn findings(self) -> Findings {
         Findings::new(self.gpus.into_iter().map(|(_, gpu)| gpu).collect()).several_outputs_if(self.has_repeats)
     }
@@ -41,9 +66,9 @@ fn differ<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
     one.is_some() && other.is_some() && one != other
 }
 
-fn contradict(one: &Gpu, other: &Gpu) -> bool {
-    differ(&one.uuid, &other.uuid)
-        || differ(&one.pci, &other.pci)
+/// Whether the two cannot be the same product in the same place.
+pub(crate) fn contradict(one: &Gpu, other: &Gpu) -> bool {
+    differ(&one.pci, &other.pci)
         || differ(&one.name, &other.name)
         || differ(&one.arch, &other.arch)
         || differ(&one.device_id, &other.device_id)
