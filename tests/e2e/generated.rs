@@ -1,8 +1,11 @@
 //! Files that are derived from others and checked in. `make regenerate` rewrites them.
 
 use std::fs;
+use std::ops::Range;
+use std::process::Command;
 
 use sha2::{Digest, Sha256};
+use wasmparser::{DataKind, Operator, Parser, Payload};
 use wit_bindgen_core::{Files, WorldGenerator};
 
 use crate::support::*;
@@ -22,7 +25,7 @@ fn assert_is_current(path: &str, wanted: &str) {
     if is_regenerating() {
         fs::write(repository(path), wanted).unwrap();
     }
-    assert!(fs::read_to_string(repository(path)).unwrap() == wanted, "{path} is out of date: run `make regenerate`");
+    assert!(read(path) == wanted, "{path} is out of date: run `make regenerate`");
 }
 
 fn bindings(wit: &str) -> String {
@@ -62,50 +65,106 @@ fn the_wit_names_every_fact_and_every_kind_of_failure() {
 
 #[test]
 fn the_examples_have_the_scaffolds_makefile() {
-    let template = fs::read_to_string(repository("host/crates/kit/template/Makefile")).unwrap();
+    let template = read("host/crates/kit/template/Makefile");
     for example in ["sycl-ls", "vulkaninfo", "xpu-smi"] {
         let folder = format!("examples/{example}");
-        let manifest: toml::Table =
-            fs::read_to_string(repository(&folder).join("Cargo.toml")).unwrap().parse().unwrap();
+        let manifest: toml::Table = read(&format!("{folder}/Cargo.toml")).parse().unwrap();
         let name = manifest["package"]["name"].as_str().unwrap();
         assert_is_current(&format!("{folder}/Makefile"), &template.replace("@NAME@", name));
     }
 }
 
-/// Of what the probe is compiled from, the SDK included.
+fn digest(bytes: &[u8]) -> String {
+    format!("{:.16}", format!("{:x}", Sha256::digest(bytes)))
+}
+
+/// Of what the probe is compiled from, but for its version and for lines that are only a comment.
 fn digest_of_sources(probe: &str, manifest: &str) -> String {
     let sdk = if manifest.contains("whichgpu-scanner") { "scanner-sdk" } else { "sdk" };
-    let mut hasher = Sha256::new();
-    manifest.lines().filter(|line| !line.starts_with("version = ")).for_each(|line| hasher.update(line));
-    for folder in [probe, sdk] {
+    let mut text = manifest.to_owned();
+    for folder in [probe, sdk, "sdk/contract"] {
         for file in glob::glob(repository(&format!("probes/{folder}/src/**/*.*")).to_str().unwrap()).unwrap() {
-            hasher.update(fs::read(file.unwrap()).unwrap());
+            text += &fs::read_to_string(file.unwrap()).unwrap();
         }
     }
-    format!("{:.16}", format!("{:x}", hasher.finalize()))
+    let lines = text.lines().map(str::trim).filter(|line| !line.starts_with("//") && !line.starts_with("version = "));
+    digest(String::from_iter(lines).as_bytes())
+}
+
+/// Of the compiled probe, but for the lines and columns that its panics name, which any comment shifts.
+fn digest_of_module(probe: &str) -> String {
+    let mut bytes = component(probe);
+    for (address, range) in data_segments(&bytes) {
+        let data = bytes[range.clone()].to_vec();
+        // Such a place is four numbers: the address and the length of a file's name, the line and the column.
+        for (index, [start, length, ..]) in data.as_chunks::<4>().0.array_windows::<4>().enumerate() {
+            let start = (u32::from_le_bytes(*start) as usize).wrapping_sub(address);
+            let name = data.get(start..start.saturating_add(u32::from_le_bytes(*length) as usize));
+            if name.unwrap_or_default().ends_with(b".rs") {
+                bytes[range.start + 4 * index..][8..16].fill(0);
+            }
+        }
+    }
+    digest(&bytes)
+}
+
+/// Each with its address in the module's memory, and its place in the file.
+fn data_segments(component: &[u8]) -> Vec<(usize, Range<usize>)> {
+    let mut segments = Vec::new();
+    for payload in Parser::new(0).parse_all(component) {
+        let Payload::DataSection(section) = payload.unwrap() else { continue };
+        for segment in section.into_iter().flatten() {
+            if let DataKind::Active { offset_expr, .. } = segment.kind
+                && let Ok(Operator::I32Const { value }) = offset_expr.get_operators_reader().read()
+            {
+                segments.push((value as usize, segment.range.end - segment.data.len()..segment.range.end));
+            }
+        }
+    }
+    segments
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    version.split('.').map(|part| part.parse().unwrap()).collect()
 }
 
 /// Otherwise a stale copy in a probes folder would get no warning.
+///
+/// Another compiler makes other modules, so the test compares only the sources. Where those have changed,
+/// `make regenerate` compares the modules, and raises the version of each that differs.
 #[test]
 fn a_built_in_that_changes_gets_a_higher_version() {
-    let table = fs::read_to_string(repository(VERSIONS)).unwrap();
-    let numbers = |version: &str| Vec::from_iter(version.split('.').map(|part| part.parse::<u32>().unwrap()));
-    let mut rows = String::from("# Each built-in, its version, and a digest of the sources that had that version.\n");
+    let table = read(VERSIONS);
+    let compiler = Command::new("rustc").arg("--version").run().stdout;
+    let heading =
+        format!("# Each built-in, its version, and digests of its sources and of its module under {compiler}");
+    let mut rows = heading.clone();
     for (probe, _) in built_in_probes() {
-        let path = repository(&format!("probes/{probe}/Cargo.toml"));
-        let manifest = fs::read_to_string(&path).unwrap();
+        let path = format!("probes/{probe}/Cargo.toml");
+        let manifest = read(&path);
         let mut version = manifest.parse::<toml::Table>().unwrap()["package"]["version"].as_str().unwrap().to_owned();
-        let digest = digest_of_sources(&probe, &manifest);
-        let recorded = table.lines().find_map(|row| row.strip_prefix(&format!("{probe}\t"))?.split_once('\t'));
-        if let Some((old, _)) = recorded.filter(|&(old, old_digest)| (old, old_digest) != (&version, &digest))
-            && numbers(&version) <= numbers(old)
-        {
-            assert!(is_regenerating(), "{probe} has changed since version {old}: `make regenerate` raises its version");
-            let raised = format!("{}.{}.{}", numbers(old)[0], numbers(old)[1], numbers(old)[2] + 1);
-            fs::write(path, manifest.replacen(&format!("\"{version}\""), &format!("\"{raised}\""), 1)).unwrap();
-            version = raised;
+        let sources = digest_of_sources(&probe, &manifest);
+        let row = table.lines().find(|row| row.starts_with(&format!("{probe}\t"))).unwrap_or_default();
+        if !is_regenerating() {
+            let is_current = row.starts_with(&format!("{probe}\t{version}\t{sources}\t"));
+            assert!(is_current, "{probe} has changed: `make regenerate` raises its version if its module has");
+            continue;
         }
-        rows += &format!("{probe}\t{version}\t{digest}\n");
+        let module = digest_of_module(&probe);
+        if let [_, old, old_sources, old_module] = Vec::from_iter(row.split('\t'))[..] {
+            assert!(numbers(&version) >= numbers(old), "the version of {probe} has fallen below {old}");
+            if version == old && sources != old_sources && module != old_module {
+                let advice = "run `make regenerate` without your change first";
+                assert!(table.starts_with(&heading), "{VERSIONS} has another compiler's modules: {advice}");
+                let [major, minor, patch] = numbers(old)[..] else { panic!("{old} is no version") };
+                version = format!("{major}.{minor}.{}", patch + 1);
+                let raised = manifest.replacen(&format!("\"{old}\""), &format!("\"{version}\""), 1);
+                fs::write(repository(&path), raised).unwrap();
+            }
+        }
+        rows += &format!("{probe}\t{version}\t{sources}\t{module}\n");
     }
-    assert_is_current(VERSIONS, &rows);
+    if is_regenerating() {
+        fs::write(repository(VERSIONS), rows).unwrap();
+    }
 }
