@@ -94,6 +94,8 @@ fn digest_of_sources(probe: &str, manifest: &str) -> String {
 /// Of the compiled probe, but for the lines and columns that its panics name, which any comment shifts.
 fn digest_of_module(probe: &str) -> String {
     let mut bytes = component(probe);
+    let listed = Scratch::new().whichgpu(&["probe", "list", "--json"]).run().stdout;
+    assert!(listed.contains(&digest(&bytes)), "another build has replaced the module of {probe}: build again");
     for (address, range) in data_segments(&bytes) {
         let data = bytes[range.clone()].to_vec();
         // Such a place is four numbers: the address and the length of a file's name, the line and the column.
