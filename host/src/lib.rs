@@ -26,30 +26,31 @@
 #![warn(missing_docs)]
 
 #[cfg(feature = "cli")]
+mod capture;
+#[cfg(feature = "cli")]
 mod cli;
-mod detect;
-mod environment;
-mod fleet;
-mod jury;
+mod detector;
+mod machines;
 mod options;
 #[cfg(feature = "cli")]
 mod output;
 mod policy;
+mod runner;
+#[cfg(feature = "cli")]
+mod saved_output;
 mod scan;
 
 use std::path::Path;
-use std::rc::Rc;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::run as run_command_line;
-pub use environment::Environment;
+pub use detector::Detector;
 pub use options::Options;
-use whichgpu_core::model::question::Depth;
 pub use whichgpu_core::{
-    Arch, Build, Check, DeviceId, Doubt, DoubtCode, Error, ErrorKind, Failure, FailureKind, Gpu, GpuCheck, GpuModel,
-    How, Judged, Kind, Part, PciAddress, Pick, Report, Slice, Software, State, Target, Toolkit, Vendor, Verdict,
-    Version,
+    Arch, Build, Check, DeviceId, Doubt, DoubtCode, Environment, Error, ErrorKind, Failure, FailureKind, Gpu, GpuCheck,
+    GpuModel, How, Judged, Kind, Part, PciAddress, Pick, ProbeCode, Report, Slice, Software, State, Subject, Target,
+    Toolkit, Vendor, Verdict, Version,
 };
 
 /// Inspects this machine under the installed policy.
@@ -57,28 +58,24 @@ pub fn detect() -> Result<Report, Error> {
     detect_with(&Options::default())
 }
 
-/// Like [`detect()`], with what the command line's common flags would set.
+/// [`Detector::detect`], for a caller with one question.
 pub fn detect_with(options: &Options) -> Result<Report, Error> {
-    let inspect = || detect::Detector::new(options)?.detect_with_software(&*options.machine()?, Depth::Details);
-    let (resolution, _) = inspect()?;
-    Ok(resolution.report)
+    Detector::new(options)?.detect()
 }
 
-/// Like [`detect_with`], and a file that may hide a driver or a toolkit is a [`DoubtCode::VersionUnknown`].
-/// So is finding no version at all, where there may be a GPU with a driver.
+/// [`Detector::versions`], for a caller with one question.
 pub fn versions(options: &Options) -> Result<Report, Error> {
-    Ok(detect::Detector::new(options)?.versions(&*options.machine()?, Depth::Details, None)?.report)
+    Detector::new(options)?.versions()
 }
 
-/// The build variables of the machine; of a fleet, with the union of targets in each list.
+/// [`Detector::env`], for a caller with one question.
 pub fn env(options: &Options) -> Result<Environment, Error> {
-    Ok(environment::environment(&detect::Detector::new(options)?)?.0)
+    Detector::new(options)?.env()
 }
 
-/// The GPU code in a library, program, code object or wheel. Finding none is [`ErrorKind::NoGpuCode`].
+/// [`Detector::scan`], for a caller with one file.
 pub fn scan(file: impl AsRef<Path>, options: &Options) -> Result<Build, Error> {
-    let config = Rc::new(options.config());
-    scan::scan(&whichgpu_sandbox::Sandbox::new(config.clone()), &config, file.as_ref(), &mut |_| {})
+    Detector::without_policy(options)?.scan(file)
 }
 
 /// What the GPU code in `file` was compiled for, in natural order.
@@ -86,13 +83,12 @@ pub fn targets(file: impl AsRef<Path>) -> Result<Vec<Target>, Error> {
     Ok(scan(file, &Options::default())?.targets())
 }
 
-/// Whether `build` runs on the machine, the recordings or the GPUs that `options` name.
+/// [`Detector::check`], for a caller with one build.
 pub fn check(build: &Build, options: &Options) -> Result<Check, Error> {
-    Ok(jury::Jury::new(&detect::Detector::new(options)?)?.check(&[("", build)]))
+    Detector::new(options)?.check(build)
 }
 
-/// The best of the named `candidates`, which are in order of preference.
+/// [`Detector::pick`], for a caller with one choice.
 pub fn pick(candidates: &[(&str, &Build)], options: &Options) -> Result<Pick, Error> {
-    let candidates = candidates.iter().map(|&(name, build)| Ok((name.to_owned(), build.clone())));
-    jury::Jury::new(&detect::Detector::new(options)?)?.pick(candidates)
+    Detector::new(options)?.pick(candidates)
 }

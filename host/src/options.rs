@@ -1,14 +1,16 @@
+//! What the caller asks for, as the library takes it and as the command line makes it.
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use whichgpu_config::{Config, variables_of_this_process};
 use whichgpu_core::variables::Variables;
 use whichgpu_core::{GpuModel, Vendor, Version};
+use whichgpu_machine::Recorded;
 use whichgpu_machine::recording::Recording;
-use whichgpu_machine::{Live, Machine, Recorded, Rooted};
 
-/// What to inspect and how. Each field is the command-line flag of the same name; `fleet` is a repeated `--from`.
+/// What to inspect and how. Each field is the command-line flag of the same name.
 ///
 /// ```
 /// let mut options = whichgpu::Options::default();
@@ -35,12 +37,10 @@ pub struct Options {
     pub env: BTreeMap<String, String>,
     /// Start no process.
     pub no_exec: bool,
-    /// Replay this recording in place of the running machine.
-    pub from: Option<PathBuf>,
+    /// Replay these recordings in place of the running machine. Several, or a folder of them, are a fleet.
+    pub from: Vec<PathBuf>,
     /// Read files under this folder in place of `/`, and run no tool.
     pub root: Option<PathBuf>,
-    /// Recordings, or folders of them, beside `from`: a build is then judged on every machine.
-    pub fleet: Vec<PathBuf>,
     /// Judge a build on these GPUs, in place of the machine. The first is the primary one.
     pub gpus: Vec<GpuModel>,
     /// Judge a build under this NVIDIA driver, in place of the machine's.
@@ -61,24 +61,7 @@ impl Options {
         Config::new(&self.variables(), self.policy.as_deref(), self.no_exec)
     }
 
-    /// Whether they name several machines, or a folder that may hold several.
-    pub(crate) fn is_for_a_fleet(&self) -> bool {
-        !self.fleet.is_empty() || self.from.as_deref().is_some_and(Path::is_dir)
-    }
-
     pub(crate) fn replay(&self, recording: &Path) -> Result<Recorded> {
         Ok(Recorded::new(Recording::read(recording)?, &self.env, self.no_exec))
-    }
-
-    pub(crate) fn machine(&self) -> Result<Box<dyn Machine>> {
-        if self.is_for_a_fleet() {
-            bail!("this takes one recording; `arch --all`, `env`, `check` and `pick` take several, or a folder");
-        }
-        Ok(match (&self.from, &self.root) {
-            (Some(_), Some(_)) => bail!("give a recording or a root folder, not both"),
-            (Some(path), None) => Box::new(self.replay(path)?),
-            (None, Some(folder)) => Box::new(Rooted::open(folder, self.variables())?),
-            (None, None) => Box::new(Live::new(&self.env, self.no_exec)),
-        })
     }
 }

@@ -22,7 +22,7 @@ from ._errors import (
     SpellingError,
     UnreadableFileError,
 )
-from ._report import Doubt, Failure, Gpu, Report, Slice, Software
+from ._report import Doubt, Failure, Gpu, Report, Slice, Software, Subject
 from ._verdicts import Check, GpuCheck, Judged, Part, Pick
 
 __all__ = [
@@ -43,6 +43,7 @@ __all__ = [
     "Slice",
     "Software",
     "SpellingError",
+    "Subject",
     "UnreadableFileError",
     "arch",
     "check",

@@ -15,7 +15,6 @@ from ._location import find
 
 STATUSES_WITH_A_REPORT = (0, 1, 3)
 SECONDS_TO_STOP = 1
-WARNING = "whichgpu: warning: "
 PREFIX = "WHICHGPU_AS_IF_"
 
 
@@ -43,12 +42,8 @@ def variables(env: Mapping[str, str] | None, *, is_here: bool) -> dict[str, str]
 
 
 def report(words: list[str], env: Mapping[str, str] | None = None) -> dict[str, Any]:
-    return report_and_warnings(words, env or {})[0]
-
-
-def report_and_warnings(words: list[str], env: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
     # Every user can read a command line. Under their own names, the variables would act on the binary itself.
-    passed = {PREFIX + name: value for name, value in env.items()}
+    passed = {PREFIX + name: value for name, value in (env or {}).items()}
     try:
         ran = _run([find(), "--json", f"--env-prefix={PREFIX}", *words], {**_environment(), **passed})
     except (OSError, ValueError) as error:
@@ -58,7 +53,7 @@ def report_and_warnings(words: list[str], env: Mapping[str, str]) -> tuple[dict[
         raise BY_KIND.get(data["error"]["kind"], Error)(data["error"]["message"])
     if ran.returncode not in STATUSES_WITH_A_REPORT or not data:
         raise Error(ran.stderr.strip() or f"whichgpu ended with status {ran.returncode}")
-    return data, [line.removeprefix(WARNING) for line in ran.stderr.splitlines() if line.startswith(WARNING)]
+    return data
 
 
 def _environment() -> dict[str, str]:

@@ -90,12 +90,13 @@ def env(
     flags = _binary.switches({"select": select}) + _binary.flags({"fallback-env": fallback_env})
     flags += _detection(usable, only, policy, no_exec)
     machines, variables = _machines((), None, all_, vendor, env, from_, root)
-    data, told = _binary.report_and_warnings(["env", *flags, *machines], variables)
-    for message in told:
+    data = _binary.report(["env", "--with-doubts", *flags, *machines], variables)
+    for message in data["warnings"]:
         warnings.warn(message, DetectionWarning, stacklevel=2)
-    if "failure" in data:
+    if data["failure"] is not None:
         raise DetectionError(Report._from_json(data))
-    return data
+    found: dict[str, str] = data["variables"]
+    return found
 
 
 def _detection(usable: bool, only: str | None, policy: str | os.PathLike[str] | None, no_exec: bool) -> list[str]:

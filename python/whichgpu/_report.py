@@ -42,11 +42,11 @@ class Gpu:
     memory_bytes: int | None
     driver: str | None
     extra: dict[str, str]
-    slices: list[Slice] = field(default_factory=list)
+    slices: list[Slice]
 
     @classmethod
     def _from_json(cls, data: dict[str, Any]) -> Gpu:
-        slices = [Slice(**_known(Slice, part)) for part in data.get("slices", [])]
+        slices = [Slice(**_known(Slice, part)) for part in data["slices"]]
         return cls(**{**_known(cls, data), "slices": slices})
 
 
@@ -68,12 +68,25 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class Subject:
+    """What a doubt is about, such as the "step" with the `name` "rocminfo". The whole "machine" has no name."""
+
+    kind: str
+    name: str | None = None
+
+
+@dataclass(frozen=True)
 class Doubt:
-    """A reason not to rely on the answer. `code` keeps its meaning in later releases; the wording may change."""
+    """A reason not to rely on the answer. `code` keeps its meaning in later releases; the wording may change.
+
+    In a fleet, `machines` are those that it concerns. Two doubts are equal however they are worded.
+    """
 
     code: str
-    message: str
-    cure: str
+    subject: Subject
+    message: str = field(compare=False)
+    cure: str = field(compare=False)
+    machines: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -97,8 +110,8 @@ class Report:
     notes: list[str]
     failure: Failure | None
     gpus: list[Gpu]
-    doubts: list[Doubt] = field(default_factory=list)
-    software: list[Software] = field(default_factory=list)
+    doubts: list[Doubt]
+    software: list[Software]
 
     def version(self, name: str) -> str | None:
         """Return the version in force of "nvidia-driver", "cuda", "cuda-toolkit", "amdgpu-driver" or "rocm"."""
@@ -118,11 +131,18 @@ class Report:
     def _from_json(cls, data: dict[str, Any]) -> Report:
         failure = None if data["failure"] is None else Failure(**_known(Failure, data["failure"]))
         gpus = [Gpu._from_json(gpu) for gpu in data["gpus"]]
-        doubts = [Doubt(**_known(Doubt, doubt)) for doubt in data.get("doubts", [])]
-        software = [Software(**_known(Software, found)) for found in data.get("software", [])]
+        doubts = _doubts(data)
+        software = [Software(**_known(Software, found)) for found in data["software"]]
         return cls(**{**_known(cls, data), "failure": failure, "gpus": gpus, "doubts": doubts, "software": software})
 
 
+def _doubts(data: dict[str, Any]) -> list[Doubt]:
+    return [
+        Doubt(one["code"], Subject(**one["subject"]), one["message"], one["cure"], tuple(one.get("machines", ())))
+        for one in data["doubts"]
+    ]
+
+
 def _known(kind: type[Any], data: dict[str, Any]) -> dict[str, Any]:
-    """A newer binary may add keys, and an older one lacks those that have a default."""
-    return {known.name: data[known.name] for known in fields(kind) if known.name in data}
+    """The JSON has keys that are no field, such as the `schema` of a check."""
+    return {known.name: data[known.name] for known in fields(kind)}

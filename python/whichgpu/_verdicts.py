@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ._report import Failure, _known
+from ._report import Doubt, Failure, _doubts, _known
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Check:
     failing_machines: list[str]
     failure: Failure | None
     warnings: list[str]
+    doubts: list[Doubt]
 
     def __bool__(self) -> bool:
         return self.runs is True
@@ -55,7 +56,7 @@ class Check:
     def _from_json(cls, data: dict[str, Any]) -> Check:
         failure = None if data["failure"] is None else Failure(**_known(Failure, data["failure"]))
         gpus = [GpuCheck._from_json(gpu) for gpu in data["gpus"]]
-        return cls(**{**_known(cls, data), "failure": failure, "gpus": gpus})
+        return cls(**{**_known(cls, data), "failure": failure, "gpus": gpus, "doubts": _doubts(data)})
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Pick:
     runs: bool | None
     candidates: list[Judged]
     warnings: list[str]
+    doubts: list[Doubt]
 
     def __bool__(self) -> bool:
         return self.pick is not None
@@ -81,4 +83,4 @@ class Pick:
     @classmethod
     def _from_json(cls, data: dict[str, Any]) -> Pick:
         candidates = [Judged(judged["name"], Check._from_json(judged["check"])) for judged in data["candidates"]]
-        return cls(**{**_known(cls, data), "candidates": candidates})
+        return cls(**{**_known(cls, data), "candidates": candidates, "doubts": _doubts(data)})

@@ -1,4 +1,5 @@
-//! No combination of a command, flags, masks and the fallback panics on any recorded machine.
+//! No combination of a command, flags, masks and the fallback panics on any recorded machine, and the JSON always
+//! has the warnings that stderr has.
 
 use std::path::Path;
 
@@ -69,13 +70,37 @@ fn never_panics(recording: &Path, random: &mut Rng) {
     for command in COMMANDS.repeat(ROUNDS) {
         let mut words = Vec::from_iter(command.split_whitespace().map(String::from));
         for (flag, values) in FLAGS {
-            // The fallback acts only together with the others, so it comes more often.
-            let odds = if flag.contains("FALLBACK") { 2 } else { 5 };
-            if random.u8(..odds) == 0 {
+            // The fallback acts only together with the others, and the JSON has a check of its own.
+            let odds = if flag.contains("FALLBACK") || flag == "--json" { 2 } else { 5 };
+            if random.u8(..odds) == 0 && takes(command, flag) {
                 words.push(format!("{flag}{}", random.choice(values).unwrap()));
             }
         }
+        if command.starts_with("env") && words.contains(&"--json".into()) {
+            words.push("--with-doubts".into());
+        }
         let ran = scratch.whichgpu(&["--from", recording.to_str().unwrap()]).args(&words).run();
         assert!(matches!(ran.status, Some(0 | 1 | 3)), "{words:?} gives {ran:?}");
+        // There, the doubts about versions are the lines of the error.
+        let lacks_versions = command == "versions" && ran.status == Some(3);
+        if words.contains(&"--json".into()) && !lacks_versions {
+            let warnings =
+                Vec::from_iter(ran.stderr.lines().filter_map(|line| line.strip_prefix("whichgpu: warning: ")));
+            let json = ran.json();
+            let doubts = json["doubts"].as_array().unwrap();
+            assert_eq!(warnings.len(), doubts.len(), "{words:?} gives {ran:?}");
+            for (warning, doubt) in warnings.iter().zip(doubts) {
+                let first_line = doubt["message"].as_str().unwrap().lines().next().unwrap();
+                assert!(warning.starts_with(first_line), "{words:?} gives {ran:?}");
+            }
+        }
+    }
+}
+
+fn takes(command: &str, flag: &str) -> bool {
+    match command {
+        "capture" => flag == "--no-exec" || flag.starts_with("--env"),
+        "versions" | "temp" => flag != "--usable",
+        _ => true,
     }
 }

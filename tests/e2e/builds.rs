@@ -72,24 +72,6 @@ fn an_integrated_gpu_beside_a_card_is_left_out_unless_asked_for() {
 }
 
 #[test]
-fn a_node_gets_labels_even_without_a_gpu() {
-    let labels = |name| env(&Scratch::new(), &machine(name), &["--format", "nfd"]);
-    let bare_and_prefixed = |labels: &[&str]| {
-        let lines = |prefix| labels.iter().map(move |label| format!("{prefix}whichgpu.{label}\n"));
-        lines("").chain(lines("feature.node.kubernetes.io/")).collect::<String>()
-    };
-    labels("eight-mi300x").prints(&bare_and_prefixed(&[
-        "present=true",
-        "count=8",
-        "vendor=amd",
-        "arch=gfx942",
-        "arch.gfx942=true",
-    ]));
-    labels("npu-only").prints(&bare_and_prefixed(&["present=false", "count=0"]));
-    labels("wsl2-without-tools").fails(3, &["could not tell"]);
-}
-
-#[test]
 fn the_example_makefile_picks_its_compiler() {
     let scratch = Scratch::new();
     for compiler in ["hipcc", "nvcc"] {

@@ -49,7 +49,7 @@ fn under_the_selected_masks_the_primary_gpu_is_device_0() {
 #[test]
 fn the_library_checks_and_picks() {
     let mut options = options();
-    options.from = Some(machine("amd-igpu-beside-nvidia").into());
+    options.from = vec![machine("amd-igpu-beside-nvidia").into()];
     let [hopper, ampere] = ["9.0", "8.0"].map(|list| whichgpu::Build::from_list(list).unwrap());
     assert_eq!(whichgpu::check(&hopper, &options).unwrap().runs, Some(false));
     let pick = whichgpu::pick(&[("hopper", &hopper), ("ampere", &ampere)], &options).unwrap();
@@ -62,8 +62,9 @@ fn the_library_selects_and_unites() {
     let value = |options: &whichgpu::Options, wanted: &str| {
         whichgpu::env(options).unwrap().variables.into_iter().find(|(name, _)| name == wanted).unwrap().1
     };
-    (options.from, options.select) = (Some(machine("ryzen-igpu-before-radeon").into()), true);
+    (options.from, options.select) = (vec![machine("ryzen-igpu-before-radeon").into()], true);
     assert_eq!(value(&options, "HIP_VISIBLE_DEVICES"), "1");
-    (options.fleet, options.select) = (vec![machine("eight-mi300x").into()], false);
+    options.from.push(machine("eight-mi300x").into());
+    options.select = false;
     assert_eq!(value(&options, "GPU_TARGETS"), "gfx942;gfx1036;gfx1100");
 }

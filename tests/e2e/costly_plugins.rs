@@ -78,7 +78,7 @@ fn one_that_only_looks_costly_needs_a_process_once() {
 fn the_library_compiles_only_an_ordinary_one() {
     let scratch = with_plugin(Plugin::default().component());
     let mut options = options();
-    options.from = Some(machine("renoir-reported-as-90002").into());
+    options.from = vec![machine("renoir-reported-as-90002").into()];
     options.env.insert("WHICHGPU_CONFIG_DIRS".into(), scratch.path("config"));
     options.env.insert("WHICHGPU_CACHE_DIR".into(), String::new());
     assert_eq!(whichgpu::detect_with(&options).unwrap().arch().unwrap().to_string(), "gfx90a");

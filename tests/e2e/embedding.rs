@@ -46,13 +46,21 @@ fn it_runs_the_built_in_probes_and_a_plugin_that_the_binary_has_compiled() {
 }
 
 #[test]
-fn threads_detect_at_the_same_time() {
+fn threads_detect_at_the_same_time_with_their_own_detectors_or_with_one() {
     let mut options = options();
-    options.from = Some(machine("eight-mi300x").into());
-    let detect = || (0..20).all(|_| whichgpu::detect_with(&options).unwrap().gpus.len() == 8);
+    options.from = vec![machine("eight-mi300x").into()];
+    let (shared, build) = (whichgpu::Detector::new(&options).unwrap(), whichgpu::Build::from_list("gfx942").unwrap());
+    let expected = whichgpu::detect_with(&options).unwrap();
+    assert_eq!(expected.gpus.len(), 8);
     std::thread::scope(|scope| {
-        for thread in [(); 8].map(|()| scope.spawn(detect)) {
-            assert!(thread.join().unwrap());
+        for _ in 0..8 {
+            scope.spawn(|| {
+                for _ in 0..5 {
+                    assert_eq!(whichgpu::detect_with(&options).unwrap(), expected);
+                    assert_eq!(shared.detect().unwrap(), expected);
+                    assert_eq!(shared.check(&build).unwrap().runs, Some(true));
+                }
+            });
         }
     });
 }

@@ -24,11 +24,6 @@ fn a_commands_help_has_examples_and_only_the_flags_that_matter_to_it() {
 }
 
 #[test]
-fn a_flag_that_the_help_leaves_out_is_still_accepted() {
-    assert_in_order(&help(&["probe", "list", "--vendor", "amd", "--usable"]), &["parse-rocminfo"]);
-}
-
-#[test]
 fn completions_offer_the_flags_that_the_help_shows() {
     let scratch = Scratch::new();
     scratch.write("completions", help(&["generate", "completions", "bash"]));
@@ -39,8 +34,8 @@ fn completions_offer_the_flags_that_the_help_shows() {
         );
         scratch.system("bash", &["-c", &script]).run().succeeds().stdout
     };
-    assert_eq!(offered("targets"), "--help --json\n");
-    assert_eq!(offered("cache fill"), "--system --help --json --policy\n");
+    assert_eq!(offered("targets"), "--json --env --env-prefix --no-exec --help\n");
+    assert_eq!(offered("cache fill"), "--system --json --env --env-prefix --no-exec --policy --help\n");
     assert_in_order(&offered("arch"), &["--all", "--vendor", "--from"]);
     let complete =
         ". ./completions; COMP_WORDS=(whichgpu exp); COMP_CWORD=1; _whichgpu whichgpu exp whichgpu; echo $COMPREPLY";

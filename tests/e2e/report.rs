@@ -44,7 +44,7 @@ fn every_report_fits_the_schema_with_jsonschema() {
 #[test]
 fn the_library_gives_the_same_report() {
     let mut options = options();
-    options.from = Some(machine("amd-igpu-beside-nvidia").into());
+    options.from = vec![machine("amd-igpu-beside-nvidia").into()];
     let report = whichgpu::detect_with(&options).unwrap();
     assert_eq!(report.arch().unwrap().as_str(), "sm_89");
     let printed = Scratch::new().whichgpu(&["--json", "--from", &machine("amd-igpu-beside-nvidia")]).run().json();

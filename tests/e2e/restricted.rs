@@ -150,7 +150,8 @@ fn a_closed_stdout_is_success_and_a_full_one_is_not() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        scratch.whichgpu(command).args(["--from", &recording]).stdout(writer).run().prints("");
+        let machine = if matches!(command[0], "policy" | "generate") { &[][..] } else { &["--from", &recording] };
+        scratch.whichgpu(command).args(machine).stdout(writer).run().prints("");
     }
     let full = std::fs::File::create("/dev/full").unwrap();
     scratch.whichgpu(&["arch", "--from", &recording]).stdout(full).run().fails(2, &["cannot write to standard output"]);

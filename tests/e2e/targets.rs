@@ -65,7 +65,7 @@ fn json_has_each_library_with_the_toolkit_that_it_shows() {
     let library = json!({ "member": null, "targets": ["compute_90", "sm_75", "sm_90a", "sm_100f"], "toolkit": "cuda-12.8", "bundles": 2 });
     assert_eq!(
         targets(&mixed_fatbins(), &["--json"]).succeeds().json(),
-        json!({ "schema": 1, "targets": library["targets"], "toolkit": null, "libraries": [library] })
+        json!({ "schema": 1, "targets": library["targets"], "toolkit": null, "libraries": [library], "doubts": [] })
     );
     let comment = b"GCC: 12.2.0\0AMD clang version 19.0.0git (llvm-project roc-6.4.4 25224)\0";
     let rocm = elf(X86_64, &[(".hip_fatbin", &bundle(&["gfx942"])), (".comment", comment)]);

@@ -61,7 +61,7 @@ fn a_drop_in_that_builds_on_one_for_a_later_release_stops_nothing() {
     scratch.write("config/policy.d/1.toml", "needs_whichgpu = '99'\n[[step]]\nname = 'new'\n");
     scratch.write("config/policy.d/2.toml", "[[step]]\nname = 'rocminfo'\nafter = 'new'\n");
     let ran = scratch.whichgpu(&["arch", "--from", &machine("eight-mi300x")]).run();
-    ran.prints_and_warns("gfx942\n", &["2.toml", "`new`", "1.toml", "needs whichgpu 99"]);
+    ran.prints_and_warns("gfx942\n", &["1.toml", "needs whichgpu 99", "2.toml", "`new`"]);
 }
 
 #[test]

@@ -220,13 +220,15 @@ class Manual(unittest.TestCase):
         linked = {link.partition("#")[0] for link in links_of(PAGES[0])}
         self.assertEqual({str(page.relative_to(REPOSITORY)) for page in PAGES[1:]} - linked, set())
 
-    def test_troubleshooting_has_a_section_for_each_doubt_code_and_no_other(self):
+    def test_troubleshooting_explains_each_doubt_code_and_no_other(self):
         source = (REPOSITORY / "host/crates/core/src/model/doubt.rs").read_text(encoding="utf-8")
         variants = re.findall(r"^    (\w+),$", source.split("pub enum DoubtCode {")[1].split("\n}")[0], re.MULTILINE)
         codes = [re.sub(r"\B(?=[A-Z])", "-", variant).lower() for variant in variants]
         self.assertIn("step-failed", codes)
-        sections = re.findall(r"^### `([a-z-]+)`$", prose_of(REPOSITORY / "docs/troubleshooting.md"), re.MULTILINE)
-        self.assertCountEqual(sections, codes)
+        page = prose_of(REPOSITORY / "docs/troubleshooting.md")
+        warnings = page.split("\n## Warnings\n")[1].split("\n## ")[0]
+        sections_and_rows = re.findall(r"^(?:###|\|) `([a-z-]+)`(?:$| \|)", warnings, re.MULTILINE)
+        self.assertCountEqual(sections_and_rows, codes)
 
 
 if __name__ == "__main__":

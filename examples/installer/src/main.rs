@@ -6,7 +6,7 @@ use whichgpu::{FailureKind, Options};
 
 fn main() -> Result<ExitCode, whichgpu::Error> {
     let mut options = Options::default();
-    options.from = std::env::args_os().nth(1).map(Into::into);
+    options.from = std::env::args_os().skip(1).map(Into::into).collect();
     let report = whichgpu::detect_with(&options)?;
     for warning in &report.warnings {
         eprintln!("warning: {warning}");

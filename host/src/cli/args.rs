@@ -1,20 +1,20 @@
 //! The command line's one definition, from which help, the man page and completions come.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
-use whichgpu_core::{Arch, Error, Vendor};
+use whichgpu_core::{Arch, Error};
 
+use super::common_flags::{
+    ALL, ANSWERING, JSON, LOADING, MACHINE, ONLY, POLICY, Takes, VENDOR, WHICH_GPUS, WHICH_MACHINE,
+};
 use super::probe_args::ProbeCommand;
-use super::words::{seconds, values_of};
+use super::words::seconds;
 use crate::options::Options;
 use crate::output::env::Format;
 
-const WHICH_GPUS: &str = "Which GPUs count";
-const WHICH_MACHINE: &str = "Which machine";
-const HOW_TO_DETECT: &str = "How to detect";
+type TakesPolicy = Takes<{ JSON | LOADING | POLICY }>;
 
 /// Which GPUs does this machine have, what do I compile for, and will this build run here?
 #[derive(Parser)]
@@ -23,44 +23,7 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub common: Common,
-}
-
-#[derive(Args)]
-pub struct Common {
-    /// Print JSON
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// Consider only this vendor's GPUs: amd, nvidia, intel, apple, hygon, or another that the catalog has
-    #[arg(long, global = true, help_heading = WHICH_GPUS, value_parser = vendor)]
-    vendor: Option<Vendor>,
-    /// Never answer with a GPU that this process cannot reach
-    #[arg(long, global = true, help_heading = WHICH_GPUS)]
-    usable: bool,
-    /// Replay a recording from `whichgpu capture`, with its own variables; several, or a folder, are a fleet
-    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "FILE", conflicts_with = "root")]
-    from: Vec<PathBuf>,
-    /// Read files under this folder in place of /, and run no tool
-    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "DIR")]
-    root: Option<PathBuf>,
-    /// Act as if this variable were set; may be repeated
-    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "KEY=VALUE", value_parser = assignment)]
-    env: Vec<(String, String)>,
-    /// Like --env for each variable whose name has this prefix, without it; that keeps values off the command line
-    #[arg(long, global = true, help_heading = WHICH_MACHINE, value_name = "PREFIX")]
-    env_prefix: Option<String>,
-    /// Start no process, and answer from files alone
-    #[arg(long, global = true, help_heading = HOW_TO_DETECT)]
-    no_exec: bool,
-    /// Run only this step; `whichgpu explain` names the steps
-    #[arg(long, global = true, help_heading = HOW_TO_DETECT, value_name = "STEP")]
-    only: Option<String>,
-    /// Use this list of steps in place of the built-in one and its drop-ins [env: WHICHGPU_POLICY]
-    #[arg(long, global = true, help_heading = HOW_TO_DETECT, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// Where detection fails, read the architecture from this variable, not from WHICHGPU_FALLBACK_ARCH
-    #[arg(long, global = true, help_heading = HOW_TO_DETECT, value_name = "NAME")]
-    fallback_env: Option<String>,
+    common: Takes<ALL>,
 }
 
 // Building only the chosen command's arguments shortens every start.
@@ -75,9 +38,11 @@ pub enum Command {
         /// Print this instead of failing
         #[arg(long, value_name = "ARCH")]
         default: Option<Arch>,
+        #[command(flatten)]
+        common: Takes<ALL>,
     },
     /// Print the vendor of the GPU to build for
-    Vendor,
+    Vendor(Takes<ALL>),
     /// Print variables for a build: GPU_ARCH, GPU_TARGETS, CMAKE_CUDA_ARCHITECTURES and others
     ///
     /// Always GPU_VENDOR, GPU_ARCH and GPU_COUNT. For AMD also GPU_TARGETS, CMAKE_HIP_ARCHITECTURES and
@@ -92,11 +57,18 @@ pub enum Command {
         /// Add the masks under which the GPU to build for is device 0
         #[arg(long)]
         select: bool,
+        /// With --json, put the variables under the key `variables`, beside the warnings
+        #[arg(long)]
+        with_doubts: bool,
+        #[command(flatten)]
+        common: Takes<ALL>,
     },
     /// Print the drivers and toolkits that are installed, each with its source
     Versions {
         /// Print only the version in force of nvidia-driver, cuda, cuda-toolkit, amdgpu-driver or rocm
         name: Option<String>,
+        #[command(flatten)]
+        common: Takes<{ ALL - ANSWERING }>,
     },
     /// Say for each GPU whether a build runs on it, and why not
     #[command(group(ArgGroup::new("build").required(true).args(["targets", "files"])))]
@@ -132,9 +104,11 @@ pub enum Command {
         /// Print again at this interval; with --json, a line for each sample
         #[arg(long, value_name = "SECONDS", value_parser = seconds)]
         watch: Option<Duration>,
+        #[command(flatten)]
+        common: Takes<{ ALL - ANSWERING }>,
     },
     /// Say why this is the answer, and what each step of detection did
-    Explain,
+    Explain(Takes<ALL>),
     /// Read the GPUs from a tool's saved output, such as a bug report's
     Parse {
         /// A probe's name or a .wasm file [default: the probe that recognises the input]
@@ -145,23 +119,42 @@ pub enum Command {
         step: Option<String>,
         /// A file, - for standard input, or a folder that stands for /
         input: PathBuf,
+        #[command(flatten)]
+        common: Takes<{ JSON | LOADING | POLICY | VENDOR }>,
     },
     /// Print a recording of this machine, for --from or a bug report
-    Capture,
+    Capture(Takes<{ LOADING | POLICY | MACHINE }>),
     /// Print the targets of the GPU code in a library, program, code object or wheel
     Targets {
         /// The file; its content tells its format
         file: PathBuf,
+        #[command(flatten)]
+        common: Takes<{ JSON | LOADING }>,
     },
     /// Show or check the policy: the list of steps that detection takes
-    #[command(subcommand)]
-    Policy(PolicyCommand),
+    #[command(arg_required_else_help = true)]
+    Policy {
+        #[command(subcommand)]
+        command: PolicyCommand,
+        #[command(flatten)]
+        common: TakesPolicy,
+    },
     /// List, write, build, test, fuzz and compare probes and scanners
-    #[command(subcommand)]
-    Probe(ProbeCommand),
+    #[command(arg_required_else_help = true)]
+    Probe {
+        #[command(subcommand)]
+        command: ProbeCommand,
+        #[command(flatten)]
+        common: Takes<{ JSON | LOADING | POLICY | ONLY }>,
+    },
     /// Fill or prune the cache of compiled plugins
-    #[command(subcommand)]
-    Cache(CacheCommand),
+    #[command(arg_required_else_help = true)]
+    Cache {
+        #[command(subcommand)]
+        command: CacheCommand,
+        #[command(flatten)]
+        common: TakesPolicy,
+    },
     /// Print the man page or a shell's completions
     #[command(subcommand)]
     Generate(GenerateCommand),
@@ -178,29 +171,35 @@ pub struct Stated {
     /// Also require an integrated GPU beside a card, and another vendor's that is out of reach
     #[arg(long, help_heading = WHICH_GPUS)]
     all: bool,
+    #[command(flatten)]
+    common: Takes<ALL>,
 }
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {
     /// Print the merged policy, with each step's origin
-    Show,
+    Show(TakesPolicy),
     /// Report the faults of the policy, the catalog and the probes that they name, and steps that can never run
-    Check,
+    Check(TakesPolicy),
 }
 
-#[derive(Clone, Copy, Subcommand)]
+#[derive(Subcommand)]
 pub enum CacheCommand {
     /// Compile each installed plugin now, so that its first use is fast
     Fill {
         /// For every user, as a package's installation would
         #[arg(long)]
         system: bool,
+        #[command(flatten)]
+        common: TakesPolicy,
     },
     /// Remove the code of plugins that are no longer installed, and code for other releases
     Prune {
         /// Of the cache that every user reads
         #[arg(long)]
         system: bool,
+        #[command(flatten)]
+        common: TakesPolicy,
     },
 }
 
@@ -215,54 +214,29 @@ pub enum GenerateCommand {
     },
 }
 
-impl Common {
-    /// `words` are the whole command line.
-    pub fn options(&self, words: &[OsString]) -> Options {
-        let recordings = Vec::from_iter(values_of("--from", words).into_iter().map(PathBuf::from));
-        let assignments = values_of("--env", words).into_iter().filter_map(|text| assignment(text.to_str()?).ok());
-        Options {
-            vendor: self.vendor.clone(),
-            usable: self.usable,
-            only: self.only.clone(),
-            policy: self.policy.clone(),
-            fallback_env: self.fallback_env.clone(),
-            env: self.env_prefix.iter().flat_map(|prefix| variables_with(prefix)).chain(assignments).collect(),
-            no_exec: self.no_exec,
-            from: recordings.first().or(self.from.first()).cloned(),
-            fleet: recordings.into_iter().skip(1).collect(),
-            root: self.root.clone(),
-            ..Options::default()
+impl Command {
+    /// Adds those of its own flags that the library has as options.
+    pub fn add_to(&self, options: &mut Options) -> Result<(), Error> {
+        match self {
+            Self::Env { all, select, .. } => (options.all, options.select) = (*all, *select),
+            // These are parsed here and not by clap, so that a misspelling has its kind of error.
+            Self::Check { stated, .. } | Self::Pick { stated, .. } => {
+                options.gpus = stated.gpu.iter().map(|gpu| gpu.parse()).collect::<Result<_, _>>()?;
+                options.driver = stated.driver.as_deref().map(str::parse).transpose()?;
+                options.all = stated.all;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn needs_the_policy(&self) -> bool {
+        match self {
+            Self::Targets { .. } | Self::Generate(_) => false,
+            Self::Probe { command, .. } => {
+                matches!(command, ProbeCommand::List(_) | ProbeCommand::Diff(_) | ProbeCommand::Case { .. })
+            }
+            _ => true,
         }
     }
-}
-
-impl Stated {
-    /// Parsed here and not by clap, so that a misspelling has its kind of error.
-    pub fn add_to(&self, options: &Options) -> Result<Options, Error> {
-        Ok(Options {
-            gpus: self.gpu.iter().map(|gpu| gpu.parse()).collect::<Result<_, _>>()?,
-            driver: self.driver.as_deref().map(str::parse).transpose()?,
-            all: self.all,
-            ..options.clone()
-        })
-    }
-}
-
-fn vendor(text: &str) -> Result<Vendor, <Vendor as std::str::FromStr>::Err> {
-    text.to_ascii_lowercase().parse()
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
-    Ok((key.into(), value.into()))
-}
-
-fn variables_with(prefix: &str) -> Vec<(String, String)> {
-    let mut variables = Vec::new();
-    for (name, value) in std::env::vars_os() {
-        if let Some(name) = name.to_string_lossy().strip_prefix(prefix).filter(|name| !name.is_empty()) {
-            variables.push((name.into(), value.to_string_lossy().into()));
-        }
-    }
-    variables
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use whichgpu_config::files::read_named;
 use whichgpu_core::{Build, Error, ErrorKind, limits, text};
 
-/// Other languages' marks, with which people also take a line out. As a word of its own, each is nothing else.
+/// People also take a line out with other languages' marks. Standing alone, none of these could be a name.
 const LINE_COMMENTS: [&str; 8] = ["//", "--", "::", "%", "!", "rem", "@rem", "dnl"];
 /// A line that starts so may be a name, or a comment that takes it or further lines out.
 const MAYBE_COMMENTS: [&str; 10] = ["//", "/*", "(*", "<", "::", "%", "!", "*", "'", "\""];
@@ -22,23 +22,14 @@ impl Candidate {
     /// A relative path is below `folder`.
     pub fn parse(word: &Path, folder: &Path) -> Result<Self> {
         let path = folder.join(word);
-        let halves = word.to_str().and_then(|word| word.rsplit_once('='));
-        // No list has a slash, so such a word is a path.
-        let named = halves.filter(|(name, list)| !name.trim().is_empty() && !list.contains('/'));
-        match (path.metadata(), named) {
-            (Ok(_), _) => Ok(Self::File(path)),
-            (Err(_), Some((name, rest))) => {
+        let Err(error) = path.metadata() else { return Ok(Self::File(path)) };
+        match word.to_str().and_then(|word| word.rsplit_once('=')) {
+            // No list has a slash, so a word with one is a path.
+            Some((name, list)) if !name.trim().is_empty() && !list.contains('/') => {
                 ensure!(is_one_name(name), "`{}` is not one NAME=LIST: its name has a `=`", word.display());
-                let (list, toolkit) =
-                    rest.split_once('@').map_or((rest, None), |(list, toolkit)| (list, Some(toolkit)));
-                let build = || -> Result<Build, Error> {
-                    let mut build = Build::from_list(list)?;
-                    build.toolkit = toolkit.map(|toolkit| toolkit.trim().parse()).transpose()?;
-                    Ok(build)
-                };
-                Ok(Self::Named(name.trim().into(), build().with_context(|| format!("in `{}`", name.trim()))?))
+                Ok(Self::Named(name.trim().into(), build_of(list).with_context(|| format!("in `{}`", name.trim()))?))
             }
-            (Err(error), None) => {
+            _ => {
                 let message = format!("cannot read {}: {error}; a list is written NAME=LIST", path.display());
                 Err(Error::of_kind(ErrorKind::UnreadableFile, message).into())
             }
@@ -66,6 +57,14 @@ impl Candidate {
     }
 }
 
+/// `LIST[@TOOLKIT]`
+fn build_of(text: &str) -> Result<Build, Error> {
+    let Some((list, toolkit)) = text.split_once('@') else { return Build::from_list(text) };
+    let mut build = Build::from_list(list)?;
+    build.toolkit = Some(toolkit.trim().parse()?);
+    Ok(build)
+}
+
 /// Any other `=` is that of a second candidate, or of one in a remark.
 fn is_one_name(name: &str) -> bool {
     let mut rest = name.trim_end().to_owned();
@@ -80,8 +79,13 @@ fn is_one_name(name: &str) -> bool {
 
 /// As in a shell, a `#` inside a word belongs to it.
 fn without_comment(line: &str) -> &str {
-    let mut befores = line.match_indices('#').map(|(position, _)| &line[..position]);
-    befores.find(|before| before.is_empty() || before.ends_with(char::is_whitespace)).unwrap_or(line)
+    for (position, _) in line.match_indices('#') {
+        let before = &line[..position];
+        if before.is_empty() || before.ends_with(char::is_whitespace) {
+            return before;
+        }
+    }
+    line
 }
 
 /// A line may have been copied from a command.

@@ -4,61 +4,33 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use whichgpu_core::model::question::Depth;
+use whichgpu_core::environment::{environment, report_of_failure};
 use whichgpu_core::model::report::SCHEMA;
-use whichgpu_core::{FailureKind, build_variables};
+use whichgpu_core::model::request::Purpose;
 
-use super::print;
-use super::query::Query;
+use super::print::{self, Form};
 use super::status::Status;
-use crate::environment::environment;
-use crate::output::env::{self, Format};
+use crate::detector::Detector;
+use crate::output::env::{Format, render};
 
-impl Query {
-    pub fn env(&self, format: Format) -> Result<Status> {
-        if format == Format::Nfd {
-            return self.labels();
-        }
-        let (environment, report) = environment(&self.detector)?;
-        if let Some(report) = report.filter(|report| report.failure.is_some()) {
-            return self.conclude(&report, "");
-        }
-        if let Some(failure) = &environment.failure {
-            // The keys of a report, as for one machine.
-            let report = json!({
-                "schema": SCHEMA, "primary": null, "gpus": [], "software": [], "notes": [], "doubts": [],
-                "warnings": environment.warnings, "failure": failure,
-            });
-            self.form.print(&report, "")?;
-            print::warnings(&environment.warnings);
-            print::error(&failure.to_string());
-            return Ok(failure.kind.into());
-        }
-        self.print_assignments(environment.variables, format)?;
-        print::warnings(environment.warnings);
-        Ok(Status::Success)
-    }
+pub fn env(detector: &Detector, form: Form, format: Format, with_doubts: bool) -> Result<Status> {
+    let select = detector.options.select;
+    ensure!(!(select && format == Format::Nfd), "`--select` gives variables, and the format `nfd` labels");
+    ensure!(form == Form::Json || !with_doubts, "`--with-doubts` goes with `--json`");
+    let purpose = if format == Format::Nfd { Purpose::Labels } else { Purpose::Variables { select } };
+    let request = detector.request(purpose, false);
+    let fleet = detector.detect_all(&request)?;
+    let answer = environment(&fleet, &request, &detector.catalog);
 
-    fn labels(&self) -> Result<Status> {
-        let options = &self.detector.options;
-        ensure!(!options.select, "`--select` gives variables, and the format `nfd` labels");
-        ensure!(!options.is_for_a_fleet(), "the format `nfd` is for one machine");
-        let resolution = self.detector.detect(&*options.machine()?, Depth::Details)?;
-        let report = &resolution.report;
-        let gpus = build_variables::targets(report, options.all);
-        let labels = match &report.failure {
-            None => build_variables::labels(report.primary_gpu(), &gpus),
-            Some(failure) if failure.kind == FailureKind::NoGpu => build_variables::labels(None, &[]),
-            Some(_) => return self.conclude(report, ""),
-        };
-        self.print_assignments(labels, Format::Nfd)?;
-        print::warnings(&report.warnings);
-        print::warnings(resolution.doubts_about_list(&gpus));
-        Ok(Status::Success)
+    let variables = BTreeMap::from_iter(answer.variables.iter().cloned());
+    if answer.failure.is_some() {
+        form.print(&report_of_failure(&answer, &fleet), "")?;
+    } else if with_doubts {
+        let (warnings, doubts) = (&answer.warnings, &answer.doubts);
+        let whole = json!({ "schema": SCHEMA, "variables": variables, "failure": null, "warnings": warnings, "doubts": doubts });
+        form.print(&whole, "")?;
+    } else {
+        form.print(&variables, &render(&answer.variables, format))?;
     }
-
-    fn print_assignments(&self, assignments: build_variables::Assignments, format: Format) -> Result<bool> {
-        let text = env::render(&assignments, format);
-        self.form.print(&BTreeMap::from_iter(assignments), &text)
-    }
+    Ok(print::conclusion(&answer.doubts, answer.failure.as_ref()))
 }

@@ -1,83 +1,75 @@
-//! The command line as its help shows it. Building this takes time, so a run that asks for no help never does.
+//! The help: clap's own, with examples and the exit statuses after it.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
-use anyhow::{Context, Result};
-use clap::builder::StyledStr;
-use clap::{Arg, Command, CommandFactory};
-use serde::Deserialize;
+use anyhow::{Context, Result, anyhow};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Command, CommandFactory};
 
 use super::args::Cli;
-use super::print;
+use super::common_flags::{ALL, flags, meaningless};
+use super::print::{self, Form};
 use super::status::{MEANINGS, Status};
+use super::words;
 use crate::output::terminal::Terminal;
 
-const TOPICS: &str = include_str!("help.toml");
+/// By the words of a command: its examples, each with what it is for.
+pub type Examples = BTreeMap<String, Vec<(String, String)>>;
 
-/// By the words of its command.
-pub type Topics = BTreeMap<String, Topic>;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Topic {
-    flags: Option<Vec<String>>,
-    /// Each a command, and what it is for.
-    #[serde(default)]
-    pub examples: Vec<(String, String)>,
+pub fn examples() -> Result<Examples> {
+    toml::from_str(include_str!("examples.toml")).context("the built-in help is damaged")
 }
 
-pub fn topics() -> Result<Topics> {
-    toml::from_str(TOPICS).context("the built-in help is damaged")
-}
-
-/// For `words` that did not parse into a command: the help, the version or the mistake.
-pub fn answer(words: &[OsString], plain: clap::Error) -> Result<Status> {
+/// What `words` are parsed by. Adding the examples takes time, so a run that asks for no help goes without.
+pub fn definition(words: &[OsString]) -> Result<Command> {
     let mut command = Cli::command();
-    command.build();
-    add_examples(&mut command, "", &topics()?);
-    let answer = command.try_get_matches_from(words).err().unwrap_or(plain);
+    if ["-h", "--help", "help"].iter().any(|word| words::has(words, word)) {
+        command.build();
+        add_examples(&mut command, "", &examples()?);
+    }
+    Ok(command)
+}
+
+/// Prints what clap gives in place of a command: the help, the version or a mistake.
+pub fn print(answer: &clap::Error, form: Form) -> Result<Status> {
+    // Clap would call it unknown, and suggest passing it as a value.
+    if let Some(ContextValue::String(flag)) = answer.get(ContextKind::InvalidArg)
+        && answer.kind() == ErrorKind::UnknownArgument
+        && flags(ALL).iter().any(|common| flag.strip_prefix("--") == common.get_long())
+    {
+        return Err(meaningless(flag));
+    }
+    let text = answer.render();
     if answer.use_stderr() {
-        // It quotes the arguments.
-        print::message(&answer.render().to_string());
+        let text = text.to_string();
+        let mistake = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        form.print_error_as_data(anyhow!("{mistake}"), &[]);
+        print::message(&text);
         return Ok(Status::Misuse);
     }
     let has_colour = Terminal::of_stdout().is_some_and(|terminal| terminal.has_colour);
-    print::data(&if has_colour { answer.render().ansi().to_string() } else { answer.render().to_string() })?;
+    print::data(&if has_colour { text.ansi().to_string() } else { text.to_string() })?;
     Ok(Status::Success)
 }
 
-impl Topic {
-    pub fn shows(&self, common: &Arg) -> bool {
-        self.flags.as_ref().is_none_or(|flags| flags.iter().any(|flag| common.get_long() == Some(flag)))
-    }
-}
-
-fn add_examples(command: &mut Command, path: &str, topics: &Topics) {
+fn add_examples(command: &mut Command, path: &str, examples: &Examples) {
     for inner in command.get_subcommands_mut() {
-        add_examples(inner, format!("{path} {}", inner.get_name()).trim_start(), topics);
+        add_examples(inner, format!("{path} {}", inner.get_name()).trim_start(), examples);
     }
-    let Some(topic) = topics.get(path) else { return };
-    let mut sections = Vec::new();
-    if !topic.examples.is_empty() {
-        let lines = topic.examples.iter().map(|(example, purpose)| format!("  {example}\n      {purpose}"));
-        sections.push(("Examples:", Vec::from_iter(lines)));
+    let Some(own) = examples.get(path) else { return };
+    let style = *command.get_styles().get_header();
+    let mut text = format!("{style}Examples:{style:#}");
+    for (example, purpose) in own {
+        text += &format!("\n  {example}\n      {purpose}");
     }
     if path.is_empty() {
-        let lines = MEANINGS.iter().map(|(status, meaning)| format!("  {}  {meaning}", *status as u8));
-        sections.push(("Exit status:", lines.collect()));
+        text += &format!("\n\n{style}Exit status:{style:#}");
+        for (status, meaning) in MEANINGS {
+            text += &format!("\n  {}  {meaning}", status as u8);
+        }
     }
-    let style = *command.get_styles().get_header();
-    let sections = sections.iter().map(|(heading, lines)| format!("{style}{heading}{style:#}\n{}", lines.join("\n")));
-    let after = Some(Vec::from_iter(sections).join("\n\n")).filter(|text| !text.is_empty()).map(StyledStr::from);
-    let hide_needless = |argument: Arg| {
-        let is_needless = argument.is_global_set() && !topic.shows(&argument);
-        argument.hide(is_needless)
-    };
-    *command = std::mem::take(command).mut_args(hide_needless);
-    if let Some(after) = after {
-        *command = std::mem::take(command).after_help(after);
-    }
+    *command = std::mem::take(command).after_help(text);
 }
 
 #[cfg(test)]
@@ -94,19 +86,16 @@ mod tests {
 
     #[test]
     fn every_command_has_examples_of_its_own_that_parse() {
-        let (mut command, mut topics) = (Cli::command(), topics().unwrap());
+        let (mut command, mut examples) = (Cli::command(), examples().unwrap());
         command.build();
         for (path, is_only_a_group) in paths(&command, "") {
-            let topic = topics.remove(&path).unwrap_or_else(|| panic!("`{path}` has no topic"));
-            assert_eq!(topic.examples.is_empty(), is_only_a_group, "{path}");
-            for (example, _) in &topic.examples {
+            let own = examples.remove(&path).unwrap_or_default();
+            assert_eq!(own.is_empty(), is_only_a_group, "{path}");
+            for (example, _) in &own {
                 assert!(example.starts_with(format!("whichgpu {path}").trim_end()), "{example}");
                 assert!(Cli::try_parse_from(shlex::split(example).unwrap()).is_ok(), "{example}");
             }
-            for flag in topic.flags.iter().flatten() {
-                assert!(command.get_arguments().any(|known| known.get_long() == Some(flag)), "{path}: {flag}");
-            }
         }
-        assert_eq!(topics.len(), 0);
+        assert_eq!(examples.len(), 0);
     }
 }

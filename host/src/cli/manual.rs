@@ -7,7 +7,8 @@ use clap_mangen::roff::{Roff, bold, roman};
 use serde::Deserialize;
 
 use super::args::Cli;
-use super::help::{self, Topics};
+use super::common_flags::{ALL, flags};
+use super::help::{self, Examples};
 use super::status::MEANINGS;
 
 const DESCRIPTION: &str = "whichgpu tells installers, build systems and libraries which GPUs a machine has, what to \
@@ -34,13 +35,13 @@ pub fn page() -> Result<Vec<u8>> {
     page.extend(b".SH COMMANDS\n");
     let mut built = Cli::command().disable_help_subcommand(true);
     built.build();
-    let topics = help::topics()?;
+    let examples = help::examples()?;
     for command in built.get_subcommands() {
-        describe(command, command.get_name(), &topics, &mut page)?;
+        describe(command, command.get_name(), &examples, &mut page)?;
     }
     let Reference { environment, files } = toml::from_str(include_str!("manual.toml"))?;
     let statuses = Vec::from(MEANINGS.map(|(status, meaning)| ((status as u8).to_string(), meaning.to_owned())));
-    let examples = topics.get("").map(|topic| topic.examples.clone()).unwrap_or_default();
+    let examples = examples.get("").cloned().unwrap_or_default();
     for (heading, terms) in
         [("EXIT STATUS", statuses), ("ENVIRONMENT", environment), ("FILES", files), ("EXAMPLES", examples)]
     {
@@ -57,10 +58,12 @@ fn definitions(terms: &[(String, String)]) -> String {
     roff.render()
 }
 
-fn describe(command: &clap::Command, words: &str, topics: &Topics, page: &mut Vec<u8>) -> Result<()> {
+fn describe(command: &clap::Command, words: &str, examples: &Examples, page: &mut Vec<u8>) -> Result<()> {
     if command.has_subcommands() {
-        let mut inner = command.get_subcommands();
-        return inner.try_for_each(|inner| describe(inner, &format!("{words} {}", inner.get_name()), topics, page));
+        for inner in command.get_subcommands() {
+            describe(inner, &format!("{words} {}", inner.get_name()), examples, page)?;
+        }
+        return Ok(());
     }
     let path = format!("whichgpu {words}");
     let man = Man::new(command.clone().mut_args(|argument| {
@@ -74,18 +77,23 @@ fn describe(command: &clap::Command, words: &str, topics: &Topics, page: &mut Ve
     let body = String::from_utf8(section)?;
     let lines = body.lines().map(|line| if line.starts_with(".SH") { ".PP" } else { line });
     page.extend(format!(".SS \"{path}\"\n{}\n", lines.collect::<Vec<_>>().join("\n")).bytes());
-    page.extend(topics.get(words).map(|topic| definitions(&topic.examples)).unwrap_or_default().bytes());
+    page.extend(definitions(examples.get(words).map_or(&[], Vec::as_slice)).bytes());
     Ok(())
 }
 
+/// The page has these once, before the commands.
 fn is_common(argument: &Arg) -> bool {
-    argument.is_global_set() || argument.get_id() == "help"
+    argument.get_id() == "help" || flags(ALL).iter().any(|flag| flag.get_id() == argument.get_id())
 }
 
 /// clap_mangen's own leaves out the flags' values.
 fn synopsis(path: &str, command: &clap::Command) -> String {
-    let flags = command.get_arguments().filter(|argument| !argument.is_positional() && !is_common(argument));
-    let flags = flags.map(|flag| if flag.is_required_set() { format!(" {flag}") } else { format!(" [{flag}]") });
-    let operands = command.get_positionals().map(|operand| format!(" {operand}"));
-    Roff::new().text([bold(path), roman(flags.chain(operands).collect::<String>())]).to_roff()
+    let mut arguments = String::new();
+    for flag in command.get_arguments().filter(|argument| !argument.is_positional() && !is_common(argument)) {
+        arguments += &if flag.is_required_set() { format!(" {flag}") } else { format!(" [{flag}]") };
+    }
+    for operand in command.get_positionals() {
+        arguments += &format!(" {operand}");
+    }
+    Roff::new().text([bold(path), roman(arguments)]).to_roff()
 }

@@ -1,104 +1,108 @@
-//! The command line: data to stdout, everything else to stderr, and an exit status.
+//! The command line: data to stdout, everything else to stderr, and an exit status. Each command is one function.
 
+mod arch;
 mod args;
 mod cache;
 mod candidates;
+mod check;
+mod common_flags;
 mod completions;
 mod env;
 mod help;
-mod judge;
 mod manual;
 mod policy;
 mod print;
 mod probe;
 mod probe_args;
+mod probe_diff;
 mod probe_list;
 mod progress;
-mod query;
+mod report;
 mod stand_in;
 mod status;
 mod targets;
-mod union;
-mod versions;
+mod temp;
 mod words;
 
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
-use serde_json::json;
-use whichgpu_core::Error;
+use clap::FromArgMatches;
 
-use self::args::{Cli, Command, GenerateCommand, Stated};
+use self::args::{Cli, Command, GenerateCommand};
 use self::print::Form;
-use self::query::Query;
+use self::probe_args::ProbeCommand;
 use self::status::Status;
-use crate::options::Options;
+use crate::detector::Detector;
 
 /// The whole `whichgpu` program. It is public only for `main`, and not part of the API.
 pub fn run() -> ExitCode {
     whichgpu_sandbox::init_compiler_process();
     whichgpu_machine::act_as_the_command_line();
-    let status = stand_in::run().unwrap_or_else(parse_and_dispatch).unwrap_or_else(|error| {
-        print::error(&format!("{error:#}"));
-        Status::Misuse
-    });
-    ExitCode::from(status as u8)
-}
-
-fn parse_and_dispatch() -> Result<Status> {
     let words = words::of_this_process();
-    let cli = match Cli::try_parse_from(&words) {
-        Ok(cli) => cli,
-        Err(answer) => return help::answer(&words, answer),
+    let (form, result) = match stand_in::run() {
+        Some(result) => (Form::Text, result),
+        // An error in the arguments is JSON too, so the form cannot wait for them to be parsed.
+        None if words::has(&words, "--json") => (Form::Json, parse_and_dispatch(&words, Form::Json)),
+        None => (Form::Text, parse_and_dispatch(&words, Form::Text)),
     };
-    let form = if cli.common.json { Form::Json } else { Form::Text };
-    let has_typed_errors =
-        matches!(cli.command, Some(Command::Check { .. } | Command::Pick { .. } | Command::Targets { .. }));
-    dispatch(cli.command, cli.common.options(&words), form).or_else(|error| {
-        let error = Error::from(error);
-        if has_typed_errors {
-            form.print(&json!({ "error": error }), "")?;
-        }
-        Err(error.into())
-    })
+    ExitCode::from(result.unwrap_or_else(|error| form.print_error(error, &[])) as u8)
 }
 
-fn dispatch(command: Option<Command>, options: Options, form: Form) -> Result<Status> {
+fn parse_and_dispatch(words: &[std::ffi::OsString], form: Form) -> Result<Status> {
+    let mut definition = help::definition(words)?;
+    let matches = match definition.try_get_matches_from_mut(words) {
+        Ok(matches) => matches,
+        Err(answer) => return help::print(&answer, form),
+    };
+    let mut options = common_flags::options(&definition, &matches)?;
+    let command = Cli::from_arg_matches(&matches)?.command;
+    if let Some(command) = &command {
+        command.add_to(&mut options)?;
+    }
+    let needs_the_policy = command.as_ref().is_none_or(Command::needs_the_policy);
+    let detector = if needs_the_policy { Detector::new(&options)? } else { Detector::without_policy(&options)? };
     // Freeing it piece by piece just before the process ends would only cost time.
-    let query = || Query::new(&options, form).map(ManuallyDrop::new);
-    let judge = |stated: Stated| Query::new(&stated.add_to(&options)?, form).map(ManuallyDrop::new);
+    let detector = ManuallyDrop::new(detector);
+    Ok(dispatch(command, &detector, form).unwrap_or_else(|error| form.print_error(error, &detector.setup_doubts())))
+}
+
+fn dispatch(command: Option<Command>, detector: &Detector, form: Form) -> Result<Status> {
+    let Some(command) = command else { return report::table(detector, form) };
     match command {
-        None => query()?.table(),
-        Some(Command::Arch { all, default }) => query()?.arch(all, default.as_ref()),
-        Some(Command::Vendor) => query()?.vendor(),
-        Some(Command::Env { format, all, select }) => {
-            Query::new(&Options { all, select, ..options.clone() }, form)?.env(format)
-        }
-        Some(Command::Versions { name }) => query()?.versions(name.as_deref()),
-        Some(Command::Check { targets, toolkit, files, stated }) => {
-            judge(stated)?.check(targets.as_deref(), &files, toolkit.as_deref())
-        }
-        Some(Command::Pick { candidates, builds, default, stated }) => {
-            judge(stated)?.pick(&candidates, builds.as_deref(), default)
-        }
-        Some(Command::Temp { watch }) => query()?.temperatures(watch),
-        Some(Command::Explain) => query()?.explain(),
-        Some(Command::Parse { probe, step, input }) => query()?.parse(probe, step, &input),
-        Some(Command::Capture) => query()?.capture(),
-        Some(Command::Targets { file }) => targets::targets(&file, &options, form),
-        Some(Command::Policy(command)) => policy::policy(&command, &options, form),
-        Some(Command::Probe(command)) => probe::probe(command, &options, form),
-        Some(Command::Cache(command)) => cache::cache(command, &options, form),
-        Some(Command::Generate(command)) => generate(command),
+        Command::Arch { all, default, .. } => arch::arch(detector, form, all, default.as_ref()),
+        Command::Vendor(_) => arch::vendor(detector, form),
+        Command::Env { format, with_doubts, .. } => env::env(detector, form, format, with_doubts),
+        Command::Versions { name, .. } => report::versions(detector, form, name),
+        Command::Check { targets, toolkit, files, .. } => check::check(detector, form, targets, &files, toolkit),
+        Command::Pick { candidates, builds, default, .. } => check::pick(detector, form, &candidates, builds, default),
+        Command::Temp { watch, .. } => temp::temp(detector, form, watch),
+        Command::Explain(_) => report::explain(detector, form),
+        Command::Parse { probe, step, input, .. } => report::parse(detector, form, probe, step, &input),
+        Command::Capture(_) => report::capture(detector),
+        Command::Targets { file, .. } => targets::targets(detector, form, &file),
+        Command::Policy { command, .. } => policy::policy(detector, form, &command),
+        Command::Probe { command, .. } => match command {
+            ProbeCommand::List(_) => probe_list::list(detector, form),
+            ProbeCommand::New { name, kind, like, sdk } => probe::new(&name, kind, like.as_deref(), sdk),
+            ProbeCommand::Build { source, output } => probe::build(detector, &source, output.as_deref()),
+            ProbeCommand::Test(arguments) => probe::test(detector, form, &arguments),
+            ProbeCommand::Fuzz(arguments) => probe::fuzz(detector, form, &arguments),
+            ProbeCommand::Diff(arguments) => probe_diff::diff(detector, form, &arguments),
+            ProbeCommand::Case { recording, step, folder, .. } => {
+                probe::case(detector, form, &recording, &step, &folder)
+            }
+        },
+        Command::Cache { command, .. } => cache::cache(detector, form, &command),
+        Command::Generate(command) => generate(&command),
     }
 }
 
-fn generate(command: GenerateCommand) -> Result<Status> {
+fn generate(command: &GenerateCommand) -> Result<Status> {
     let text = match command {
         GenerateCommand::Man => manual::page()?,
-        GenerateCommand::Completions { shell } => completions::script(shell)?,
+        GenerateCommand::Completions { shell } => completions::script(*shell),
     };
     print::data(&String::from_utf8(text)?)?;
     Ok(Status::Success)

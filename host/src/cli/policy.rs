@@ -5,41 +5,59 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 use whichgpu_core::model::step::{ProbeRef, Step};
-use whichgpu_core::text;
+use whichgpu_core::{Subject, text};
 
 use super::args::PolicyCommand;
 use super::print::{self, Form};
 use super::status::Status;
-use crate::detect::Detector;
-use crate::options::Options;
+use crate::detector::Detector;
 use crate::output;
 use crate::policy::dead_steps;
 
-pub fn policy(command: &PolicyCommand, options: &Options, form: Form) -> Result<Status> {
-    let detector = Detector::new(options)?;
-    let policy = &detector.policy;
-    if let PolicyCommand::Show = command {
-        form.print(&output::policy::json(policy)?, &output::policy::toml(policy)?)?;
-        print::warnings(detector.config.take_warnings());
-        return Ok(Status::Success);
+pub fn policy(detector: &Detector, form: Form, command: &PolicyCommand) -> Result<Status> {
+    match command {
+        PolicyCommand::Show(_) => show(detector, form),
+        PolicyCommand::Check(_) => check(detector, form),
     }
-    let unloadable = policy.steps.iter().filter_map(|step| {
-        let error = detector.sandbox.load(&step.probe).and_then(|probe| Ok(probe.describe()?)).err()?;
-        Some(format!("{} `probe` of step `{}`: {error:#}", step.probe_place, step.name))
-    });
-    let mut faults: Vec<String> = unloadable
-        .chain(policy.redactions()?.iter().filter_map(|rule| Some(rule.regex().err()?.to_string())))
-        .collect();
-    faults.extend(detector.sandbox.scanners().err().map(|error| format!("{error:#}")));
-    let unread = detector.config.unread_files(&paths_named_by(&policy.steps));
-    let verdict = verdict(policy.steps.len(), unread.len());
-    // Taken first, so that only the faults are left.
-    let warnings = [unread, detector.config.take_cautions(), dead_steps::find(&policy.steps)].concat();
-    print::warnings(&warnings);
-    faults.extend(detector.config.take_warnings());
-    faults.iter().for_each(|fault| print::error(fault));
-    form.print(&json!({ "faults": faults, "warnings": warnings }), if faults.is_empty() { &verdict } else { "" })?;
-    Ok(if faults.is_empty() { Status::Success } else { Status::Misuse })
+}
+
+fn show(detector: &Detector, form: Form) -> Result<Status> {
+    let (data, text) = (output::policy::json(&detector.policy)?, output::policy::toml(&detector.policy)?);
+    form.print_with_doubts(&data, &text, &detector.setup_doubts())?;
+    Ok(Status::Success)
+}
+
+fn check(detector: &Detector, form: Form) -> Result<Status> {
+    let (policy, sandbox) = (&detector.policy, &detector.sandbox);
+    let mut faults = Vec::new();
+    for step in &policy.steps {
+        if let Err(error) = sandbox.load(&step.probe).and_then(|probe| Ok(probe.describe()?)) {
+            faults.push(format!("{} `probe` of step `{}`: {error:#}", step.probe_place, step.name));
+        }
+    }
+    for rule in policy.redactions()? {
+        if let Err(error) = rule.regex() {
+            faults.push(error.to_string());
+        }
+    }
+    if let Err(error) = sandbox.scanners() {
+        faults.push(format!("{error:#}"));
+    }
+    let mut doubts = sandbox.config.unread_files(&paths_named_by(&policy.steps));
+    let verdict = verdict(policy.steps.len(), doubts.len());
+    for doubt in detector.setup_doubts().iter() {
+        match doubt.subject {
+            // A file for another release may well be meant to be there.
+            Subject::VersionOf(_) => doubts.extend(std::slice::from_ref(doubt)),
+            _ => faults.push(doubt.to_string()),
+        }
+    }
+    dead_steps::find(&policy.steps, &mut doubts);
+
+    let (warnings, doubts) = doubts.finish();
+    let text = if faults.is_empty() { &verdict } else { "" };
+    form.print_with_doubts(&json!({ "faults": faults, "warnings": warnings }), text, &doubts)?;
+    Ok(print::faults(&faults))
 }
 
 /// A plugin or a script may lie beside the drop-in that names it.

@@ -5,9 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use serde_json::json;
 use whichgpu_config::streams::Blocking;
-use whichgpu_core::text;
+use whichgpu_core::{Doubt, Error, Failure, text};
 
+use super::status::Status;
 use crate::output::terminal::Terminal;
 
 /// Returns false once nobody reads any more, which is not an error.
@@ -32,7 +34,7 @@ fn bytes(bytes: &[u8]) -> Result<bool> {
 }
 
 /// How the user wants data.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Text,
     Json,
@@ -41,24 +43,65 @@ pub enum Form {
 impl Form {
     /// Prints `value` as JSON, or else `text`.
     pub fn print(self, value: &impl Serialize, text: &str) -> Result<bool> {
-        self.print_with(|| serde_json::to_string_pretty(value), text)
-    }
-
-    /// Like `print`, with the JSON on one line, for a stream of values.
-    pub fn print_line(self, value: &impl Serialize, text: &str) -> Result<bool> {
-        self.print_with(|| serde_json::to_string(value), text)
-    }
-
-    fn print_with(self, json: impl FnOnce() -> serde_json::Result<String>, text: &str) -> Result<bool> {
         match self {
             Self::Text => data(text),
-            Self::Json => data(&(text::inert_json(&json()?) + "\n")),
+            Self::Json => json(&serde_json::to_string_pretty(value)?),
         }
+    }
+
+    /// Like `print`, for a value that has no `doubts` of its own. They go into the JSON, and to stderr.
+    pub fn print_with_doubts(self, value: &impl Serialize, text: &str, doubts: &[Doubt]) -> Result<()> {
+        #[derive(Serialize)]
+        struct WithDoubts<'a, Value> {
+            #[serde(flatten)]
+            value: &'a Value,
+            doubts: &'a [Doubt],
+        }
+
+        self.print(&WithDoubts { value, doubts }, text)?;
+        warnings(doubts);
+        Ok(())
+    }
+
+    /// Ends a request that cannot be served. A doubt about the set-up may be the reason, so those are told too.
+    pub fn print_error(self, cause: anyhow::Error, doubts: &[Doubt]) -> Status {
+        let message = format!("{cause:#}");
+        self.print_error_as_data(cause, doubts);
+        warnings(doubts);
+        error(&message);
+        Status::Misuse
+    }
+
+    pub fn print_error_as_data(self, cause: anyhow::Error, doubts: &[Doubt]) {
+        // If stdout is what failed, stderr still tells of it.
+        let _ = self.print(&json!({ "error": Error::from(cause), "doubts": doubts }), "");
     }
 }
 
-pub fn warnings(warnings: impl IntoIterator<Item = impl AsRef<str>>) {
-    warnings.into_iter().for_each(|warning| prose(&format!("whichgpu: warning: {}", warning.as_ref())));
+pub fn json(json: &str) -> Result<bool> {
+    data(&(text::inert_json(json) + "\n"))
+}
+
+/// Ends a command that has printed its data.
+pub fn conclusion(doubts: &[Doubt], failure: Option<&Failure>) -> Status {
+    warnings(doubts);
+    let Some(failure) = failure else { return Status::Success };
+    error(&failure.to_string());
+    failure.kind.into()
+}
+
+/// Ends a command that goes on past each fault, in order to report them all.
+pub fn faults(faults: &[String]) -> Status {
+    for fault in faults {
+        error(fault);
+    }
+    if faults.is_empty() { Status::Success } else { Status::Misuse }
+}
+
+pub fn warnings(doubts: &[Doubt]) {
+    for doubt in doubts {
+        prose(&format!("whichgpu: warning: {doubt}"));
+    }
 }
 
 pub fn error(error: &str) {
@@ -72,7 +115,10 @@ pub fn message(lines: &str) {
 
 fn prose(lines: &str) {
     let lines = cleaned(lines);
-    to_stderr(&Terminal::of_stderr().map(|terminal| terminal.wrap(&lines)).unwrap_or(lines));
+    match Terminal::of_stderr() {
+        Some(terminal) => to_stderr(&terminal.wrap(&lines)),
+        None => to_stderr(&lines),
+    }
 }
 
 /// Errors quote file names and files.

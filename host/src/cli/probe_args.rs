@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
 
+use super::common_flags::{JSON, LOADING, ONLY, POLICY, Takes};
 use super::words::seconds;
 
 #[derive(Subcommand)]
 pub enum ProbeCommand {
     /// List each probe with its version, origin and SHA-256, and what it shadows
-    List,
+    List(Takes<{ JSON | LOADING | POLICY }>),
     /// Write a crate with a working parser, tests, a policy drop-in and a Makefile
     New {
         /// The probe's name, which is also the new folder's
@@ -38,15 +39,7 @@ pub enum ProbeCommand {
     /// Compare a probe's findings with golden cases
     Test(Test),
     /// Look for a crash or a broken law, starting from golden cases, and save it as a case
-    Fuzz {
-        #[command(flatten)]
-        fuzzing: Fuzzing,
-        /// Look only for crashes
-        #[arg(long)]
-        no_laws: bool,
-        #[command(flatten)]
-        subject: Subject,
-    },
+    Fuzz(Fuzz),
     /// Show which inputs two probes read differently, and how
     Diff(Diff),
     /// Turn one step of a recording into a golden case
@@ -58,6 +51,8 @@ pub enum ProbeCommand {
         /// The new case's folder
         #[arg(value_name = "DIR")]
         folder: PathBuf,
+        #[command(flatten)]
+        common: Takes<{ JSON | LOADING | POLICY }>,
     },
 }
 
@@ -78,12 +73,14 @@ pub enum SdkSource {
 }
 
 #[derive(Args)]
-pub struct Subject {
+pub struct ProbeAndCases {
     /// A probe's name, built-in:NAME, or a .wasm file
     pub probe: String,
     /// The folder of cases
     #[arg(value_name = "DIR")]
     pub cases: PathBuf,
+    #[command(flatten)]
+    common: Takes<{ JSON | LOADING }>,
 }
 
 #[derive(Args)]
@@ -98,7 +95,18 @@ pub struct Test {
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
     #[command(flatten)]
-    pub subject: Subject,
+    pub subject: ProbeAndCases,
+}
+
+#[derive(Args)]
+pub struct Fuzz {
+    #[command(flatten)]
+    pub fuzzing: Fuzzing,
+    /// Look only for crashes
+    #[arg(long)]
+    pub no_laws: bool,
+    #[command(flatten)]
+    pub subject: ProbeAndCases,
 }
 
 #[derive(Args)]
@@ -119,6 +127,8 @@ pub struct Diff {
     pub save: Option<PathBuf>,
     #[command(flatten)]
     pub fuzzing: Fuzzing,
+    #[command(flatten)]
+    common: Takes<{ JSON | LOADING | POLICY | ONLY }>,
 }
 
 #[derive(Args)]

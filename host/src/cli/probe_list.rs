@@ -1,15 +1,17 @@
 //! `whichgpu probe list`.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use console::Style;
 use serde::Serialize;
 use whichgpu_core::model::step::ProbeRef;
-use whichgpu_core::text;
+use whichgpu_core::{DoubtCode, Doubts, Subject, text};
 use whichgpu_sandbox::{BUILT_IN, Plugin};
 
 use super::print::{self, Form};
 use super::status::Status;
-use crate::detect::Detector;
+use crate::detector::Detector;
 use crate::output::columns::{cell, columns};
 use crate::output::terminal::Terminal;
 
@@ -24,46 +26,64 @@ struct Entry {
     error: Option<String>,
     /// What has the same name and is not used: files, and `built-in VERSION`.
     shadows: Vec<String>,
+    /// Those that came up as it was loaded. The first entry also has those about the drop-ins.
+    doubts: Doubts,
 }
 
 pub fn list(detector: &Detector, form: Form) -> Result<Status> {
-    let describe = |reference: &ProbeRef| {
-        let name = text::clean(&reference.to_string());
-        let entry = entry(detector, reference);
-        Entry {
-            name,
-            ..entry
-                .unwrap_or_else(|error| Entry { error: Some(text::clean(&format!("{error:#}"))), ..Entry::default() })
+    let (mut entries, mut told) = (Vec::new(), Doubts::default());
+    for reference in known_plugins(detector) {
+        let mut entry = Entry { name: text::clean(&reference.to_string()), ..Entry::default() };
+        if let Err(error) = describe(detector, &reference, &mut entry) {
+            let message = text::clean(&format!("{error:#}"));
+            entry.doubts.add(DoubtCode::BadSetup, Subject::File(entry.name.clone()), &message);
+            entry.error = Some(message);
         }
-    };
-    let entries = Vec::from_iter(detector.known_plugins().iter().map(describe));
+        let mut new = detector.setup_doubts().to_vec();
+        new.retain(|doubt| !told.contains(doubt));
+        entry.doubts.extend(&new);
+        told.extend(&entry.doubts);
+        entries.push(entry);
+    }
     let text = match Terminal::of_stdout() {
         Some(terminal) => fitted(&entries, terminal),
         None => whole(&entries),
     };
     form.print(&entries, &text)?;
-    print::warnings(detector.config.take_warnings());
-    print::warnings(entries.iter().filter_map(|entry| entry.error.as_ref()));
-    Ok(Status::Success)
+    Ok(print::conclusion(&told, None))
+}
+
+/// Every probe and scanner that is installed, or that the policy names.
+pub fn known_plugins(detector: &Detector) -> BTreeSet<ProbeRef> {
+    let mut plugins: BTreeSet<ProbeRef> = detector.policy.steps.iter().map(|step| step.probe.clone()).collect();
+    plugins.extend(detector.sandbox.installed_names().into_iter().map(ProbeRef::Name));
+    plugins.extend(whichgpu_sandbox::builtin_scanner_names().map(|name| ProbeRef::Name(name.into())));
+    plugins
 }
 
 fn whole(entries: &[Entry]) -> String {
-    let rows = entries.iter().map(|entry| {
+    let mut rows = vec![["NAME", "VERSION", "ORIGIN", "SHA256", "SUMMARY"].map(String::from)];
+    for entry in entries {
         let [version, origin, sha256] = [&entry.version, &entry.origin, &entry.sha256].map(|text| cell(text.as_ref()));
-        [entry.name.clone(), version, origin, sha256, format!("{}{}", entry.summary(), entry.shadowing())]
-    });
-    columns([["NAME", "VERSION", "ORIGIN", "SHA256", "SUMMARY"].map(String::from)].into_iter().chain(rows))
+        rows.push([entry.name.clone(), version, origin, sha256, format!("{}{}", entry.summary(), entry.shadowing())]);
+    }
+    columns(rows)
 }
 
 /// A plugin's file stands below its row, where it can be wrapped. A built-in's version says which it is.
 fn fitted(entries: &[Entry], terminal: Terminal) -> String {
-    let rows = entries.iter().map(|entry| [entry.name.clone(), cell(entry.version.as_ref()), entry.summary().into()]);
-    let table = columns([["NAME", "VERSION", "SUMMARY"].map(String::from)].into_iter().chain(rows));
+    let mut rows = vec![["NAME", "VERSION", "SUMMARY"].map(String::from)];
+    for entry in entries {
+        rows.push([entry.name.clone(), cell(entry.version.as_ref()), entry.summary().into()]);
+    }
+    let table = columns(rows);
     let mut lines = table.lines();
     let mut text = terminal.line(lines.next().unwrap_or_default(), Style::new().bold());
     for (line, entry) in lines.zip(entries) {
         text += &terminal.line(line, Style::new());
-        if let Some(file) = entry.origin.as_ref().filter(|origin| *origin != BUILT_IN) {
+        if let Some(file) = &entry.origin
+            && file != BUILT_IN
+        {
             text +=
                 &terminal.wrap(&format!("  from {file}{}, sha256 {}", entry.shadowing(), cell(entry.sha256.as_ref())));
         }
@@ -81,20 +101,14 @@ impl Entry {
     }
 }
 
-fn entry(detector: &Detector, reference: &ProbeRef) -> Result<Entry> {
+fn describe(detector: &Detector, reference: &ProbeRef, entry: &mut Entry) -> Result<()> {
     let plugin = detector.sandbox.load_either(reference)?;
     let about = plugin.describe()?;
-    let shadows = match reference {
-        ProbeRef::Name(name) => whichgpu_sandbox::shadowed(name, plugin.origin(), &detector.config),
-        _ => Vec::new(),
-    };
-    Ok(Entry {
-        kind: Some(if let Plugin::Scanner(_) = plugin { "scanner" } else { "probe" }),
-        version: Some(about.version),
-        origin: Some(plugin.origin().into()),
-        sha256: Some(plugin.sha256().into()),
-        summary: Some(about.summary),
-        shadows,
-        ..Entry::default()
-    })
+    entry.kind = Some(if let Plugin::Scanner(_) = plugin { "scanner" } else { "probe" });
+    (entry.version, entry.summary) = (Some(about.version), Some(about.summary));
+    (entry.origin, entry.sha256) = (Some(plugin.origin().into()), Some(plugin.sha256().into()));
+    if let ProbeRef::Name(name) = reference {
+        entry.shadows = whichgpu_sandbox::shadowed(name, plugin.origin(), &detector.sandbox.config);
+    }
+    Ok(())
 }

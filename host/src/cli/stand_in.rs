@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{ArgAction, Parser, ValueEnum};
-use whichgpu_core::model::question::Depth;
-use whichgpu_core::resolve::Resolution;
-use whichgpu_core::{FailureKind, Gpu, Kind, Vendor};
+use whichgpu_core::detection::Detection;
+use whichgpu_core::model::request::{Purpose, Request};
+use whichgpu_core::model::target::spell_modes;
+use whichgpu_core::{Gpu, Vendor};
 
 use super::print;
 use super::status::Status;
-use crate::detect::Detector;
+use crate::detector::Detector;
 use crate::options::Options;
 
 /// Hygon's toolkit is a fork of ROCm, with the same tools.
@@ -82,55 +83,33 @@ fn enumerate_agents(called_as: &Path) -> Result<Status> {
 }
 
 /// One vendor is detected alone, so that no other's tool runs. Hygon is asked for only where AMD has no GPU.
-fn detect_among(vendors: &[Vendor]) -> Result<Resolution> {
-    let detect = |vendor: Option<&Vendor>| {
-        let options = Options { vendor: vendor.cloned(), ..Options::default() };
-        Detector::new(&options)?.detect(&*options.machine()?, Depth::Architecture)
-    };
-    if vendors != ROCM_VENDORS {
-        return detect(vendors.first().filter(|_| vendors.len() == 1));
+fn detect_among(vendors: &[Vendor]) -> Result<Detection> {
+    let detector = Detector::new(&Options::default())?;
+    let request = detector.request(Purpose::StandIn(vendors.to_vec()), false);
+    if let [vendor] = vendors {
+        return detector.detect_one(&Request { vendor: Some(vendor.clone()), ..request });
     }
-    let of_amd = detect(Some(&Vendor::AMD))?;
-    if !of_amd.report.has_no_gpu() {
+    if vendors != ROCM_VENDORS {
+        return detector.detect_one(&request);
+    }
+    let of_amd = detector.detect_one(&Request { vendor: Some(Vendor::AMD), ..request.clone() })?;
+    if !of_amd.has_no_gpu {
         return Ok(of_amd);
     }
-    let of_hygon = detect(Some(&Vendor::HYGON))?;
+    let of_hygon = detector.detect_one(&Request { vendor: Some(Vendor::HYGON), ..request })?;
     Ok(if of_hygon.report.gpus.is_empty() { of_amd } else { of_hygon })
 }
 
-/// No GPU is no output and success, as the originals have it. Not knowing is still a failure.
 fn print_names(vendors: &[Vendor], with_features: bool) -> Result<Status> {
-    let resolution = detect_among(vendors)?;
-    let report = &resolution.report;
-    let answering = report.answering_gpus();
-    let mut gpus: Vec<&Gpu> =
-        vendors.iter().flat_map(|vendor| answering.iter().copied().filter(move |gpu| gpu.vendor == *vendor)).collect();
-    // Most laptops have one beside their card, and clang 22's `-fopenmp --offload-arch=native` fails on its name.
-    if gpus.iter().any(|gpu| gpu.vendor != Vendor::INTEL) {
-        gpus.retain(|gpu| gpu.vendor != Vendor::INTEL || gpu.kind != Some(Kind::Integrated));
+    let detection = detect_among(vendors)?;
+    let mut lines = String::new();
+    for gpu in detection.listed() {
+        let Some(name) = llvm_name(gpu) else { continue };
+        let features = if with_features { spell_modes(&gpu.features) } else { String::new() };
+        lines += &format!("{name}{features}\n");
     }
-    let line = |gpu: &&Gpu| {
-        let features = gpu
-            .features
-            .iter()
-            .filter(|_| with_features)
-            .map(|(name, &enabled)| format!(":{name}{}", if enabled { '+' } else { '-' }));
-        Some(format!("{}{}\n", llvm_name(gpu)?, features.collect::<String>()))
-    };
-    let lines: String = gpus.iter().filter_map(line).collect();
     print::data(&lines)?;
-    print::warnings(&report.warnings);
-    let concerns_us = report.primary_gpu().is_none_or(|gpu| vendors.contains(&gpu.vendor));
-    match &report.failure {
-        Some(failure) if failure.kind == FailureKind::CouldNotTell && lines.is_empty() && concerns_us => {
-            print::error(&failure.to_string());
-            Ok(Status::CouldNotTell)
-        }
-        _ => {
-            print::warnings(resolution.doubts_about_list(&gpus));
-            Ok(Status::Success)
-        }
-    }
+    Ok(print::conclusion(&detection.report.doubts, detection.report.failure.as_ref()))
 }
 
 fn llvm_name(gpu: &Gpu) -> Option<String> {

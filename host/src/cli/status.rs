@@ -28,9 +28,9 @@ impl From<FailureKind> for Status {
 }
 
 impl From<Option<bool>> for Status {
-    /// Of whether a build runs.
-    fn from(runs: Option<bool>) -> Self {
-        match runs {
+    /// For a yes, a no, or an answer that is not settled.
+    fn from(answer: Option<bool>) -> Self {
+        match answer {
             Some(true) => Self::Success,
             Some(false) => Self::Negative,
             None => Self::CouldNotTell,

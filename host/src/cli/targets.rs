@@ -2,19 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::rc::Rc;
 
 use anyhow::Result;
 use serde::Serialize;
-use whichgpu_core::model::build::Library;
+use whichgpu_core::model::build::{Library, libraries};
 use whichgpu_core::model::report::SCHEMA;
-use whichgpu_core::{Build, Error, ErrorKind, Target, Toolkit};
-use whichgpu_sandbox::Sandbox;
+use whichgpu_core::{Error, ErrorKind, Target, Toolkit};
 
 use super::print::{self, Form};
 use super::progress;
 use super::status::Status;
-use crate::options::Options;
+use crate::detector::Detector;
 use crate::scan::scan;
 
 const CODE_CAN_HIDE: &str = "a program can also compile its kernels as it runs, or load them from other files";
@@ -26,7 +24,7 @@ struct Listing<'a> {
     toolkit: Option<String>,
     libraries: Vec<LibraryListing<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a Error>,
+    error: Option<Error>,
 }
 
 #[derive(Serialize)]
@@ -37,41 +35,20 @@ struct LibraryListing<'a> {
     bundles: usize,
 }
 
-pub fn targets(file: &Path, options: &Options, form: Form) -> Result<Status> {
-    let config = Rc::new(options.config());
-    let scanned = scan(&Sandbox::new(config.clone()), &config, file, &mut progress::bar());
-    print::warnings(config.take_warnings());
-    match scanned {
-        Ok(build) => {
-            let listing = Listing::of(&build);
-            form.print(&listing, &listing.targets.iter().map(|target| format!("{target}\n")).collect::<String>())?;
-            Ok(Status::Success)
-        }
-        Err(error) if error.kind() == ErrorKind::NoGpuCode => {
-            form.print(
-                &Listing {
-                    error: Some(&error),
-                    ..Listing::of(&whichgpu_core::model::build::from_libraries(Vec::new(), None))
-                },
-                "",
-            )?;
-            print::error(&format!("{error}\nhint: {CODE_CAN_HIDE}"));
-            Ok(Status::CouldNotTell)
-        }
-        Err(error) => Err(error.into()),
-    }
-}
-
-impl<'a> Listing<'a> {
-    fn of(build: &'a Build) -> Self {
-        Self {
-            schema: SCHEMA,
-            targets: build.targets(),
-            toolkit: build.toolkit.as_ref().map(Toolkit::to_string),
-            libraries: whichgpu_core::model::build::libraries(build).iter().map(LibraryListing::of).collect(),
-            error: None,
-        }
-    }
+pub fn targets(detector: &Detector, form: Form, file: &Path) -> Result<Status> {
+    let scanned = scan(file, &detector.sandbox, &detector.catalog, &mut progress::bar())?;
+    let listing = Listing {
+        schema: SCHEMA,
+        targets: scanned.build.targets(),
+        toolkit: scanned.build.toolkit.as_ref().map(Toolkit::to_string),
+        libraries: libraries(&scanned.build).iter().map(LibraryListing::of).collect(),
+        error: scanned.why_empty.map(|why| Error::of_kind(ErrorKind::NoGpuCode, why)),
+    };
+    let lines: String = listing.targets.iter().map(|target| format!("{target}\n")).collect();
+    form.print_with_doubts(&listing, &lines, &detector.setup_doubts())?;
+    let Some(error) = &listing.error else { return Ok(Status::Success) };
+    print::error(&format!("{error}\nhint: {CODE_CAN_HIDE}"));
+    Ok(Status::CouldNotTell)
 }
 
 impl<'a> LibraryListing<'a> {

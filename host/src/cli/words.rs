@@ -1,10 +1,10 @@
-//! What clap alone would get wrong about the command line.
+//! The words of the command line, before clap sees them.
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::fleet::is_json;
+use crate::machines::is_json;
 
 const FROM: &str = "--from";
 
@@ -25,22 +25,14 @@ pub fn of_this_process() -> Vec<OsString> {
     words
 }
 
-/// Clap checks each value of a common flag, but forgets those before the command if one also follows it.
-pub fn values_of(flag: &str, words: &[OsString]) -> Vec<OsString> {
-    let mut words = words.iter().take_while(|word| *word != "--");
-    let mut values = Vec::new();
-    while let Some(word) = words.next() {
-        if word == flag {
-            values.extend(words.next().cloned());
-        } else {
-            values
-                .extend(word.to_str().and_then(|word| word.strip_prefix(flag)?.strip_prefix('=')).map(OsString::from));
-        }
-    }
-    values
+/// Whether `flag` is among `words`, and not an operand after `--`.
+pub fn has(words: &[OsString], flag: &str) -> bool {
+    words.iter().take_while(|word| *word != "--").any(|word| word == flag)
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+    match text.parse().map(Duration::try_from_secs_f64) {
+        Ok(Ok(duration)) if !duration.is_zero() => Ok(duration),
+        _ => Err("expected a number of seconds above 0"),
+    }
 }

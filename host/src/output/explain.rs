@@ -1,17 +1,19 @@
 //! The answer and its reasons, and then what each step did.
 
 use serde::Serialize;
+use whichgpu_core::detection::Detection;
+use whichgpu_core::model::skip_reason::SkipReason;
 use whichgpu_core::model::step::Role;
 use whichgpu_core::model::trace::{Attempt, Outcome};
-use whichgpu_core::resolve::Resolution;
-use whichgpu_core::{Gpu, Report, installed};
+use whichgpu_core::resolve::Observations;
+use whichgpu_core::{Failure, Gpu, Report, installed, text};
 use whichgpu_sandbox::Sandbox;
 
 use super::columns::cell;
 use super::table;
 use super::terminal::Terminal;
 
-/// Of a step's list of files, on a terminal.
+/// On a terminal, a step's list of files is cut to this many characters.
 const LONGEST_LIST: usize = 110;
 
 #[derive(Serialize)]
@@ -45,77 +47,94 @@ struct ProbeEntry {
 }
 
 impl<'a> Explanation<'a> {
-    pub fn new(trace: impl Iterator<Item = &'a Attempt<'a>>, resolution: &'a Resolution, sandbox: &Sandbox) -> Self {
-        let entry = |attempt: &'a Attempt| StepEntry {
-            attempt,
-            name: &attempt.step.name,
-            outcome: match attempt.outcome {
-                Outcome::Skipped(_) => "skipped",
-                Outcome::Absent(_) => "absent",
-                Outcome::Failed(_) => "failed",
-                Outcome::Found(_) => "found",
-            },
-            message: message(attempt),
-            input: attempt.input.as_deref(),
-            milliseconds: attempt.elapsed.as_micros() as f64 / 1000.0,
-            probe: sandbox
-                .loaded(&attempt.step.probe)
-                .filter(|_| matches!(attempt.outcome, Outcome::Failed(_) | Outcome::Found(_)))
-                .map(|probe| ProbeEntry {
-                    name: whichgpu_core::text::clean(&attempt.step.probe.to_string()),
-                    version: probe.describe().ok().map(|about| about.version),
-                    origin: probe.origin.clone(),
-                    sha256: probe.sha256.clone(),
-                    engine: probe.engine(),
-                }),
-        };
-        Self { report: &resolution.report, steps: trace.map(entry).collect(), reasoning: &resolution.reasoning }
+    pub fn new(seen: &'a Observations, detection: &'a Detection, sandbox: &Sandbox) -> Self {
+        let attempts = seen.trace().iter().chain(seen.software());
+        let steps = attempts.map(|attempt| StepEntry::new(attempt, sandbox)).collect();
+        Self { report: &detection.report, steps, reasoning: &detection.reasoning }
     }
 
     pub fn render(&self, terminal: Option<Terminal>) -> String {
-        let wrapped = |text: String| terminal.map(|terminal| terminal.wrap(&text)).unwrap_or(text);
-        let (mut ran, mut absent, mut skipped) = (String::new(), String::new(), Vec::<(&str, Vec<&str>)>::new());
+        let (mut ran, mut absent) = (String::new(), String::new());
+        let mut by_reason: Vec<(&SkipReason, Vec<&str>)> = Vec::new();
         for step in &self.steps {
             match &step.attempt.outcome {
-                Outcome::Skipped(reason) => match skipped.iter_mut().find(|(known, _)| known == reason) {
+                Outcome::Skipped(reason) => match by_reason.iter_mut().find(|(known, _)| *known == reason) {
                     Some((_, names)) => names.push(step.name),
-                    None => skipped.push((reason, vec![step.name])),
+                    None => by_reason.push((reason, vec![step.name])),
                 },
                 Outcome::Absent(_) => absent += &format!("  {}: {}\n", step.name, step.message),
                 Outcome::Failed(_) | Outcome::Found(_) => ran += &step.details(terminal),
             }
         }
-        let skipped = skipped.iter().map(|(reason, names)| format!("  {}: {reason}\n", names.join(", "))).collect();
-        let section =
-            |heading, body: String| if body.is_empty() { body } else { wrapped(format!("{heading}\n{body}")) };
-        let parts = [
-            wrapped(self.summary()),
-            table::render(self.report, terminal),
-            section("Steps that ran:", ran),
-            section("Steps that found nothing to read or run:", absent),
-            section("Steps that were skipped:", skipped),
-        ];
-        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n")
+        let skipped = by_reason.iter().map(|(reason, names)| format!("  {}: {reason}\n", names.join(", "))).collect();
+
+        let mut parts = vec![wrapped(self.summary(), terminal), table::render(self.report, terminal)];
+        for (heading, body) in [
+            ("Steps that ran:", ran),
+            ("Steps that found nothing to read or run:", absent),
+            ("Steps that were skipped:", skipped),
+        ] {
+            if !body.is_empty() {
+                parts.push(wrapped(format!("{heading}\n{body}"), terminal));
+            }
+        }
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n")
     }
 
     fn summary(&self) -> String {
-        let mut lines = vec![match (self.report.arch(), &self.report.failure) {
-            (Some(arch), _) => format!("answer: {arch}"),
-            (None, failure) => format!("no answer: {}", failure.as_ref().map_or("", |failure| &failure.message)),
-        }];
-        let primary = self.report.primary_gpu().filter(|gpu| gpu.arch.is_some());
-        let mut steps = self.steps.iter().map(|entry| entry.attempt.step);
-        let source = primary.and_then(|gpu| steps.find(|step| step.name == gpu.source));
-        let sentences = match source.filter(|step| step.role == Role::Fallback) {
-            Some(step) => vec![format!("Detection gave no architecture, so it comes from {}.", step.env.join(" or "))],
-            None => self.reasoning.iter().cloned().chain(primary.into_iter().flat_map(origin)).collect(),
+        let mut text = match (self.report.arch(), &self.report.failure) {
+            (Some(arch), _) => format!("answer: {arch}\n"),
+            (None, failure) => format!("no answer: {}\n", failure.as_ref().map_or("", |failure| &failure.message)),
         };
-        lines.extend(sentences.iter().map(|sentence| format!("  {sentence}")));
-        lines.join("\n") + "\n"
+        for sentence in self.sentences() {
+            text += &format!("  {sentence}\n");
+        }
+        text
+    }
+
+    fn sentences(&self) -> Vec<String> {
+        let Some(primary) = self.report.primary_gpu().filter(|gpu| gpu.arch.is_some()) else {
+            return self.reasoning.to_vec();
+        };
+        for step in self.steps.iter().map(|entry| entry.attempt.step) {
+            if step.name == primary.source && step.role == Role::Fallback {
+                return vec![format!("Detection gave no architecture, so it comes from {}.", step.env.join(" or "))];
+            }
+        }
+        [self.reasoning, &origin(primary)].concat()
     }
 }
 
-impl StepEntry<'_> {
+/// The failure for stderr, without what was tried, which the explanation has just shown in full.
+pub fn without_steps(failure: &Failure) -> String {
+    let mut text = failure.message.clone();
+    for hint in &failure.hints {
+        text += &format!("\nhint: {hint}");
+    }
+    text
+}
+
+fn wrapped(text: String, terminal: Option<Terminal>) -> String {
+    match terminal {
+        Some(terminal) => terminal.wrap(&text),
+        None => text,
+    }
+}
+
+impl<'a> StepEntry<'a> {
+    fn new(attempt: &'a Attempt, sandbox: &Sandbox) -> Self {
+        let (outcome, probe) = match attempt.outcome {
+            Outcome::Skipped(_) => ("skipped", None),
+            Outcome::Absent(_) => ("absent", None),
+            Outcome::Failed(_) => ("failed", ProbeEntry::of(attempt, sandbox)),
+            Outcome::Found(_) => ("found", ProbeEntry::of(attempt, sandbox)),
+        };
+        let milliseconds = attempt.elapsed.as_micros() as f64 / 1000.0;
+        let (name, input) = (&attempt.step.name, attempt.input.as_deref());
+        Self { name, outcome, message: message(attempt), input, milliseconds, probe, attempt }
+    }
+
     fn details(&self, terminal: Option<Terminal>) -> String {
         let mut text = format!("  {}: {} ({:.1} ms)\n", self.name, self.message, self.milliseconds);
         if let Some(input) = self.input {
@@ -132,6 +151,19 @@ impl StepEntry<'_> {
     }
 }
 
+impl ProbeEntry {
+    fn of(attempt: &Attempt, sandbox: &Sandbox) -> Option<Self> {
+        let probe = sandbox.loaded(&attempt.step.probe)?;
+        Some(Self {
+            name: text::clean(&attempt.step.probe.to_string()),
+            version: probe.describe().ok().map(|about| about.version),
+            origin: probe.origin.clone(),
+            sha256: probe.sha256.clone(),
+            engine: probe.engine(),
+        })
+    }
+}
+
 /// Where the GPU's architecture comes from, and what keeps programs from it.
 fn origin(gpu: &Gpu) -> Vec<String> {
     let mut sentences = vec![match gpu.inferred {
@@ -141,12 +173,14 @@ fn origin(gpu: &Gpu) -> Vec<String> {
     if let Some((arch, chip)) = gpu.arch.as_ref().zip(gpu.overridden_chip()) {
         sentences.push(format!("Its chip is {chip}, but an override makes the runtime load code for {arch}."));
     }
-    sentences.extend(gpu.reason.as_ref().map(|reason| format!("No program could use it now: {reason}.")));
+    if let Some(reason) = &gpu.reason {
+        sentences.push(format!("No program could use it now: {reason}."));
+    }
     sentences
 }
 
 fn message(attempt: &Attempt) -> String {
-    let Some(findings) = attempt.findings().filter(|_| attempt.step.role == Role::Software) else {
+    let (Some(findings), Role::Software) = (attempt.findings(), attempt.step.role) else {
         return attempt.outcome.to_string();
     };
     let mut stated: Vec<String> =

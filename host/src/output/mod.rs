@@ -9,4 +9,3 @@ pub mod software;
 pub mod table;
 pub mod temperature;
 pub mod terminal;
-pub mod verdicts;

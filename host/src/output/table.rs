@@ -6,7 +6,7 @@ use whichgpu_core::{Gpu, Report, State};
 use super::columns::{cell, columns};
 use super::terminal::Terminal;
 
-/// So that each GPU of a usual server keeps its line.
+/// Up to this many like GPUs keep a line each, as those of a usual server do.
 const MOST_UNFOLDED: usize = 8;
 /// A column goes before names are cut shorter than this.
 const ROOM_FOR_A_NAME: usize = 26;
@@ -62,10 +62,13 @@ pub fn render(report: &Report, terminal: Option<Terminal>) -> String {
     if report.gpus.is_empty() {
         return String::new();
     }
-    let notes = slices(report) + &String::from_iter(report.notes.iter().map(|note| format!("note: {note}\n")));
+    let mut notes = slices(report);
+    for note in &report.notes {
+        notes += &format!("note: {note}\n");
+    }
     match terminal {
-        Some(terminal) => fitted(&folded(report), terminal) + &terminal.wrap(&notes),
-        None => whole(&unfolded(report)) + &notes,
+        Some(terminal) => fitted(&rows(report, MOST_UNFOLDED), terminal) + &terminal.wrap(&notes),
+        None => whole(&rows(report, usize::MAX)) + &notes,
     }
 }
 
@@ -73,7 +76,7 @@ fn slices(report: &Report) -> String {
     let mut lines = String::new();
     for gpu in &report.gpus {
         for slice in &gpu.slices {
-            let owner = gpu.pci.map_or_else(|| arch(gpu), |address| address.to_string());
+            let owner = gpu.pci.map_or(arch(gpu), |address| address.to_string());
             let size = slice.memory_bytes.map(|bytes| format!(", {} GiB", bytes >> 30)).unwrap_or_default();
             let profile = slice.profile.as_ref().map(|profile| format!(", {profile}")).unwrap_or_default();
             lines += &format!("slice of {owner}: {}{profile}{size}\n", slice.uuid);
@@ -83,78 +86,95 @@ fn slices(report: &Report) -> String {
 }
 
 fn whole(rows: &[Row]) -> String {
-    let with_reason = |row: &Row, column| match &row.gpus[0].reason {
-        Some(reason) if column == Column::State => format!("{}: {reason}", row.cell(column)),
-        _ => row.cell(column),
-    };
-    let lines = rows.iter().map(|row| COLUMNS.map(|(column, _)| with_reason(row, column)));
-    columns([COLUMNS.map(|(_, heading)| heading.to_owned())].into_iter().chain(lines))
+    let mut lines = vec![COLUMNS.map(|(_, heading)| heading.to_owned())];
+    for row in rows {
+        let mut cells = COLUMNS.map(|(column, _)| row.cell(column));
+        if let (Some(reason), [.., state]) = (&row.gpus[0].reason, &mut cells) {
+            *state += &format!(": {reason}");
+        }
+        lines.push(cells);
+    }
+    columns(lines)
 }
 
 /// The reasons for the states stand below, where they can be wrapped.
 fn fitted(rows: &[Row], terminal: Terminal) -> String {
-    let width = |&(column, heading): &(Column, &str)| {
-        rows.iter().map(|row| measure_text_width(&row.cell(column))).fold(heading.len().max(GAP), usize::max)
-    };
-    let beside_name = |shown: &[(Column, &str)]| -> usize {
-        shown.iter().filter(|(column, _)| *column != Column::Name).map(|shown| width(shown) + GAP).sum()
-    };
-    let least_name = width(&(Column::Name, "NAME")).min(ROOM_FOR_A_NAME);
     let mut shown = COLUMNS.to_vec();
-    for needless in LEAST_NEEDED_FIRST {
-        let has_names = shown.iter().any(|(column, _)| *column == Column::Name);
-        if beside_name(&shown) + if has_names { least_name } else { 0 } > terminal.width {
-            shown.retain(|(column, _)| *column != needless);
+    for least_needed in LEAST_NEEDED_FIRST {
+        if width_with_names_cut(rows, &shown, ROOM_FOR_A_NAME) > terminal.width {
+            shown.retain(|(column, _)| *column != least_needed);
         }
     }
-    let room = terminal.width.saturating_sub(beside_name(&shown));
-    let cut = |row: &Row, column| match column {
-        Column::Name => truncate_str(&row.cell(column), room, "…").into_owned(),
-        _ => row.cell(column),
-    };
-    let header = Vec::from_iter(shown.iter().map(|(_, heading)| heading.to_string()));
-    let lines = rows.iter().map(|row| Vec::from_iter(shown.iter().map(|&(column, _)| cut(row, column))));
-    let table = columns([header].into_iter().chain(lines));
-    let styles = [Style::new().bold()].into_iter().chain(rows.iter().map(Row::style));
-    let painted: String = table.lines().zip(styles).map(|(line, style)| terminal.line(line, style)).collect();
-    painted + &terminal.wrap(&reasons(rows))
+    let room_for_names = terminal.width.saturating_sub(width_with_names_cut(rows, &shown, 0));
+    let mut lines = vec![Vec::from_iter(shown.iter().map(|(_, heading)| heading.to_string()))];
+    let mut styles = vec![Style::new().bold()];
+    for row in rows {
+        let mut cells = Vec::new();
+        for &(column, _) in &shown {
+            let room = if column == Column::Name { room_for_names } else { usize::MAX };
+            cells.push(truncate_str(&row.cell(column), room, "…").into_owned());
+        }
+        lines.push(cells);
+        styles.push(row.style());
+    }
+    let table: String = columns(lines).lines().zip(styles).map(|(line, style)| terminal.line(line, style)).collect();
+    table + &terminal.wrap(&reasons(rows))
+}
+
+fn width_with_names_cut(rows: &[Row], shown: &[(Column, &str)], longest_name: usize) -> usize {
+    let mut total = 0;
+    for &(column, heading) in shown {
+        let width =
+            rows.iter().map(|row| measure_text_width(&row.cell(column))).fold(heading.len().max(GAP), usize::max);
+        total += if column == Column::Name { width.min(longest_name) } else { width + GAP };
+    }
+    total
 }
 
 fn reasons(rows: &[Row]) -> String {
-    let gpus = || rows.iter().flat_map(|row| row.gpus);
     let mut lines: Vec<String> = Vec::new();
-    for (gpu, reason) in rows.iter().filter_map(|row| Some((&row.gpus[0], row.gpus[0].reason.as_ref()?))) {
-        let alike = || gpus().filter(|other| arch(other) == arch(gpu));
-        let subject = match (alike().filter(|other| other.reason == gpu.reason).count(), alike().count()) {
-            (concerned, all) if concerned == all => format!("{} is", arch(gpu)),
-            (1, all) => format!("1 of the {all} {} is", arch(gpu)),
-            (concerned, all) => format!("{concerned} of the {all} {} are", arch(gpu)),
+    for row in rows {
+        let gpu = &row.gpus[0];
+        let Some(reason) = &gpu.reason else { continue };
+        let (mut concerned, mut alike) = (0, 0);
+        for other in rows.iter().flat_map(|row| row.gpus).filter(|other| arch(other) == arch(gpu)) {
+            alike += 1;
+            concerned += usize::from(other.reason == gpu.reason);
+        }
+        let subject = match concerned {
+            _ if concerned == alike => format!("{} is", arch(gpu)),
+            1 => format!("1 of the {alike} {} is", arch(gpu)),
+            _ => format!("{concerned} of the {alike} {} are", arch(gpu)),
         };
-        lines.extend(Some(format!("{subject} {}: {reason}\n", gpu.state)).filter(|line| !lines.contains(line)));
+        let line = format!("{subject} {}: {reason}\n", gpu.state);
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
     }
     lines.concat()
 }
 
-fn unfolded(report: &Report) -> Vec<Row<'_>> {
-    let rows = report.gpus.chunks(1).enumerate();
-    rows.map(|(position, gpus)| Row { gpus, is_primary: report.primary == Some(position) }).collect()
-}
-
-/// The primary GPU is the first of its line.
-fn folded(report: &Report) -> Vec<Row<'_>> {
+/// A run of more than `most_unfolded` like GPUs shares a row. The primary GPU is the first of its row.
+fn rows(report: &Report, most_unfolded: usize) -> Vec<Row<'_>> {
     let (before, rest) = report.gpus.split_at(report.primary.unwrap_or(0));
-    let runs = before.chunk_by(follows_its_like).chain(rest.chunk_by(follows_its_like));
-    let lines = runs.flat_map(|run| run.chunks(if run.len() > MOST_UNFOLDED { run.len() } else { 1 }));
-    let is_primary = |gpu| report.primary_gpu().is_some_and(|primary| std::ptr::eq(primary, gpu));
-    lines.map(|gpus| Row { gpus, is_primary: is_primary(&gpus[0]) }).collect()
+    let (mut rows, mut position) = (Vec::new(), 0);
+    for run in before.chunk_by(follows_its_like).chain(rest.chunk_by(follows_its_like)) {
+        for gpus in run.chunks(if run.len() > most_unfolded { run.len() } else { 1 }) {
+            rows.push(Row { gpus, is_primary: report.primary == Some(position) });
+            position += gpus.len();
+        }
+    }
+    rows
 }
 
 fn follows_its_like(earlier: &Gpu, later: &Gpu) -> bool {
-    let cell = |gpu, column| Row { gpus: std::slice::from_ref(gpu), is_primary: false }.cell(column);
-    let mut telling = COLUMNS.iter().filter(|(column, _)| !matches!(column, Column::Index | Column::Pci));
-    earlier.index.map(|index| index + 1) == later.index
-        && earlier.reason == later.reason
-        && telling.all(|&(column, _)| cell(earlier, column) == cell(later, column))
+    let [one, other] = [earlier, later].map(|gpu| Row { gpus: std::slice::from_ref(gpu), is_primary: false });
+    for (column, _) in COLUMNS {
+        if !matches!(column, Column::Index | Column::Pci) && one.cell(column) != other.cell(column) {
+            return false;
+        }
+    }
+    earlier.index.map(|index| index + 1) == later.index && earlier.reason == later.reason
 }
 
 impl Row<'_> {

@@ -21,9 +21,13 @@ impl Terminal {
     }
 
     fn of(stream: Term) -> Option<Self> {
-        let stream = Some(stream).filter(Term::is_term)?;
-        let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&width| width > 0);
-        let width = stated.or_else(|| Some(stream.size_checked()?.1.into())).unwrap_or(USUAL_WIDTH);
+        if !stream.is_term() {
+            return None;
+        }
+        let width = match std::env::var("COLUMNS").unwrap_or_default().parse() {
+            Ok(stated @ 1..) => stated,
+            _ => stream.size_checked().map_or(USUAL_WIDTH, |(_, width)| width.into()),
+        };
         let wants_colour = anstyle_query::term_supports_color() && !anstyle_query::no_color();
         Some(Self { width, has_colour: wants_colour && anstyle_query::windows::enable_ansi_colors().unwrap_or(true) })
     }
@@ -37,11 +41,24 @@ impl Terminal {
     /// Each line broken between its words, with the rest indented further than its start.
     /// A long path stays whole, so that it can be copied.
     pub fn wrap(self, text: &str) -> String {
-        let wrap = |line: &str| {
+        let mut wrapped = String::new();
+        for line in text.lines() {
             let indent = " ".repeat(line.len() - line.trim_start().len() + 2);
             let options = textwrap::Options::new(self.width).subsequent_indent(&indent).break_words(false);
-            textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
-        };
-        text.lines().map(wrap).collect()
+            wrapped += &(textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n");
+        }
+        wrapped
+    }
+
+    /// Like `wrap`, with a line that repeats said once.
+    pub fn fold_repeats(self, text: &str) -> String {
+        let mut folded = String::new();
+        for run in Vec::from_iter(text.lines()).chunk_by(|one, other| one == other) {
+            folded += &match run {
+                [line] => format!("{line}\n"),
+                _ => format!("{} × {}\n", run.len(), run[0]),
+            };
+        }
+        self.wrap(&folded)
     }
 }

@@ -1,21 +1,21 @@
 //! Steps that are well formed, and that no machine would ever run or learn from.
 
 use whichgpu_core::model::step::{Os, Role, Step, When};
+use whichgpu_core::{DoubtCode, Doubts, Subject};
 
 /// The folders that only these systems have. Those below `/system` are the host's record of system calls.
 const OWN_FOLDERS: [(&str, Os); 4] =
     [("/sys/", Os::Linux), ("/proc/", Os::Linux), ("/system/setupapi/", Os::Windows), ("/system/sysctl/", Os::Macos)];
 const SYSTEMS: [Os; 3] = [Os::Linux, Os::Windows, Os::Macos];
 
-/// A warning for each such step.
-pub fn find(steps: &[Step]) -> Vec<String> {
-    let mut warnings = Vec::new();
+/// Adds a doubt for each such step.
+pub fn find(steps: &[Step], doubts: &mut Doubts) {
     for (position, step) in steps.iter().enumerate() {
         if let (Some(reason), Some(origin)) = (why_dead(step, &steps[..position]), step.origins.last()) {
-            warnings.push(format!("{origin}: step `{}` can never {reason}", step.name));
+            let message = format!("{origin}: step `{}` can never {reason}", step.name);
+            doubts.add(DoubtCode::BadSetup, Subject::Step(step.name.clone()), message);
         }
     }
-    warnings
 }
 
 fn why_dead(step: &Step, earlier: &[Step]) -> Option<String> {

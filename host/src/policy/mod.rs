@@ -9,6 +9,7 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 use whichgpu_config::Config;
 use whichgpu_config::files::read_toml;
+use whichgpu_core::Doubts;
 use whichgpu_core::model::step::Step;
 use whichgpu_core::policy::{PolicyFile, step_names};
 use whichgpu_core::toml_file::TomlFile;
@@ -19,6 +20,7 @@ const BUILT_IN_STEPS: &str = include_str!(concat!(env!("OUT_DIR"), "/steps.json"
 #[cfg(feature = "cli")]
 const BUILT_IN_REDACTIONS: &str = include_str!("../../data/redactions.toml");
 
+#[derive(Default)]
 pub struct Policy {
     pub steps: Vec<Step>,
     added_redactions: Vec<Redaction>,
@@ -59,7 +61,7 @@ impl Policy {
         Ok(Draft { steps, redactions: Vec::new() })
     }
 
-    pub fn load(config: &Config) -> Result<Self> {
+    pub fn load(config: &Config, doubts: &mut Doubts) -> Result<Self> {
         let mut policy = Draft::default();
         if let Some(path) = &config.policy {
             let file = read_toml(path)?;
@@ -69,7 +71,8 @@ impl Policy {
             policy.apply(&file, false)?;
             anyhow::ensure!(!policy.steps.is_empty(), "{} has no [[step]]", path.display());
         } else {
-            policy = config.with_drop_ins("policy.d", Self::built_in()?, |policy, file| policy.apply(file, true));
+            policy =
+                config.with_drop_ins("policy.d", Self::built_in()?, |policy, file| policy.apply(file, true), doubts);
         }
         let mut policy = policy.finish();
         // A plugin that replaces a built-in probe may find GPUs in the folders that the built-in one skips.

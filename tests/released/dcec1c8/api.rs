@@ -31,7 +31,7 @@ fn every_public_item_keeps_its_path_and_type() {
     let _ = [Kind::Integrated.to_string(), State::Unreachable.to_string(), State::Masked.to_string()];
 
     let mut options = Options::default();
-    options.from = Some::<PathBuf>(crate::support::repository("tests/released/dcec1c8/recording.json"));
+    options.from = vec![crate::support::repository("tests/released/dcec1c8/recording.json")];
     options.env = BTreeMap::from([("WHICHGPU_CONFIG_DIRS".to_owned(), String::new())]);
     (options.usable, options.no_exec) = (true, false);
     (options.only, options.fallback_env) = (None::<String>, None::<String>);

@@ -8,7 +8,7 @@ mod names;
 pub mod streams;
 pub mod trust;
 
-pub use self::folders::Config;
+pub use self::folders::{Config, may_have_redactions, open_trusted, read_trusted};
 use whichgpu_core::variables::Variables;
 
 pub fn variables_of_this_process() -> Variables {

@@ -1,90 +1,42 @@
-//! What a build system or a cluster is told: names with values.
+//! Spells GPUs as the variables of build systems and the labels of a cluster.
 
-use crate::catalog::Catalog;
-use crate::model::report::{Gpu, Kind, Report, State};
-use crate::vendors::{COMMON_BUILD_VARIABLES, Vendors, rules_of};
+use crate::model::doubt::{DoubtCode, Doubts, Subject};
+use crate::model::report::{Gpu, State};
+use crate::vendors::{COMMON_BUILD_VARIABLES, Vendors};
 
 pub type Assignments = Vec<(String, String)>;
 
-/// What Node Feature Discovery puts before a bare name, unless the cluster has turned that off.
+/// Node Feature Discovery may be set not to add this itself.
 const LABEL_PREFIX: &str = "feature.node.kubernetes.io/";
+/// After the prefix, Kubernetes takes this many characters, of which the last is a letter or a digit.
+const LONGEST_LABEL: usize = 63;
 
-/// The GPUs to build for. Code for an integrated GPU beside a card costs time and often fails to compile.
-pub fn targets(report: &Report, with_integrated: bool) -> Vec<&Gpu> {
-    let mut gpus = report.answering_gpus();
-    let primary_is_integrated = report.primary_gpu().is_some_and(|gpu| gpu.kind == Some(Kind::Integrated));
-    if !with_integrated && !primary_is_integrated {
-        gpus.retain(|gpu| gpu.kind != Some(Kind::Integrated));
-    }
-    gpus
-}
-
-/// Whether `with_needed_gpus` must know the installed software.
-pub fn may_need_other_gpus(report: &Report, targets: &[&Gpu]) -> bool {
-    report.answering_gpus().into_iter().any(|gpu| {
-        let is_a_target = targets.iter().any(|target| std::ptr::eq(*target, gpu));
-        let is_beside_one = targets.iter().any(|target| target.vendor == gpu.vendor);
-        !is_a_target && is_beside_one && rules_of(&gpu.vendor).heeds_other_gpus()
-    })
-}
-
-/// `targets`, and the GPUs without whose code the runtime may refuse a build for those.
-pub fn with_needed_gpus<'a>(report: &'a Report, targets: &[&Gpu], catalog: &Catalog) -> Vec<&'a Gpu> {
-    let mut gpus = report.answering_gpus();
-    gpus.retain(|gpu| {
-        let is_needed_by = |target: &&Gpu| {
-            let is_earlier = target.may_come_after(gpu);
-            target.vendor == gpu.vendor
-                && rules_of(&gpu.vendor).needs_code_for(gpu, is_earlier, &report.software, catalog)
-        };
-        targets.iter().any(|target| std::ptr::eq(*target, *gpu)) || targets.iter().any(is_needed_by)
-    });
-    gpus
-}
-
-/// The variables, and a warning for each architecture that one of them cannot spell. The lists are for `listed`.
-pub fn variables(primary: &Gpu, targets: &[&Gpu], listed: &[&Gpu], vendors: &Vendors) -> (Assignments, Vec<String>) {
-    with_lists(common(primary, targets), listed, vendors)
-}
-
-/// Like `variables`, for several machines: each list is their union, and what is of one machine is given only where
-/// all agree.
-pub fn of_fleet(reports: &[&Report], with_integrated: bool, catalog: &Catalog) -> (Assignments, Vec<String>) {
-    let (mut agreed, mut all_gpus) = (None::<Assignments>, Vec::new());
-    for report in reports {
-        let Some(primary) = report.primary_gpu() else { continue };
-        let gpus = targets(report, with_integrated);
-        let own = common(primary, &gpus);
-        agreed.get_or_insert_with(|| own.clone()).retain(|assignment| own.contains(assignment));
-        all_gpus.extend(with_needed_gpus(report, &gpus, catalog));
-    }
-    // So that renaming a machine changes no build's flags.
-    all_gpus.sort_by(|one, other| natord::compare(name_of(one), name_of(other)));
-    with_lists(agreed.unwrap_or_default(), &all_gpus, catalog.vendors())
-}
-
-fn name_of(gpu: &Gpu) -> &str {
+/// Empty where it is unknown.
+pub fn arch_of(gpu: &Gpu) -> &str {
     gpu.arch.as_ref().map_or("", |arch| arch.as_str())
 }
 
-fn common(primary: &Gpu, gpus: &[&Gpu]) -> Assignments {
-    let values = [primary.vendor.to_string(), name_of(primary).into(), usable(gpus).to_string()];
+/// The variables that every vendor has.
+pub fn common(primary: &Gpu, targets: &[&Gpu]) -> Assignments {
+    let values = [primary.vendor.to_string(), arch_of(primary).into(), usable(targets).to_string()];
     COMMON_BUILD_VARIABLES.map(String::from).into_iter().zip(values).collect()
 }
 
-fn with_lists(mut variables: Assignments, gpus: &[&Gpu], vendors: &Vendors) -> (Assignments, Vec<String>) {
-    let mut warnings = Vec::new();
+/// The vendors' own variables. An architecture that one of them cannot spell gets a doubt.
+pub fn lists(gpus: &[&Gpu], vendors: &Vendors, doubts: &mut Doubts) -> Assignments {
+    let mut variables = Vec::new();
     for (variable, vendor, prefix) in vendors.build_variables() {
-        for arch in architectures(gpus, |gpu| gpu.vendor == *vendor) {
-            let name = variable.name.as_str();
-            match variable.spell(arch, prefix) {
-                Some(entry) => add_to_list(&mut variables, name, entry, variable.separator()),
-                None => warnings
-                    .push(format!("{name} leaves out {arch}, which is not {vendor}'s `arch_prefix` and a number")),
+        let name = variable.name.as_str();
+        for arch in architectures(gpus.iter().copied().filter(|gpu| gpu.vendor == *vendor)) {
+            if let Some(entry) = variable.spell(arch, prefix) {
+                add_to_list(&mut variables, name, entry, variable.separator());
+                continue;
             }
+            let message = format!("{name} leaves out {arch}, which is not {vendor}'s `arch_prefix` and a number");
+            doubts.add_reason(DoubtCode::LeftOut, Subject::Variable(name.into()), &message);
         }
     }
-    (variables, warnings)
+    variables
 }
 
 /// Two vendors whose toolkits read one variable share its list.
@@ -96,24 +48,24 @@ fn add_to_list(variables: &mut Assignments, name: &str, entry: String, separator
     }
 }
 
-/// Each bare, then each with its prefix. A node without a GPU gets labels too, so that it loses those it had.
 pub fn labels(primary: Option<&Gpu>, gpus: &[&Gpu]) -> Assignments {
-    if primary.is_some_and(Gpu::is_absent) {
-        return labels(None, &[]);
-    }
-    // After the prefix, Kubernetes takes 63 characters that end in a letter or digit.
-    let fit = |text: &str| text[..text.len().min(63)].trim_end_matches(['-', '_', '.']).to_owned();
-    let mut labels =
-        vec![("present".to_owned(), primary.is_some().to_string()), ("count".into(), usable(gpus).to_string())];
+    let mut labels = vec![label("present", &primary.is_some().to_string()), label("count", &usable(gpus).to_string())];
     if let Some(gpu) = primary {
-        labels.push(("vendor".into(), gpu.vendor.to_string()));
-        labels.extend(gpu.arch.as_ref().map(|arch| ("arch".into(), arch.to_string())));
+        labels.push(label("vendor", gpu.vendor.as_str()));
+        labels.push(label("arch", arch_of(gpu)));
     }
-    labels.extend(architectures(gpus, |_| true).into_iter().map(|arch| (format!("arch.{arch}"), "true".into())));
-    let named = |prefix| {
-        labels.iter().map(move |(name, value)| (format!("{prefix}{}", fit(&format!("whichgpu.{name}"))), fit(value)))
-    };
-    named("").chain(named(LABEL_PREFIX)).collect()
+    for arch in architectures(gpus.iter().copied()) {
+        labels.push(label(&format!("arch.{arch}"), "true"));
+    }
+    labels
+}
+
+fn label(name: &str, value: &str) -> (String, String) {
+    (format!("{LABEL_PREFIX}{}", fit_to_label(&format!("whichgpu.{name}"))), fit_to_label(value).into())
+}
+
+fn fit_to_label(text: &str) -> &str {
+    text[..text.len().min(LONGEST_LABEL)].trim_end_matches(['-', '_', '.'])
 }
 
 fn usable(gpus: &[&Gpu]) -> usize {
@@ -121,13 +73,14 @@ fn usable(gpus: &[&Gpu]) -> usize {
 }
 
 /// In order, without repeats.
-fn architectures<'a>(gpus: &[&'a Gpu], wanted: impl Fn(&Gpu) -> bool) -> Vec<&'a str> {
-    let mut seen = std::collections::BTreeSet::new();
-    gpus.iter()
-        .filter(|gpu| wanted(gpu))
-        .filter_map(|gpu| Some(gpu.arch.as_ref()?.as_str()))
-        .filter(|arch| seen.insert(*arch))
-        .collect()
+fn architectures<'a>(gpus: impl Iterator<Item = &'a Gpu>) -> Vec<&'a str> {
+    let mut archs = Vec::new();
+    for gpu in gpus {
+        if gpu.arch.is_some() && !archs.contains(&arch_of(gpu)) {
+            archs.push(arch_of(gpu));
+        }
+    }
+    archs
 }
 
 #[cfg(test)]
@@ -141,12 +94,9 @@ mod tests {
         let gpus: Vec<Gpu> = merged_gpus(gpus).into_iter().map(|gpu| gpu.into_report(None, None)).collect();
         let catalog = Catalog::with_drop_in(drop_in).unwrap();
         let gpus: Vec<&Gpu> = gpus.iter().collect();
-        let (all, warnings) = variables(gpus[0], &gpus, &gpus, catalog.vendors());
-        all[COMMON_BUILD_VARIABLES.len()..]
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"))
-            .chain(warnings)
-            .collect()
+        let mut doubts = Doubts::default();
+        let variables = lists(&gpus, catalog.vendors(), &mut doubts);
+        variables.iter().map(|(name, value)| format!("{name}={value}")).chain(doubts.finish().0).collect()
     }
 
     #[test]
@@ -168,11 +118,10 @@ mod tests {
     }
 
     #[test]
-    fn a_long_label_is_cut_alike_with_and_without_its_prefix() {
+    fn a_long_label_is_cut_to_end_in_a_letter() {
         let gpu = merged_gpus(&[&format!("acme {}-1", "a".repeat(48))]).remove(0).into_report(None, None);
         let names: Vec<String> = labels(Some(&gpu), &[&gpu]).into_iter().map(|(name, _)| name).collect();
-        let name = format!("whichgpu.arch.{}", "a".repeat(48));
-        assert_eq!([&names[4], &names[9]], [&name, &format!("feature.node.kubernetes.io/{name}")]);
+        assert_eq!(names[4..], [format!("feature.node.kubernetes.io/whichgpu.arch.{}", "a".repeat(48))]);
     }
 
     #[test]

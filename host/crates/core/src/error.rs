@@ -23,12 +23,7 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    #[doc(hidden)]
-    pub fn new(message: String) -> Self {
-        Self::of_kind(ErrorKind::Usage, message)
-    }
-
-    #[doc(hidden)]
+    /// An error of this kind.
     pub fn of_kind(kind: ErrorKind, message: String) -> Self {
         Self { kind, message }
     }

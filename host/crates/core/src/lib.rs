@@ -1,28 +1,34 @@
-//! The types, the catalog and the resolver. Data in, data out: nothing here reads a file or a
-//! variable, starts a process or runs a probe.
+//! The types, the catalog and the rules: a request and observations go in, and a finished answer comes out. Nothing
+//! here reads a file or a variable, starts a process or runs a probe.
 
 #![forbid(unsafe_code)]
 
-pub mod build_variables;
+pub mod architectures;
+pub mod best_reading;
+mod build_variables;
 pub mod catalog;
 pub mod compatibility;
+pub mod detection;
+pub mod environment;
 mod error;
+pub mod fleet;
 pub mod installed;
 pub mod limits;
 pub mod model;
 pub mod policy;
 pub mod resolve;
 pub mod saved_output;
-pub mod select;
+pub mod temperatures;
 pub mod text;
 pub mod toml_file;
 pub mod variables;
 pub mod vendors;
 
 pub use compatibility::{Check, GpuCheck, Judged, Pick};
+pub use environment::Environment;
 pub use error::{Error, ErrorKind};
 pub use model::build::{Build, Toolkit};
-pub use model::doubt::{Doubt, DoubtCode};
+pub use model::doubt::{Doubt, DoubtCode, Doubts, ProbeCode, Subject};
 pub use model::names::{Arch, Vendor};
 pub use model::pci::{DeviceId, PciAddress};
 pub use model::platform::GpuModel;

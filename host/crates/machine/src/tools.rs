@@ -51,3 +51,25 @@ impl<'a> Tools<'a> {
 fn out_of_time() -> Run {
     Run::Failed(format!("was given up: all tools together have a limit of {} s", limits::ALL_TOOLS_TIME.as_secs()))
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::live::Live;
+
+    #[test]
+    fn once_the_time_is_spent_no_tool_runs_until_it_is_renewed() {
+        let machine = Live::new(&BTreeMap::new(), false);
+        let mut tools = Tools { time_left: Duration::from_millis(50), ..Tools::new(&machine) };
+        let run = |tools: &mut Tools, command: &[&str]| {
+            let step = Step { command: command.iter().map(|word| word.to_string()).collect(), ..Step::default() };
+            tools.run(&Invocation { step: &step, set: BTreeMap::new(), unset: Vec::new() }, &step)
+        };
+        for command in [&["sleep", "600"][..], &["true"]] {
+            let ran = run(&mut tools, command);
+            assert!(matches!(&ran, Run::Failed(reason) if reason.contains("all tools together")), "{ran:?}");
+        }
+        tools.renew_allowance();
+        assert!(matches!(run(&mut tools, &["true"]), Run::Finished { status: Some(0), .. }));
+    }
+}

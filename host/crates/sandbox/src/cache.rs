@@ -4,7 +4,8 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use whichgpu_config::{Config, files, trust};
+use whichgpu_config::{Config, files, open_trusted, trust};
+use whichgpu_core::Doubts;
 
 const CHECKSUM_SIZE: usize = 4;
 /// Of wasmtime and our settings. It is the same with and without the compiler, so the two share a cache.
@@ -47,14 +48,17 @@ impl<'a> Cache<'a> {
     }
 
     /// A copy of the code, since a mapped entry could change while it runs.
-    pub(crate) fn get(&self, key: &str, config: &Config) -> Option<Vec<u8>> {
-        let path = Some(self.folder.join(key)).filter(|path| path.exists())?;
+    pub(crate) fn get(&self, key: &str, doubts: &mut Doubts) -> Option<Vec<u8>> {
+        let path = self.folder.join(key);
+        if !path.exists() {
+            return None;
+        }
         // Under `sudo -E` it is the caller's, and nothing is wrong with that.
         trust::check_is_not_anothers(self.folder).ok()?;
         let mut code = Vec::new();
-        config.open_trusted(&path).ok()??.read_to_end(&mut code).ok()?;
+        open_trusted(&path, doubts).ok()??.read_to_end(&mut code).ok()?;
         let stored = code.split_off(code.len().checked_sub(CHECKSUM_SIZE)?);
-        (stored == checksum(key, &code)).then_some(code)
+        if stored == checksum(key, &code) { Some(code) } else { None }
     }
 
     pub(crate) fn put(&self, key: &str, code: &[u8]) -> io::Result<()> {

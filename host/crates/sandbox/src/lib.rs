@@ -18,15 +18,14 @@ mod settings;
 mod source;
 mod world;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use whichgpu_config::Config;
-use whichgpu_core::limits;
 use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::{Doubts, limits};
 
 pub use self::cache::Cache;
 pub use self::contract::About;
@@ -37,7 +36,7 @@ pub use self::probe::{Probe, ProbeInstance};
 use self::scanner::Scanner;
 pub use self::settings::sha256;
 use self::source::Source;
-pub use self::source::{BUILT_IN, builtin_names, builtin_scanner_names, installed_names, is_replaced, shadowed};
+pub use self::source::{BUILT_IN, builtin_names, builtin_scanner_names, is_replaced, shadowed};
 pub use self::world::{PROBE_WIT, SCANNER_WIT, is_scanner};
 
 const INSTRUMENTED_FUEL_FACTOR: u64 = 10;
@@ -49,12 +48,18 @@ pub fn init_compiler_process() {
     compiler::child::init();
 }
 
+/// Threads can share one. They take turns to load, and run what is loaded side by side.
 pub struct Sandbox {
-    config: Rc<Config>,
+    pub config: Config,
+    loading: Mutex<Loading>,
+    scanners: OnceLock<Result<Vec<Scanner>, String>>,
+}
+
+struct Loading {
     loader: Loader,
-    loaded: RefCell<BTreeMap<ProbeRef, Rc<Probe>>>,
-    /// Why each did not load. Failing can take as long as compiling may, so it is tried once.
-    refused: RefCell<BTreeMap<ProbeRef, String>>,
+    /// A failure is kept too, since failing can take as long as compiling may.
+    probes: BTreeMap<ProbeRef, Result<Arc<Probe>, String>>,
+    doubts: Doubts,
 }
 
 /// For the commands that take both kinds.
@@ -64,40 +69,51 @@ pub enum Plugin {
 }
 
 impl Sandbox {
-    pub fn new(config: Rc<Config>) -> Self {
-        Self { loader: Loader::new(config.no_jit), config, loaded: RefCell::default(), refused: RefCell::default() }
+    pub fn new(config: Config) -> Self {
+        let loading =
+            Loading { loader: Loader::new(config.no_jit), probes: BTreeMap::new(), doubts: Doubts::default() };
+        Self { config, loading: Mutex::new(loading), scanners: OnceLock::new() }
     }
 
-    pub fn loaded(&self, reference: &ProbeRef) -> Option<Rc<Probe>> {
-        self.loaded.borrow().get(reference).cloned()
+    /// About the plugins that were asked for so far, such as one that is not trusted or is older than the built-in.
+    pub fn doubts(&self) -> Doubts {
+        self.loading().doubts.clone()
     }
 
-    pub fn load(&self, reference: &ProbeRef) -> Result<Rc<Probe>> {
-        if let Some(probe) = self.loaded(reference) {
-            return Ok(probe);
-        }
-        if let Some(reason) = self.refused.borrow().get(reference) {
-            anyhow::bail!("{reason}");
-        }
-        let source = source::locate(reference, &self.config)?;
-        let remember =
-            |error: &anyhow::Error| drop(self.refused.borrow_mut().insert(reference.clone(), format!("{error:#}")));
-        let probe = Rc::new(self.load_probe(&source).inspect_err(remember)?);
-        self.warn_if_outdated(reference, &source, || probe.describe());
-        self.loaded.borrow_mut().insert(reference.clone(), probe.clone());
-        Ok(probe)
+    /// The built-in probes and whatever is in a probes folder.
+    pub fn installed_names(&self) -> BTreeSet<String> {
+        let plugins = source::plugin_names(&self.config, &mut self.loading().doubts);
+        builtin_names().map(String::from).chain(plugins).collect()
+    }
+
+    pub fn loaded(&self, reference: &ProbeRef) -> Option<Arc<Probe>> {
+        self.loading().probes.get(reference)?.clone().ok()
+    }
+
+    pub fn load(&self, reference: &ProbeRef) -> Result<Arc<Probe>> {
+        let mut loading = self.loading();
+        let probe = match loading.probes.get(reference) {
+            Some(known) => known.clone(),
+            None => {
+                let probe = loading.locate_probe(reference, &self.config).map_err(|error| format!("{error:#}"));
+                loading.probes.insert(reference.clone(), probe.clone());
+                probe
+            }
+        };
+        probe.map_err(|reason| anyhow!(reason))
     }
 
     pub fn load_either(&self, reference: &ProbeRef) -> Result<Plugin> {
-        let source = source::locate_either(reference, &self.config)?;
-        let plugin = self.load_plugin(reference, &source)?;
-        self.warn_if_outdated(reference, &source, || plugin.describe());
+        let source = self.locate(reference)?;
+        let mut loading = self.loading();
+        let plugin = loading.plugin(reference, &source, &self.config)?;
+        outdated::doubt(reference, &source, || plugin.describe(), &mut loading.doubts);
         Ok(plugin)
     }
 
     /// The component that `reference` stands for.
     pub fn wasm(&self, reference: &ProbeRef) -> Result<Vec<u8>> {
-        match source::locate_either(reference, &self.config)? {
+        match self.locate(reference)? {
             Source::Builtin(builtin) => builtin.wasm(),
             Source::File { wasm, .. } => Ok(wasm),
         }
@@ -105,14 +121,14 @@ impl Sandbox {
 
     /// Loads a component that was just made from `origin`.
     pub fn load_unsaved(&self, origin: &Path, wasm: Vec<u8>) -> Result<Plugin> {
-        self.load_plugin(&ProbeRef::Path(origin.into()), &Source::file(origin, wasm))
+        self.loading().plugin(&ProbeRef::Path(origin.into()), &Source::file(origin, wasm), &self.config)
     }
 
     /// Loads the instrumented copy of the component that `reference` stands for. It runs several times as
     /// many instructions, and gets the fuel for them.
     pub fn load_instrumented(&self, reference: &ProbeRef, wasm: Vec<u8>) -> Result<Plugin> {
         let source = Source::file_with_time(Path::new(&reference.to_string()), wasm, limits::PATIENT_COMPILING_TIME);
-        let mut plugin = self.load_plugin(reference, &source)?;
+        let mut plugin = self.loading().plugin(reference, &source, &self.config)?;
         let (Plugin::Probe(Probe { fuel_factor, .. }) | Plugin::Scanner(Scanner { fuel_factor, .. })) = &mut plugin;
         *fuel_factor = INSTRUMENTED_FUEL_FACTOR;
         Ok(plugin)
@@ -120,66 +136,76 @@ impl Sandbox {
 
     /// All that are installed, in the order in which they are asked. One that does not load is an error,
     /// since a list of targets could be short without it.
-    pub fn scanners(&self) -> Result<Vec<Scanner>> {
-        let load = |(name, source): (String, Source)| {
-            let scanner = self.load_scanner(name.clone(), &source)?;
-            self.warn_if_outdated(&ProbeRef::Name(name), &source, || scanner.describe());
-            Ok(scanner)
-        };
-        source::scanners(&self.config)?.into_iter().map(load).collect()
+    pub fn scanners(&self) -> Result<&[Scanner]> {
+        let load = || self.loading().all_scanners(&self.config).map_err(|error| format!("{error:#}"));
+        self.scanners.get_or_init(load).as_deref().map_err(|reason| anyhow!("{reason}"))
     }
 
     /// Returns the plugin's file, or None for a built-in, which needs no compiling.
     pub fn compile_into(&self, cache: &Cache, reference: &ProbeRef) -> Result<Option<String>> {
-        let source = source::locate_either(reference, &self.config)?;
+        let source = self.locate(reference)?;
         let Source::File { wasm, sha256, .. } = &source else { return Ok(None) };
-        loader::compile_into(cache, wasm, sha256, &self.config)
+        loader::compile_into(cache, wasm, sha256, &self.config, &mut self.loading().doubts)
             .with_context(|| format!("cannot compile {}", source.label()))?;
         Ok(Some(source.origin()))
     }
 
     /// Keeps only the code of `plugins`. Returns how many files and bytes went.
     pub fn prune(&self, cache: &Cache, plugins: &[ProbeRef]) -> Result<(usize, u64)> {
-        let sources = plugins.iter().filter_map(|plugin| source::locate_either(plugin, &self.config).ok());
-        let needed = Vec::from_iter(sources.map(|source| source.sha256().to_owned()));
+        let mut needed = Vec::new();
+        for plugin in plugins {
+            if let Ok(source) = self.locate(plugin) {
+                needed.push(source.sha256().to_owned());
+            }
+        }
         cache.keep_only(&needed).with_context(|| format!("cannot prune {}", cache.folder.display()))
     }
 
-    fn warn_if_outdated(&self, reference: &ProbeRef, source: &Source, describe: impl Fn() -> Result<About, Crash>) {
-        let Source::File { .. } = source else { return };
-        let name = match reference {
-            ProbeRef::Name(name) => name.clone(),
-            ProbeRef::DropInPath(_) => describe().map(|about| about.name).unwrap_or_default(),
-            // The user has asked for this very file.
-            ProbeRef::Path(_) => return,
-        };
-        let replaced =
-            if source.is_scanner() { source::builtin_scanner_named(&name) } else { source::builtin_named(&name) };
-        if let Some(builtin) = replaced
-            && let Ok(about) = describe()
-            && let Some(warning) = outdated::warning(&source.origin(), &about.version, builtin)
-        {
-            self.config.caution(warning);
-        }
+    fn locate(&self, reference: &ProbeRef) -> Result<Source> {
+        source::locate_either(reference, &self.config, &mut self.loading().doubts)
     }
 
-    fn load_plugin(&self, reference: &ProbeRef, source: &Source) -> Result<Plugin> {
+    fn loading(&self) -> MutexGuard<'_, Loading> {
+        self.loading.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Loading {
+    fn locate_probe(&mut self, reference: &ProbeRef, config: &Config) -> Result<Arc<Probe>> {
+        let source = source::locate(reference, config, &mut self.doubts)?;
+        let probe = self.probe(&source, config)?;
+        outdated::doubt(reference, &source, || probe.describe(), &mut self.doubts);
+        Ok(Arc::new(probe))
+    }
+
+    fn all_scanners(&mut self, config: &Config) -> Result<Vec<Scanner>> {
+        let mut scanners = Vec::new();
+        for (name, source) in source::scanners(config, &mut self.doubts)? {
+            let scanner = self.scanner(name.clone(), &source, config)?;
+            outdated::doubt(&ProbeRef::Name(name), &source, || scanner.describe(), &mut self.doubts);
+            scanners.push(scanner);
+        }
+        Ok(scanners)
+    }
+
+    fn plugin(&mut self, reference: &ProbeRef, source: &Source, config: &Config) -> Result<Plugin> {
         if source.is_scanner() {
-            self.load_scanner(reference.to_string(), source).map(Plugin::Scanner)
+            self.scanner(reference.to_string(), source, config).map(Plugin::Scanner)
         } else {
-            self.load_probe(source).map(Plugin::Probe)
+            self.probe(source, config).map(Plugin::Probe)
         }
     }
 
-    fn load_probe(&self, source: &Source) -> Result<Probe> {
-        let probe = self.loader.load(source, &self.config).and_then(|component| Probe::new(&component, source));
-        probe.map_err(|error| error.context(format!("cannot load the probe {}", source.label())))
+    fn probe(&mut self, source: &Source, config: &Config) -> Result<Probe> {
+        let component = self.loader.load(source, config, &mut self.doubts);
+        let probe = component.and_then(|component| Probe::new(&component, source));
+        probe.with_context(|| format!("cannot load the probe {}", source.label()))
     }
 
-    fn load_scanner(&self, name: String, source: &Source) -> Result<Scanner> {
-        let scanner =
-            self.loader.load(source, &self.config).and_then(|component| Scanner::new(name, &component, source));
-        scanner.map_err(|error| error.context(format!("cannot load the scanner {}", source.label())))
+    fn scanner(&mut self, name: String, source: &Source, config: &Config) -> Result<Scanner> {
+        let component = self.loader.load(source, config, &mut self.doubts);
+        let scanner = component.and_then(|component| Scanner::new(name, &component, source));
+        scanner.with_context(|| format!("cannot load the scanner {}", source.label()))
     }
 }
 

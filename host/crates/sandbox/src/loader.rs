@@ -1,7 +1,6 @@
 //! Turns a probe into code that can run: native where the system allows it, and otherwise Pulley's.
 
 use std::borrow::Cow;
-use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use wasmtime::component::Component;
 use wasmtime::{CustomCodeMemory, Engine};
 use whichgpu_config::Config;
-use whichgpu_core::limits;
+use whichgpu_core::{Doubts, limits};
 
 use crate::builtin::{Embedded, RUNS_IN_PLACE};
 use crate::cache::{self, Cache};
@@ -35,24 +34,24 @@ enum Backend {
 type Code = Cow<'static, [u8]>;
 
 pub struct Loader {
-    try_native: Cell<bool>,
+    try_native: bool,
     /// By backend.
-    engines: [OnceCell<Engine>; 3],
+    engines: [Option<Engine>; 3],
 }
 
 impl Loader {
     pub fn new(no_jit: bool) -> Self {
-        Self { try_native: Cell::new(!no_jit && settings::may_run_natively(NATIVE)), engines: Default::default() }
+        Self { try_native: !no_jit && settings::may_run_natively(NATIVE), engines: Default::default() }
     }
 
-    pub fn load(&self, source: &Source, config: &Config) -> Result<Component> {
-        if let Some(component) = self.load_native(source, config)? {
+    pub fn load(&mut self, source: &Source, config: &Config, doubts: &mut Doubts) -> Result<Component> {
+        if let Some(component) = self.load_native(source, config, doubts)? {
             return Ok(component);
         }
         let code = match source {
             Source::Builtin(builtin) => builtin.pulley.code()?,
             Source::File { wasm, sha256, compiling_time, .. } => {
-                plugin_code(Backend::Pulley, wasm, sha256, *compiling_time, config)?.context(
+                plugin_code(Backend::Pulley, wasm, sha256, *compiling_time, config, doubts)?.context(
                     "it is not compiled yet, and this program has no compiler; `whichgpu cache fill` compiles it",
                 )?
             }
@@ -61,14 +60,14 @@ impl Loader {
     }
 
     /// None where there is no native code, or it may not run.
-    fn load_native(&self, source: &Source, config: &Config) -> Result<Option<Component>> {
-        if !self.try_native.get() {
+    fn load_native(&mut self, source: &Source, config: &Config, doubts: &mut Doubts) -> Result<Option<Component>> {
+        if !self.try_native {
             return Ok(None);
         }
         let code = match source {
             Source::Builtin(builtin) => builtin.native.map(Embedded::code).transpose()?,
             Source::File { wasm, sha256, compiling_time, .. } => {
-                plugin_code(Backend::Native, wasm, sha256, *compiling_time, config)?
+                plugin_code(Backend::Native, wasm, sha256, *compiling_time, config, doubts)?
             }
         };
         let Some(code) = code else { return Ok(None) };
@@ -77,12 +76,12 @@ impl Loader {
             code => self.deserialize(Backend::Native, code).ok(),
         };
         // Sound code that does not load means that executable memory is denied.
-        self.try_native.set(component.is_some());
+        self.try_native = component.is_some();
         Ok(component)
     }
 
     /// Wasmtime knows code by its address, and panics if one is loaded twice at a time. So all threads share these.
-    fn load_in_place(&self, code: &'static [u8]) -> Option<Component> {
+    fn load_in_place(&mut self, code: &'static [u8]) -> Option<Component> {
         static LOADED: Mutex<BTreeMap<usize, Component>> = Mutex::new(BTreeMap::new());
 
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
@@ -94,9 +93,9 @@ impl Loader {
     }
 
     /// It has no compiler, which costs time to set up and is rarely needed.
-    fn engine(&self, backend: Backend) -> Result<&Engine> {
-        let slot = &self.engines[backend as usize];
-        if let Some(engine) = slot.get() {
+    fn engine(&mut self, backend: Backend) -> Result<&Engine> {
+        let slot = &mut self.engines[backend as usize];
+        if let Some(engine) = slot {
             return Ok(engine);
         }
         let mut config = settings::config(backend.target())?;
@@ -105,12 +104,11 @@ impl Loader {
         }
         #[cfg(feature = "compiler")]
         config.enable_compiler(false);
-        let engine = Engine::new(&config)?;
-        Ok(slot.get_or_init(|| engine))
+        Ok(slot.insert(Engine::new(&config)?))
     }
 
     #[expect(unsafe_code)]
-    fn deserialize(&self, backend: Backend, code: Code) -> Result<Component> {
+    fn deserialize(&mut self, backend: Backend, code: Code) -> Result<Component> {
         let engine = self.engine(backend)?;
         // SAFETY: wasmtime runs these bytes unchecked, so they must be its own output. They are: from
         // our build, from `compile` just now, or from a cache entry that only root or this user can
@@ -126,11 +124,18 @@ impl Loader {
 }
 
 /// From a cache or the compiler. None if neither has code for the backend.
-fn plugin_code(backend: Backend, wasm: &[u8], sha256: &str, time: Duration, config: &Config) -> Result<Option<Code>> {
+fn plugin_code(
+    backend: Backend,
+    wasm: &[u8],
+    sha256: &str,
+    time: Duration,
+    config: &Config,
+    doubts: &mut Doubts,
+) -> Result<Option<Code>> {
     check_is_a_component(wasm)?;
     let key = cache::key(sha256, backend.target());
     let caches = [Cache::of_user(config), Cache::of_system(config)];
-    if let Some(entry) = caches.iter().flatten().find_map(|cache| cache.get(&key, config)) {
+    if let Some(entry) = caches.iter().flatten().find_map(|cache| cache.get(&key, doubts)) {
         return Ok(Some(entry.into()));
     }
     let code = compile(backend.target(), wasm, time, config)?;
@@ -142,11 +147,11 @@ fn plugin_code(backend: Backend, wasm: &[u8], sha256: &str, time: Duration, conf
 }
 
 /// For both backends, since another user may be denied executable memory.
-pub fn compile_into(cache: &Cache, wasm: &[u8], sha256: &str, config: &Config) -> Result<()> {
+pub fn compile_into(cache: &Cache, wasm: &[u8], sha256: &str, config: &Config, doubts: &mut Doubts) -> Result<()> {
     check_is_a_component(wasm)?;
     for backend in [Backend::Native, Backend::Pulley] {
         let key = cache::key(sha256, backend.target());
-        if !settings::may_run_natively(backend.target()) || cache.get(&key, config).is_some() {
+        if !settings::may_run_natively(backend.target()) || cache.get(&key, doubts).is_some() {
             continue;
         }
         match compile(backend.target(), wasm, limits::PATIENT_COMPILING_TIME, config)? {

@@ -1,20 +1,36 @@
 //! A plugin in a built-in's place hides every later fix to it, so an older one gets a warning.
 
-use whichgpu_core::Version;
+use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::{DoubtCode, Doubts, Subject, Version};
 
 use crate::builtin::Builtin;
+use crate::contract::About;
+use crate::crash::Crash;
+use crate::source::{self, Source};
 
-pub fn warning(origin: &str, version: &str, replaced: &Builtin) -> Option<String> {
-    let Builtin { name, version: ours, .. } = replaced;
-    match (rank(version), rank(ours)) {
-        (Some(theirs), Some(built_in)) if theirs >= built_in => None,
-        (Some(_), _) => Some(format!(
-            "{origin} is version {version} and replaces the newer built-in {name} {ours}, whose fixes it may lack"
-        )),
-        (None, _) => {
-            Some(format!("{origin} replaces the built-in {name} {ours}, and its version `{version}` may be older"))
+/// `describe` asks the plugin, which takes time, so it is called only for a file that may replace a built-in.
+pub fn doubt(reference: &ProbeRef, source: &Source, describe: impl Fn() -> Result<About, Crash>, doubts: &mut Doubts) {
+    let name = match (source, reference) {
+        // With a path, the user has asked for this very file.
+        (Source::Builtin(_), _) | (_, ProbeRef::Path(_)) => return,
+        (_, ProbeRef::Name(name)) => name.clone(),
+        (_, ProbeRef::DropInPath(_)) => describe().map(|about| about.name).unwrap_or_default(),
+    };
+    let replaced =
+        if source.is_scanner() { source::builtin_scanner_named(&name) } else { source::builtin_named(&name) };
+    let Some(Builtin { version: ours, .. }) = replaced else { return };
+    let Ok(About { version, .. }) = describe() else { return };
+    let origin = source.origin();
+    let message = match (rank(&version), rank(ours)) {
+        (Some(theirs), Some(built_in)) if theirs >= built_in => return,
+        (Some(_), _) => {
+            format!(
+                "{origin} is version {version} and replaces the newer built-in {name} {ours}, whose fixes it may lack"
+            )
         }
-    }
+        (None, _) => format!("{origin} replaces the built-in {name} {ours}, and its version `{version}` may be older"),
+    };
+    doubts.add(DoubtCode::BadSetup, Subject::VersionOf(origin), message);
 }
 
 /// As in semantic versioning, `1.0-rc1` precedes `1.0`, and `1.0+site` equals it.

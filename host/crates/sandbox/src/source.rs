@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use whichgpu_config::Config;
+use anyhow::{Result, bail};
 use whichgpu_config::files::read_named;
-use whichgpu_core::limits;
+use whichgpu_config::{Config, read_trusted};
 use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::{Doubts, limits, text};
 
 use crate::builtin::{BUILTINS, Builtin, SCANNERS};
 use crate::{settings, world};
@@ -40,7 +40,7 @@ impl Source {
     pub fn origin(&self) -> String {
         match self {
             Self::Builtin(_) => BUILT_IN.into(),
-            Self::File { path, .. } => whichgpu_core::text::clean(&path.to_string_lossy()),
+            Self::File { path, .. } => text::clean(&path.to_string_lossy()),
         }
     }
 
@@ -79,26 +79,25 @@ fn is_builtin_scanner(name: &str) -> bool {
     builtin_scanner_named(name).is_some()
 }
 
-/// The built-in probes and whatever is in a probes folder.
-pub fn installed_names(config: &Config) -> BTreeSet<String> {
-    builtin_names().map(String::from).chain(plugin_names(config)).collect()
-}
-
-fn plugin_names(config: &Config) -> BTreeSet<String> {
-    let paths = config.list("probes", "wasm");
+pub fn plugin_names(config: &Config, doubts: &mut Doubts) -> BTreeSet<String> {
+    let paths = config.list("probes", "wasm", doubts);
     paths.iter().filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect()
 }
 
 /// Each scanner by its name, in the order in which they are asked: plugins come before the built-ins.
-pub fn scanners(config: &Config) -> Result<Vec<(String, Source)>> {
+pub fn scanners(config: &Config, doubts: &mut Doubts) -> Result<Vec<(String, Source)>> {
     let mut scanners = Vec::new();
-    for name in plugin_names(config).into_iter().filter(|name| !is_builtin_scanner(name)) {
+    for name in plugin_names(config, doubts) {
         // What cannot be read may as well be a probe, whose step will say so.
-        let source = locate(&ProbeRef::Name(name.clone()), config).ok();
-        scanners.extend(source.filter(Source::is_scanner).map(|source| (name, source)));
+        if !is_builtin_scanner(&name)
+            && let Ok(source) = locate(&ProbeRef::Name(name.clone()), config, doubts)
+            && source.is_scanner()
+        {
+            scanners.push((name, source));
+        }
     }
     for name in builtin_scanner_names() {
-        scanners.push((name.into(), locate_either(&ProbeRef::Name(name.into()), config)?));
+        scanners.push((name.into(), locate_either(&ProbeRef::Name(name.into()), config, doubts)?));
     }
     Ok(scanners)
 }
@@ -111,12 +110,14 @@ pub fn is_replaced(reference: &ProbeRef, config: &Config) -> bool {
 
 /// What else has the name `name` and comes after `in_force`, each by its origin.
 pub fn shadowed(name: &str, in_force: &str, config: &Config) -> Vec<String> {
-    let files = plugins_named(name, config).map(|path| whichgpu_core::text::clean(&path.to_string_lossy()));
-    let builtin = builtin_named(name).or_else(|| builtin_scanner_named(name));
-    let later = files.skip_while(|origin| origin != in_force).skip(1);
+    let files = plugins_named(name, config).map(|path| text::clean(&path.to_string_lossy()));
+    let mut later: Vec<String> = files.skip_while(|origin| origin != in_force).skip(1).collect();
+    if let Some(builtin) = builtin_named(name).or(builtin_scanner_named(name))
+        && in_force != BUILT_IN
+    {
+        later.push(format!("{BUILT_IN} {}", builtin.version));
+    }
     later
-        .chain(builtin.filter(|_| in_force != BUILT_IN).map(|builtin| format!("{BUILT_IN} {}", builtin.version)))
-        .collect()
 }
 
 /// In the order in which they are tried.
@@ -125,28 +126,33 @@ fn plugins_named(name: &str, config: &Config) -> impl Iterator<Item = PathBuf> {
     candidates.filter(|path| path.symlink_metadata().is_ok())
 }
 
-pub fn locate(reference: &ProbeRef, config: &Config) -> Result<Source> {
-    locate_among(BUILTINS, reference, config)
+pub fn locate(reference: &ProbeRef, config: &Config, doubts: &mut Doubts) -> Result<Source> {
+    locate_among(BUILTINS, reference, config, doubts)
 }
 
 /// Like `locate`, for a probe or a scanner.
-pub fn locate_either(reference: &ProbeRef, config: &Config) -> Result<Source> {
+pub fn locate_either(reference: &ProbeRef, config: &Config, doubts: &mut Doubts) -> Result<Source> {
     match reference {
-        ProbeRef::Name(name) if is_builtin_scanner(name) => locate_among(SCANNERS, reference, config),
-        _ => locate(reference, config),
+        ProbeRef::Name(name) if is_builtin_scanner(name) => locate_among(SCANNERS, reference, config, doubts),
+        _ => locate(reference, config, doubts),
     }
 }
 
-fn locate_among(builtins: &'static [Builtin], reference: &ProbeRef, config: &Config) -> Result<Source> {
-    let read_trusted = |path: &Path| config.read_trusted(path, limits::PROBE_FILE);
+fn locate_among(
+    builtins: &'static [Builtin],
+    reference: &ProbeRef,
+    config: &Config,
+    doubts: &mut Doubts,
+) -> Result<Source> {
     match reference {
         ProbeRef::Path(path) => Ok(Source::file(path, read_named(path, limits::PROBE_FILE)?)),
-        ProbeRef::DropInPath(path) => {
-            Ok(Source::file(path, read_trusted(path)?.with_context(|| format!("{} is not trusted", path.display()))?))
-        }
+        ProbeRef::DropInPath(path) => match read_trusted(path, limits::PROBE_FILE, doubts)? {
+            Some(wasm) => Ok(Source::file(path, wasm)),
+            None => bail!("{} is not trusted", path.display()),
+        },
         ProbeRef::Name(name) => {
             for path in plugins_named(name, config) {
-                if let Some(wasm) = read_trusted(&path)? {
+                if let Some(wasm) = read_trusted(&path, limits::PROBE_FILE, doubts)? {
                     return Ok(Source::file(&path, wasm));
                 }
             }

@@ -1,11 +1,45 @@
 //! Adds up the verdicts on a build's bundles and libraries, for one GPU.
 
+use std::collections::BTreeMap;
+
 use crate::catalog::Catalog;
 use crate::model::build::{Build, Entry, Library, Toolkit};
+use crate::model::doubt::{DoubtCode, Doubts, Subject};
 use crate::model::platform::{GpuModel, Neighbours, Platform};
 use crate::model::target::Target;
 use crate::model::verdict::{Part, Verdict, all_run, list};
 use crate::vendors::{BundleQuery, rules_of};
+
+pub struct NamedBuild {
+    /// Its file, or the caller's word for it. It may be empty where there is only one.
+    pub name: String,
+    pub build: Build,
+    /// Why a file shows no GPU code. Code can hide, so such a file is still judged, as "could not tell".
+    pub why_empty: Option<String>,
+}
+
+impl NamedBuild {
+    pub fn new(name: &str, build: Build) -> Self {
+        Self { name: name.into(), build, why_empty: None }
+    }
+
+    /// Adds what is doubtful about the build itself, on any machine.
+    pub(super) fn doubt(&self, doubts: &mut Doubts) {
+        let subject = Subject::Build(self.name.clone());
+        if let Some(why) = &self.why_empty {
+            return doubts.add(DoubtCode::NoGpuCode, subject, why);
+        }
+        let Some(toolkit) = &self.build.toolkit else { return };
+        let targets = self.build.targets();
+        if !targets.is_empty() && targets.iter().all(|target| target.vendor() != toolkit.vendor) {
+            let (name, vendor) =
+                (if self.name.is_empty() { String::new() } else { format!("{}: ", self.name) }, &toolkit.vendor);
+            let message =
+                format!("{name}the toolkit {toolkit} is passed over: the build has no code for {vendor} GPUs");
+            doubts.add(DoubtCode::PassedOver, subject, message);
+        }
+    }
+}
 
 pub struct Judge<'a> {
     pub gpu: &'a GpuModel,
@@ -21,12 +55,14 @@ impl Judge<'_> {
     }
 
     /// Builds that must all run. With several, or with a wheel, there is a part for each file or member.
-    pub fn all(&self, builds: &[(&str, &Build)]) -> (Verdict, Vec<Part>) {
-        if let [(_, build)] = builds {
-            return self.build(build);
+    pub fn all(&self, builds: &[NamedBuild]) -> (Verdict, Vec<Part>) {
+        if let [only] = builds {
+            return self.build(&only.build);
         }
-        let part = |(name, build): &(&str, &Build)| Part { name: (*name).into(), verdict: self.build(build).0 };
-        let parts: Vec<Part> = builds.iter().map(part).collect();
+        let mut parts = Vec::new();
+        for NamedBuild { name, build, .. } in builds {
+            parts.push(Part { name: name.clone(), verdict: self.build(build).0 });
+        }
         (summary(&parts, all_run(parts.iter().map(|part| part.verdict.runs)), "files"), parts)
     }
 
@@ -40,7 +76,7 @@ impl Judge<'_> {
         }
         // A wheel may hold alternatives, or a library that is loaded on one GPU alone.
         let first = parts[0].verdict.runs;
-        let runs = first.filter(|_| parts.iter().all(|part| part.verdict.runs == first));
+        let runs = if parts.iter().all(|part| part.verdict.runs == first) { first } else { None };
         (summary(&parts, runs, "libraries"), parts)
     }
 
@@ -60,69 +96,79 @@ impl Judge<'_> {
         ))
     }
 
-    /// None if it has no kernels for the GPU's vendor. It runs if more than half of its bundles load.
+    /// None if it has no kernels for the GPU's vendor.
     fn library(&self, library: &Library, build: &Build) -> Option<Part> {
-        let is_own = |toolkit: &&Toolkit| toolkit.vendor == self.gpu.vendor;
-        let named = build.toolkit.as_ref().filter(is_own);
-        let toolkit = named.or(library.toolkit.as_ref().filter(is_own)).map(|toolkit| &toolkit.version);
         let Self { gpu, platform, catalog, .. } = *self;
+        let named = self.if_own(build.toolkit.as_ref());
+        let toolkit = named.or(self.if_own(library.toolkit.as_ref())).map(|toolkit| &toolkit.version);
         let as_if_alone = Neighbours { within_reach: self.neighbours.within_reach.clone(), ..Neighbours::default() };
         let neighbours = if library.is_module { &as_if_alone } else { self.neighbours };
         let mut verdicts = Vec::new();
-        for bundle in library.bundles.iter().filter(|bundle| !bundle.is_stub) {
+        for bundle in &library.bundles {
             let entries: Vec<&Entry> =
-                bundle.entries.iter().filter(|entry| entry.target.vendor() == self.gpu.vendor).collect();
+                bundle.entries.iter().filter(|entry| entry.target.vendor() == gpu.vendor).collect();
+            if bundle.is_stub || entries.is_empty() {
+                continue;
+            }
             let brings_runtime = named.is_some();
             let query = BundleQuery { gpu, neighbours, entries: &entries, toolkit, brings_runtime, platform, catalog };
-            verdicts.extend((!entries.is_empty()).then(|| rules_of(&gpu.vendor).judge(query)));
+            verdicts.push(rules_of(&gpu.vendor).judge(query));
         }
-        let with = |runs| verdicts.iter().filter(move |verdict| verdict.runs == runs);
-        let (loading, total) = (with(Some(true)).count(), verdicts.len());
-        let count = format!("Code loads for {loading} of its {total} source files.");
-        let verdict = if total <= 1 {
-            verdicts.pop()?
-        } else if loading * 2 > total {
-            most_common(with(Some(true)))?.and(count)
-        } else if with(Some(false)).count() == total {
-            most_common(verdicts.iter())?
-        } else {
-            let others = most_common(verdicts.iter().filter(|verdict| verdict.runs != Some(true)))?;
-            if loading == 0 {
-                let doubt = Verdict::unsure(most_common(with(None))?.reason);
-                match most_common(with(Some(false))) {
-                    Some(no) => doubt.and("Other source files do not load:").and(no.reason),
-                    None => doubt,
-                }
-            } else {
-                Verdict::unsure(count).and("For the others:").and(others.reason)
-            }
-        };
-        Some(Part { name: library.member.clone().unwrap_or_default(), verdict })
+        Some(Part { name: library.member.clone().unwrap_or_default(), verdict: of_bundles(verdicts)? })
+    }
+
+    fn if_own<'t>(&self, toolkit: Option<&'t Toolkit>) -> Option<&'t Toolkit> {
+        toolkit.filter(|toolkit| toolkit.vendor == self.gpu.vendor)
     }
 }
 
-fn most_common<'a>(verdicts: impl Iterator<Item = &'a Verdict>) -> Option<Verdict> {
-    let mut counts: std::collections::BTreeMap<&str, (usize, &Verdict)> = Default::default();
-    for verdict in verdicts {
-        counts.entry(&verdict.reason).or_insert((0, verdict)).0 += 1;
+/// A library runs if more than half of its bundles load.
+fn of_bundles(mut verdicts: Vec<Verdict>) -> Option<Verdict> {
+    let total = verdicts.len();
+    if total <= 1 {
+        return verdicts.pop();
     }
-    counts.into_values().max_by_key(|(count, _)| *count).map(|(_, verdict)| verdict.clone())
+    let loading = verdicts.iter().filter(|verdict| verdict.runs == Some(true)).count();
+    let count = format!("Code loads for {loading} of its {total} source files.");
+    if loading * 2 > total {
+        return Some(most_common(&verdicts, &[Some(true)])?.and(count));
+    }
+    if loading > 0 {
+        let others = most_common(&verdicts, &[Some(false), None])?;
+        return Some(Verdict::unsure(count).and("For the others:").and(others.reason));
+    }
+    match (most_common(&verdicts, &[None]), most_common(&verdicts, &[Some(false)])) {
+        (Some(unsure), Some(no)) => Some(unsure.and("Other source files do not load:").and(no.reason)),
+        (unsure, no) => unsure.or(no),
+    }
+}
+
+/// Among the verdicts whose `runs` is one of `kinds`, the one whose reason is given most often.
+fn most_common(verdicts: &[Verdict], kinds: &[Option<bool>]) -> Option<Verdict> {
+    let mut counts: BTreeMap<&str, (usize, &Verdict)> = BTreeMap::new();
+    for verdict in verdicts {
+        if kinds.contains(&verdict.runs) {
+            counts.entry(&verdict.reason).or_insert((0, verdict)).0 += 1;
+        }
+    }
+    let (_, verdict) = counts.into_values().max_by_key(|(count, _)| *count)?;
+    Some(verdict.clone())
 }
 
 /// The verdict on the whole, which takes its `how` from the part that fits worst.
 fn summary(parts: &[Part], runs: Option<bool>, plural: &str) -> Verdict {
-    let verdicts = || parts.iter().map(|part| &part.verdict);
-    let running = verdicts().filter(|verdict| verdict.runs == Some(true)).count();
+    if let [only] = parts {
+        return only.verdict.clone();
+    }
+    let running = parts.iter().filter(|part| part.verdict.runs == Some(true)).count();
     let count = format!("{running} of the {} {plural} run.", parts.len());
     let telling = match runs {
-        Some(true) => verdicts().max_by_key(|verdict| verdict.how),
-        Some(false) => verdicts().find(|verdict| verdict.runs == runs),
+        Some(true) => parts.iter().max_by_key(|part| part.verdict.how),
+        Some(false) => parts.iter().find(|part| part.verdict.runs == runs),
         None => None,
     };
     match telling {
-        Some(verdict) if parts.len() == 1 => verdict.clone(),
-        Some(verdict) => Verdict { reason: count, ..verdict.clone() }.and(&verdict.reason),
-        None if parts.len() == 1 => parts[0].verdict.clone(),
+        Some(Part { verdict, .. }) => Verdict { reason: count, ..verdict.clone() }.and(&verdict.reason),
         None => Verdict::unsure(count).and("It depends on the others, which a program may or may not load."),
     }
 }
@@ -143,15 +189,15 @@ mod tests {
     }
 
     fn on_sm_89(builds: &[Vec<Library>]) -> (Verdict, Vec<Part>) {
-        let builds: Vec<Build> =
-            builds.iter().map(|libraries| Build { libraries: libraries.clone(), toolkit: None }).collect();
+        let named =
+            |libraries: &Vec<Library>| NamedBuild::new("file", Build { libraries: libraries.clone(), toolkit: None });
         let judge = Judge {
             gpu: &"sm_89".parse().unwrap(),
             neighbours: &Neighbours::default(),
             platform: &Platform::default(),
             catalog: &Catalog::built_in(),
         };
-        judge.all(&builds.iter().map(|build| ("file", build)).collect::<Vec<_>>())
+        judge.all(&Vec::from_iter(builds.iter().map(named)))
     }
 
     #[test]

@@ -1,19 +1,21 @@
 //! The verdict for every GPU of every machine.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 
-use super::build::Judge;
-use super::checked_machine::CheckedMachine;
+use super::build::{Judge, NamedBuild};
+use super::checked_machine::{CheckedGpu, CheckedMachine};
 use crate::catalog::Catalog;
-use crate::model::build::Build;
+use crate::fleet::Fleet;
+use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
 use crate::model::names::Arch;
+use crate::model::platform::GpuModel;
 use crate::model::report::{Failure, FailureKind, SCHEMA};
 use crate::model::verdict::{Part, Verdict, all_run};
+use crate::model::version::Version;
+use crate::variables::Variables;
 use crate::vendors::rules_of;
 
-/// Whether a build runs here.
+/// Whether a build runs here. It displays as the command line prints it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Check {
@@ -27,8 +29,10 @@ pub struct Check {
     pub failing_machines: Vec<String>,
     /// Why there is no GPU to judge, if there is none.
     pub failure: Option<Failure>,
-    /// Reasons to doubt what was detected.
+    /// Reasons to doubt the verdict. Show them to the user.
     pub warnings: Vec<String>,
+    /// The same reasons in the same order, each with a code that a program can match.
+    pub doubts: Vec<Doubt>,
 }
 
 /// The verdict for one GPU.
@@ -51,59 +55,127 @@ pub struct GpuCheck {
     pub parts: Vec<Part>,
 }
 
-/// `builds` must all run. A machine of several that surely has no GPU is passed over.
-pub fn check(builds: &[(&str, &Build)], machines: &[CheckedMachine], catalog: &Catalog) -> Check {
-    let mut judged: Vec<(Judge, (Verdict, Vec<Part>))> = Vec::new();
-    let (mut gpus, mut warnings) = (Vec::new(), BTreeSet::new());
-    for machine in machines {
-        let entry = |arch, (verdict, parts), required, primary| GpuCheck {
-            arch,
-            verdict,
-            required,
-            primary,
-            machine: machine.name.clone(),
-            parts,
-        };
-        let unsettled = |reason: &str| (Verdict::unsure(reason), Vec::new());
-        for gpu in &machine.gpus {
-            let Some(model) = &gpu.model else {
-                gpus.push(entry(None, unsettled("Its architecture is unknown."), gpu.is_required, gpu.is_primary));
-                continue;
-            };
-            // A cluster has thousands of GPUs of a few kinds, and a library hundreds of bundles.
-            let judge = Judge { gpu: model, neighbours: &gpu.neighbours, platform: &machine.platform, catalog };
-            let position = judged.iter().position(|(other, _)| other.is_like(&judge)).unwrap_or(judged.len());
-            if position == judged.len() {
-                let verdicts = judge.all(builds);
-                judged.push((judge, verdicts));
-            }
-            let (mut verdict, parts) = judged[position].1.clone();
-            if let (Some(obstacle), Some(true)) = (&gpu.obstacle, verdict.runs) {
-                verdict = verdict.and(format!("But this GPU cannot be used now: {obstacle}."));
-            } else if verdict.untested.is_some() && gpu.is_required && machine.platform.os.is_some() {
-                warnings.extend(rules_of(&model.vendor).unstated_version(model, &machine.platform));
-            }
-            gpus.push(entry(Some(model.arch.clone()), (verdict, parts), gpu.is_required, gpu.is_primary));
-        }
-        if machine.name.is_some() && machine.gpus.is_empty() && !machine.has_no_gpu {
-            let reason = match &machine.failure {
-                Some(failure) if !could_not_tell(machine) => format!("It has a GPU, but {}.", failure.message),
-                _ => "Its GPUs are unknown.".into(),
-            };
-            gpus.push(entry(None, unsettled(&reason), true, true));
+/// The machines on which builds are judged.
+pub struct Checker<'a> {
+    catalog: &'a Catalog,
+    pub(super) machines: Vec<CheckedMachine>,
+    /// About the machines and the set-up.
+    pub(super) doubts: Doubts,
+    /// The caller has stated GPUs and no driver, and so asks about the code alone.
+    pub(super) only_code: bool,
+}
+
+/// A cluster has thousands of GPUs of a few kinds, and a library hundreds of bundles, so each kind is judged once.
+type Judged<'a> = Vec<(Judge<'a>, Verdict, Vec<Part>)>;
+
+impl<'a> Checker<'a> {
+    /// `all` also requires an integrated GPU beside a card, and another vendor's that is out of reach.
+    pub fn of_fleet(fleet: &Fleet, all: bool, catalog: &'a Catalog) -> Self {
+        let machines = fleet.machines.iter().map(|machine| CheckedMachine::detected(machine, all)).collect();
+        Self { catalog, machines, doubts: fleet.doubts.clone(), only_code: false }
+    }
+
+    /// For GPUs that the caller states, of which the first is the primary one.
+    pub fn of_models(models: &[GpuModel], variables: &Variables, setup: Doubts, catalog: &'a Catalog) -> Self {
+        Self { catalog, machines: vec![CheckedMachine::stated(models, variables)], doubts: setup, only_code: true }
+    }
+
+    /// Judges under this NVIDIA driver, in place of the machines' own.
+    pub fn set_driver(&mut self, driver: &Version) {
+        self.only_code = false;
+        for machine in &mut self.machines {
+            machine.set_driver(driver);
         }
     }
 
-    let required = || gpus.iter().filter(|gpu| gpu.required);
-    let runs = match required().next() {
-        Some(_) => all_run(required().map(|gpu| gpu.verdict.runs)),
-        None => (!machines.iter().any(could_not_tell)).then_some(false),
-    };
-    let failing = required().filter(|gpu| gpu.verdict.runs != Some(true));
-    let mut failing_machines: Vec<String> = failing.filter_map(|gpu| gpu.machine.clone()).collect();
-    failing_machines.dedup();
-    let failure = machines.first().filter(|_| gpus.is_empty()).and_then(|machine| machine.failure.clone());
-    Check { schema: SCHEMA, runs, gpus, failing_machines, failure, warnings: warnings.into_iter().collect() }
+    /// Whether all of `builds` run.
+    pub fn check(&self, builds: &[NamedBuild]) -> Check {
+        let mut doubts = self.doubts.clone();
+        for build in builds {
+            build.doubt(&mut doubts);
+        }
+        self.judge(builds, doubts)
+    }
+
+    /// A machine of several that surely has no GPU is passed over.
+    pub(super) fn judge(&self, builds: &[NamedBuild], mut doubts: Doubts) -> Check {
+        let (mut gpus, mut judged) = (Vec::new(), Judged::new());
+        for machine in &self.machines {
+            for gpu in &machine.gpus {
+                gpus.push(self.judge_gpu(gpu, machine, builds, &mut judged, &mut doubts));
+            }
+            if machine.name.is_some() && machine.gpus.is_empty() && !machine.has_no_gpu {
+                let reason = match &machine.failure {
+                    Some(failure) if !could_not_tell(machine) => format!("It has a GPU, but {}.", failure.message),
+                    _ => "Its GPUs are unknown.".into(),
+                };
+                gpus.push(GpuCheck::unsettled(machine, reason));
+            }
+        }
+
+        let (mut required, mut failing_machines) = (Vec::new(), Vec::new());
+        for gpu in gpus.iter().filter(|gpu| gpu.required) {
+            required.push(gpu.verdict.runs);
+            if let Some(name) = &gpu.machine
+                && gpu.verdict.runs != Some(true)
+            {
+                failing_machines.push(name.clone());
+            }
+        }
+        failing_machines.dedup();
+        let runs = match required[..] {
+            [] if self.machines.iter().any(could_not_tell) => None,
+            [] => Some(false),
+            _ => all_run(required),
+        };
+        let failure = match self.machines.first() {
+            Some(machine) if gpus.is_empty() => machine.failure.clone(),
+            _ => None,
+        };
+        let (warnings, doubts) = doubts.finish();
+        Check { schema: SCHEMA, runs, gpus, failing_machines, failure, warnings, doubts }
+    }
+
+    fn judge_gpu<'j>(
+        &'j self,
+        gpu: &'j CheckedGpu,
+        machine: &'j CheckedMachine,
+        builds: &[NamedBuild],
+        judged: &mut Judged<'j>,
+        doubts: &mut Doubts,
+    ) -> GpuCheck {
+        let unsettled = GpuCheck::unsettled(machine, "Its architecture is unknown.".into());
+        let entry = GpuCheck { required: gpu.is_required, primary: gpu.is_primary, ..unsettled };
+        let Some(model) = &gpu.model else { return entry };
+
+        let judge =
+            Judge { gpu: model, neighbours: &gpu.neighbours, platform: &machine.platform, catalog: self.catalog };
+        let (mut verdict, parts) = match judged.iter().find(|(other, ..)| other.is_like(&judge)) {
+            Some((_, verdict, parts)) => (verdict.clone(), parts.clone()),
+            None => {
+                let (verdict, parts) = judge.all(builds);
+                judged.push((judge, verdict.clone(), parts.clone()));
+                (verdict, parts)
+            }
+        };
+        if let (Some(why), Some(true)) = (&gpu.why_unusable, verdict.runs) {
+            verdict = verdict.and(format!("But this GPU cannot be used now: {why}."));
+        } else if verdict.untested.is_some()
+            && gpu.is_required
+            && machine.platform.os.is_some()
+            && let Some(message) = rules_of(&model.vendor).unstated_version(model, &machine.platform)
+        {
+            doubts.add(DoubtCode::VersionUnknown, Subject::Vendor(model.vendor.clone()), message);
+        }
+        GpuCheck { arch: Some(model.arch.clone()), verdict, parts, ..entry }
+    }
+}
+
+impl GpuCheck {
+    fn unsettled(machine: &CheckedMachine, reason: String) -> Self {
+        let (verdict, machine) = (Verdict::unsure(reason), machine.name.clone());
+        Self { arch: None, verdict, required: true, primary: true, machine, parts: Vec::new() }
+    }
 }
 
 fn could_not_tell(machine: &CheckedMachine) -> bool {

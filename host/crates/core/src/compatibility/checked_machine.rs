@@ -2,32 +2,32 @@
 
 use std::collections::BTreeMap;
 
-use crate::build_variables;
+use crate::detection::Detection;
 use crate::model::platform::{GpuModel, Neighbours, Platform};
 use crate::model::report::{Failure, Gpu, Report, State};
 use crate::model::software::Software;
-use crate::model::step::Os;
 use crate::model::version::Version;
 use crate::variables::Variables;
 use crate::vendors::{rules_of, rules_read};
 
-/// One machine.
+#[derive(Default)]
 pub struct CheckedMachine {
     /// Its name among several.
-    pub(super) name: Option<String>,
-    pub(super) gpus: Vec<CheckedGpu>,
-    pub(super) platform: Platform,
-    pub(super) failure: Option<Failure>,
-    /// Not even one that is masked or out of reach.
+    pub name: Option<String>,
+    pub gpus: Vec<CheckedGpu>,
+    pub platform: Platform,
+    pub failure: Option<Failure>,
+    /// Whether there surely is none, not even one that is masked or out of reach.
     pub has_no_gpu: bool,
 }
 
-pub(super) struct CheckedGpu {
+#[derive(Default)]
+pub struct CheckedGpu {
     /// None where its architecture is unknown.
     pub model: Option<GpuModel>,
     pub neighbours: Neighbours,
     /// Why no program could use it now.
-    pub obstacle: Option<String>,
+    pub why_unusable: Option<String>,
     pub is_required: bool,
     pub is_primary: bool,
 }
@@ -35,69 +35,46 @@ pub(super) struct CheckedGpu {
 impl CheckedMachine {
     /// `all` also requires a build to run on an integrated GPU beside a card, and on one that is out of reach beside
     /// a usable one.
-    pub fn of_report(report: &Report, os: Os, variables: &Variables, all: bool) -> Self {
-        let mut required = build_variables::targets(report, all);
-        if let Some(primary) = report.primary_gpu().filter(|primary| primary.state == State::Usable && !all) {
-            required.retain(|gpu| gpu.state == State::Usable || gpu.vendor == primary.vendor);
-        }
-        let gpu = |gpu: &Gpu| CheckedGpu {
-            model: GpuModel::of(gpu),
-            neighbours: neighbours_of(gpu, report),
-            // The build may bring its own runtime, and is judged under whichever would load it.
-            obstacle: gpu.reason.clone().filter(|_| !gpu.standing.is_stopped_by_release),
-            is_required: required.iter().any(|other| std::ptr::eq(*other, gpu)),
-            is_primary: report.primary_gpu().is_some_and(|primary| std::ptr::eq(primary, gpu)),
-        };
+    pub fn detected(detection: &Detection, all: bool) -> Self {
+        let Detection { name, report, has_no_gpu, os, variables, .. } = detection;
+        let platform = Platform { os: *os, software: report.software.clone(), variables: variables.clone() };
+        let (name, failure) = (name.clone(), report.failure.clone());
+        let mut machine = Self { name, gpus: Vec::new(), platform, failure, has_no_gpu: *has_no_gpu };
         // Where the best GPU is masked or out of reach, another vendor's does not stand in for it.
-        let answering = if report.primary.is_some() { report.answering_gpus() } else { Vec::new() };
-        let platform =
-            Platform { os: Some(os), software: report.software.clone(), variables: variables.matching(rules_read) };
-        let mut failure = report.failure.clone();
-        if let Some(failure) = failure.as_mut().filter(|_| report.has_no_gpu()) {
-            failure.hints = vec!["to judge a GPU that is not here, pass `--gpu ARCH` or `--from RECORDING`".into()];
+        let Some(primary) = report.primary_gpu() else { return machine };
+        let targets = report.build_targets(all);
+        for position in report.answering() {
+            let gpu = &report.gpus[position];
+            let is_excused =
+                !all && primary.state == State::Usable && gpu.state != State::Usable && gpu.vendor != primary.vendor;
+            machine.gpus.push(CheckedGpu {
+                model: GpuModel::of(gpu),
+                neighbours: neighbours_of(gpu, report),
+                // The build may bring its own runtime, and is judged under whichever would load it.
+                why_unusable: if gpu.standing.is_stopped_by_release { None } else { gpu.reason.clone() },
+                is_required: targets.contains(&position) && !is_excused,
+                is_primary: report.primary == Some(position),
+            });
         }
-        Self {
-            name: None,
-            gpus: answering.into_iter().map(gpu).collect(),
-            platform,
-            failure,
-            has_no_gpu: report.has_no_gpu(),
-        }
+        machine
     }
 
-    /// The first of `models` is the primary GPU.
-    pub fn of_models(models: &[GpuModel], driver: Option<&Version>, variables: &Variables) -> Self {
-        let gpu = |(position, model): (usize, &GpuModel)| CheckedGpu {
-            model: Some(under(variables, model)),
-            // Stated GPUs usually stand for a machine each.
-            neighbours: Neighbours::default(),
-            obstacle: None,
-            is_required: true,
-            is_primary: position == 0,
-        };
-        let platform = Platform { os: None, software: Vec::new(), variables: variables.matching(rules_read) };
-        Self {
-            name: None,
-            gpus: models.iter().enumerate().map(gpu).collect(),
-            platform,
-            failure: None,
-            has_no_gpu: false,
+    /// The first of `models` is the primary GPU. They get no neighbours, since each usually stands for a machine.
+    pub fn stated(models: &[GpuModel], variables: &Variables) -> Self {
+        let mut machine = Self::default();
+        machine.platform.variables = variables.matching(rules_read);
+        for (position, model) in models.iter().enumerate() {
+            let model = Some(under(variables, model));
+            machine.gpus.push(CheckedGpu { model, is_required: true, is_primary: position == 0, ..Default::default() });
         }
-        .with_driver(driver)
+        machine
     }
 
-    /// With `driver`, if there is one, in place of every NVIDIA driver that was found.
-    pub fn with_driver(mut self, driver: Option<&Version>) -> Self {
-        if let Some(version) = driver {
-            self.platform.software.retain(|found| found.name != Software::NVIDIA_DRIVER);
-            let stated = Software::new(Software::NVIDIA_DRIVER, version.clone(), "the caller");
-            self.platform.software.push(Software { in_force: true, ..stated });
-        }
-        self
-    }
-
-    pub fn named(self, name: &str) -> Self {
-        Self { name: Some(name.into()), ..self }
+    /// Puts this NVIDIA driver in place of every one that was found.
+    pub fn set_driver(&mut self, version: &Version) {
+        self.platform.software.retain(|found| found.name != Software::NVIDIA_DRIVER);
+        let stated = Software::new(Software::NVIDIA_DRIVER, version.clone(), "the caller");
+        self.platform.software.push(Software { in_force: true, ..stated });
     }
 }
 

@@ -1,9 +1,9 @@
 //! Verdicts from a few words, for tests.
 
-use super::check::check;
-use super::checked_machine::CheckedMachine;
+use super::{Checker, NamedBuild};
 use crate::catalog::Catalog;
 use crate::model::build::Build;
+use crate::model::doubt::Doubts;
 use crate::model::verdict::Verdict;
 use crate::resolve::fixtures::variables;
 
@@ -19,8 +19,12 @@ pub fn verdict(words: &str) -> Verdict {
             None => driver = Some(word.parse().unwrap()),
         }
     }
-    let machine = CheckedMachine::of_models(&[gpu], driver.as_ref(), &variables(&set));
-    check(&[("", &build)], &[machine], &Catalog::built_in()).gpus.remove(0).verdict
+    let catalog = Catalog::built_in();
+    let mut checker = Checker::of_models(&[gpu], &variables(&set), Doubts::default(), &catalog);
+    if let Some(driver) = &driver {
+        checker.set_driver(driver);
+    }
+    checker.check(&[NamedBuild::new("", build)]).gpus.remove(0).verdict
 }
 
 /// Each case is the words for `verdict`, and `native`, `compatible`, `jit`, `no` or `?`.

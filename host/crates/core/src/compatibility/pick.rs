@@ -2,9 +2,12 @@
 
 use serde::Serialize;
 
-use super::check::{Check, GpuCheck};
+use super::build::NamedBuild;
+use super::check::{Check, Checker};
+use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
 use crate::model::report::SCHEMA;
 use crate::model::verdict::{How, all_run, list};
+use crate::text;
 
 /// The choice among builds.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -18,8 +21,10 @@ pub struct Pick {
     pub runs: Option<bool>,
     /// The candidates that were judged, in order. None is judged after one that could not be bettered.
     pub candidates: Vec<Judged>,
-    /// Reasons to doubt the choice.
+    /// Reasons to doubt the choice. Show them to the user.
     pub warnings: Vec<String>,
+    /// The same reasons in the same order, each with a code that a program can match.
+    pub doubts: Vec<Doubt>,
 }
 
 /// One candidate and its verdicts.
@@ -42,91 +47,131 @@ enum Fit {
     PrimaryGpuByJit,
 }
 
-/// `candidates` are in order of preference, and are not asked for more once the answer is known. With `only_code`,
-/// the caller asks about no driver or runtime.
+/// `candidates` are in order of preference, and are not asked for more once the answer is known. `default` is the
+/// pick where none surely runs.
 pub fn pick<Error>(
-    candidates: impl Iterator<Item = Result<(String, Check), Error>>,
-    only_code: bool,
+    checker: &Checker,
+    candidates: impl Iterator<Item = Result<NamedBuild, Error>>,
+    default: Option<&str>,
 ) -> Result<Pick, Error> {
-    let mut judged = Vec::new();
+    let (mut judged, mut doubts) = (Vec::new(), checker.doubts.clone());
+    let (mut best, mut unsettled): (Option<(Fit, usize)>, _) = (None, Vec::new());
     for candidate in candidates {
-        let (name, check) = candidate?;
-        let is_the_best = fit(&check) == Some(Fit::EveryGpu);
-        judged.push(Judged { name, check });
-        if is_the_best {
+        let candidate = candidate?;
+        candidate.doubt(&mut doubts);
+        let check = checker.judge(std::slice::from_ref(&candidate), Doubts::default());
+        match runs_on_primary(&check) {
+            Some(true) if best.is_none_or(|(best, _)| fit(&check) < best) => best = Some((fit(&check), judged.len())),
+            None => unsettled.push(candidate.name.clone()),
+            Some(_) => {}
+        }
+        judged.push(Judged { name: candidate.name, check });
+        if matches!(best, Some((Fit::EveryGpu, _))) {
             break;
         }
     }
-    let fits = judged.iter().enumerate().filter_map(|(position, candidate)| Some((fit(&candidate.check)?, position)));
-    let chosen = fits.min().map(|(_, position)| &judged[position]);
-    let might_run =
-        |candidate: &&Judged| fit(&candidate.check).is_none() && runs_on_primary(&candidate.check).is_none();
-    let unsettled: Vec<&str> = judged.iter().filter(might_run).map(|candidate| candidate.name.as_str()).collect();
 
-    let mut warnings = Vec::from_iter(chosen.and_then(shortfall));
-    if !only_code {
-        warnings.extend(chosen.and_then(untested));
+    let (pick, runs) = if let Some((_, position)) = best {
+        doubt_choice(&judged[position], checker.only_code, &unsettled, &mut doubts);
+        (Some(judged[position].name.clone()), Some(true))
+    } else {
+        let runs = if unsettled.is_empty() { Some(false) } else { None };
+        // A machine without a GPU is what a default is for. One with a GPU should hear why that is not used.
+        if let Some(default) = default
+            && !checker.machines.iter().all(|machine| machine.has_no_gpu)
+        {
+            let doubt = Doubt::new(DoubtCode::DefaultUsed, Subject::Build(default.into()), "");
+            // It keeps its line for each candidate, which `Doubt::new` would join.
+            doubts.push(Doubt { message: why_nothing_runs(&judged, runs), ..doubt });
+        }
+        (default.map(String::from), runs)
+    };
+    let (warnings, doubts) = doubts.finish();
+    Ok(Pick { schema: SCHEMA, pick, runs, candidates: judged, warnings, doubts })
+}
+
+/// Why none of the `candidates` was picked, with a line for each verdict. `runs` is that of their `Pick`.
+pub fn why_nothing_runs(candidates: &[Judged], runs: Option<bool>) -> String {
+    if let Some(failure) = candidates.first().and_then(|candidate| candidate.check.failure.as_ref()) {
+        return failure.to_string();
     }
-    if chosen.is_some() && !unsettled.is_empty() {
-        warnings.push(format!("passed over {}, which might run too", list(&unsettled)));
+    let heading = if runs.is_none() { "no build surely runs here" } else { "no build runs here" };
+    let mut lines = vec![heading.to_owned()];
+    for candidate in candidates {
+        for line in candidate.check.to_string().lines() {
+            lines.push(format!("  {}: {line}", text::clean(&candidate.name)));
+        }
     }
-    let runs = if chosen.is_some() { Some(true) } else { unsettled.is_empty().then_some(false) };
-    let pick = chosen.map(|candidate| candidate.name.clone());
-    Ok(Pick { schema: SCHEMA, pick, runs, candidates: judged, warnings })
+    lines.dedup();
+    lines.join("\n")
 }
 
 fn runs_on_primary(check: &Check) -> Option<bool> {
-    let primaries = check.gpus.iter().filter(|gpu| gpu.primary).map(|gpu| gpu.verdict.runs);
-    if check.gpus.is_empty() { check.runs } else { all_run(primaries) }
+    if check.gpus.is_empty() {
+        return check.runs;
+    }
+    all_run(check.gpus.iter().filter(|gpu| gpu.primary).map(|gpu| gpu.verdict.runs))
 }
 
-fn fit(check: &Check) -> Option<Fit> {
-    runs_on_primary(check).filter(|&runs| runs)?;
-    let needs_jit =
-        |counts: fn(&GpuCheck) -> bool| check.gpus.iter().any(|gpu| counts(gpu) && gpu.verdict.how == Some(How::Jit));
-    let runs_on_all = check.runs == Some(true);
-    Some(match (runs_on_all, needs_jit(|gpu| gpu.required), needs_jit(|gpu| gpu.primary)) {
+/// For a build that runs on the primary GPU.
+fn fit(check: &Check) -> Fit {
+    let (mut any_needs_jit, mut primary_needs_jit) = (false, false);
+    for gpu in check.gpus.iter().filter(|gpu| gpu.verdict.how == Some(How::Jit)) {
+        any_needs_jit |= gpu.required;
+        primary_needs_jit |= gpu.primary;
+    }
+    match (check.runs == Some(true), any_needs_jit, primary_needs_jit) {
         (true, false, _) => Fit::EveryGpu,
         (true, true, false) => Fit::PrimaryGpuAndOthersByJit,
         (false, _, false) => Fit::PrimaryGpu,
         (true, _, true) => Fit::EveryGpuByJit,
         (false, _, true) => Fit::PrimaryGpuByJit,
-    })
+    }
 }
 
-fn untested(Judged { name, check }: &Judged) -> Option<String> {
-    let sentence = check.gpus.iter().filter(|gpu| gpu.required).find_map(|gpu| gpu.verdict.untested.as_ref())?;
-    Some(format!("{name} has the code, but may not start. {sentence}"))
-}
-
-/// The GPUs that the chosen build leaves behind.
-fn shortfall(Judged { name, check }: &Judged) -> Option<String> {
-    let failing = check.gpus.iter().filter(|gpu| gpu.required && gpu.verdict.runs != Some(true));
-    let label = |gpu: &GpuCheck| {
-        let arch = gpu.arch.as_ref().map_or("an unnamed GPU".into(), ToString::to_string);
-        gpu.machine.as_ref().map_or(arch.clone(), |machine| format!("{arch} of {machine}"))
-    };
-    let mut labels: Vec<String> = failing.map(label).collect();
-    labels.dedup();
-    (!labels.is_empty()).then(|| format!("{name} runs on the primary GPU, but not surely on {}", list(labels)))
+/// `unsettled` are the candidates that might run too.
+fn doubt_choice(Judged { name, check }: &Judged, only_code: bool, unsettled: &[String], doubts: &mut Doubts) {
+    let (mut left_behind, mut untested) = (Vec::new(), None);
+    for gpu in check.gpus.iter().filter(|gpu| gpu.required) {
+        untested = untested.or(gpu.verdict.untested.as_ref());
+        if gpu.verdict.runs != Some(true) {
+            let arch = gpu.arch.as_ref().map_or("an unnamed GPU", |arch| arch.as_str());
+            left_behind.push(match &gpu.machine {
+                Some(machine) => format!("{arch} of {machine}"),
+                None => arch.into(),
+            });
+        }
+    }
+    left_behind.dedup();
+    if !left_behind.is_empty() {
+        let message = format!("{name} runs on the primary GPU, but not surely on {}", list(left_behind));
+        doubts.add(DoubtCode::NotEveryGpu, Subject::Build(name.clone()), message);
+    }
+    if let Some(sentence) = untested
+        && !only_code
+    {
+        let message = format!("{name} has the code, but may not start. {sentence}");
+        doubts.add(DoubtCode::MayNotStart, Subject::Build(name.clone()), message);
+    }
+    if !unsettled.is_empty() {
+        let message = format!("passed over {}, which might run too", list(unsettled));
+        doubts.add_reason(DoubtCode::PassedOver, Subject::Build(unsettled.join(", ")), &message);
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::compatibility::{CheckedMachine, check};
     use crate::model::build::Build;
     use crate::variables::Variables;
 
     fn among(gpus: &[&str], lists: &[&str]) -> Pick {
         let models: Vec<_> = gpus.iter().map(|gpu| gpu.parse().unwrap()).collect();
-        let machines = [CheckedMachine::of_models(&models, None, &Variables::default())];
-        let judge = |list: &&str| {
-            Build::from_list(list)
-                .map(|build| ((*list).to_owned(), check(&[("", &build)], &machines, &Catalog::built_in())))
-        };
-        pick(lists.iter().map(judge), true).unwrap()
+        let catalog = Catalog::built_in();
+        let checker = Checker::of_models(&models, &Variables::default(), Doubts::default(), &catalog);
+        let named = |list: &&str| Build::from_list(list).map(|build| NamedBuild::new(list, build));
+        pick(&checker, lists.iter().map(named), None).unwrap()
     }
 
     #[test]

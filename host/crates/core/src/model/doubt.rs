@@ -1,25 +1,61 @@
-//! A reason not to rely on the answer. `docs/troubleshooting.md` lists the codes.
+//! The one type for a warning. `docs/troubleshooting.md` lists the codes.
 
 use std::fmt;
+use std::path::Path;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
+use crate::model::names::Vendor;
 use crate::text;
 
 /// A reason not to rely on the answer. It displays as the command line warns of it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+///
+/// Two are equal if they have the same code, subject and machines, however they are worded.
+#[derive(Debug, Clone, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Doubt {
     /// What kind it is. A code keeps its meaning in later releases; the wording may change.
     pub code: DoubtCode,
-    /// One sentence.
+    /// What it is about.
+    pub subject: Subject,
+    /// What is wrong.
     pub message: String,
     /// What the user can do about it.
     pub cure: String,
+    /// In a fleet, the machines that it concerns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub machines: Vec<String>,
+}
+
+/// What a doubt is about.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(tag = "kind", content = "name", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Subject {
+    /// The machine as a whole.
+    Machine,
+    /// A step of the policy.
+    Step(String),
+    /// One GPU, or all that have this architecture or id.
+    Gpu(String),
+    /// All GPUs of a vendor.
+    Vendor(Vendor),
+    /// A visibility variable as one vendor's runtime reads it, written `VENDOR/VARIABLE`.
+    Mask(String),
+    /// Any other variable.
+    Variable(String),
+    /// A name that a recording has.
+    Name(String),
+    /// A build that is checked or picked.
+    Build(String),
+    /// A file or a folder, such as a drop-in or a plugin.
+    File(String),
+    /// The release that this drop-in needs, or that this plugin was made from.
+    VersionOf(String),
 }
 
 /// The kinds of doubt. Each displays as in the JSON: `step-failed`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum DoubtCode {
@@ -49,30 +85,128 @@ pub enum DoubtCode {
     OverrideAcrossGenerations,
     /// An override for one GPU is set, and was not applied.
     OverrideNotApplied,
-    /// A driver or a toolkit may be installed whose version was not read. Only `versions` gives this.
+    /// A driver or a toolkit may be installed whose version was not read.
     VersionUnknown,
     /// Something may keep programs from starting on a GPU that is called usable.
     MayNotStart,
     /// The runtime's releases differ in what they call the GPU, and which one is installed is not known.
     NamedByRelease,
+    /// A list of architectures lacks some GPU's.
+    LeftOut,
+    /// Something that the caller named had no part in the answer, such as a machine without a GPU.
+    PassedOver,
+    /// The verdict is for the GPU that the fallback variable names, which no source saw.
+    FallbackUsed,
+    /// The caller's default stands in: no build surely runs, or a machine of a fleet could not tell.
+    DefaultUsed,
+    /// The picked build runs on the primary GPU, but not surely on all.
+    NotEveryGpu,
+    /// A file that is judged shows no GPU code.
+    NoGpuCode,
+    /// A recording keeps a name that it should hide.
+    NotRedacted,
+    /// The fuzzer lacks its guidance or its starting inputs, so it may find less.
+    WeakFuzzing,
+    /// A kind of a probe's own.
+    #[serde(untagged)]
+    Probe(ProbeCode),
 }
 
+/// A probe's own word for a kind of doubt. It displays as `probe:WORD`.
+// The bytes are stored in place, padded with zeros, so that a `DoubtCode` can be copied.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ProbeCode([u8; 32]);
+
+/// The doubts about one answer, in the order in which they were raised, with no two equal.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Doubts(Vec<Doubt>);
+
 impl Doubt {
-    #[doc(hidden)]
-    pub fn new(code: DoubtCode, message: impl AsRef<str>) -> Self {
-        Self { code, message: text::clean(message.as_ref()), cure: code.usual_cure().into() }
+    pub(crate) fn new(code: DoubtCode, subject: Subject, message: impl AsRef<str>) -> Self {
+        let message = text::clean(message.as_ref());
+        Self { code, subject, message, cure: code.usual_cure().into(), machines: Vec::new() }
     }
 
-    /// With `cure`, if there is one, in place of the code's usual one.
-    pub(crate) fn cured_by(self, cure: Option<impl AsRef<str>>) -> Self {
-        Self { cure: cure.map_or(self.cure, |cure| text::clean(cure.as_ref())), ..self }
+    /// Puts `cure`, if there is one, in place of the code's usual one.
+    pub(crate) fn cured_by(mut self, cure: Option<impl AsRef<str>>) -> Self {
+        if let Some(cure) = cure {
+            self.cure = text::clean(cure.as_ref());
+        }
+        self
+    }
+
+    fn has_own_cure(&self) -> bool {
+        self.cure != self.code.usual_cure()
+    }
+}
+
+impl Subject {
+    /// The file or folder at `path`.
+    pub fn file(path: &Path) -> Self {
+        Self::File(text::clean(&path.to_string_lossy()))
+    }
+}
+
+impl PartialEq for Doubt {
+    fn eq(&self, other: &Self) -> bool {
+        self.code == other.code && self.subject == other.subject && self.machines == other.machines
+    }
+}
+
+impl Doubts {
+    pub fn add(&mut self, code: DoubtCode, subject: Subject, message: impl AsRef<str>) {
+        self.push(Doubt::new(code, subject, message));
+    }
+
+    /// Like `add`, where one subject can give several reasons. An equal doubt gains this one.
+    pub fn add_reason(&mut self, code: DoubtCode, subject: Subject, message: &str) {
+        self.push_or_add_reason(Doubt::new(code, subject, message), message);
+    }
+
+    /// Does nothing if an equal doubt is already there, as when several like GPUs raise it.
+    pub(crate) fn push(&mut self, doubt: Doubt) {
+        if !self.0.contains(&doubt) {
+            self.0.push(doubt);
+        }
+    }
+
+    /// Like `push`, for a doubt that can have several reasons. An equal one gains `reason`, and the new cure.
+    pub(crate) fn push_or_add_reason(&mut self, doubt: Doubt, reason: &str) {
+        let Some(known) = self.0.iter_mut().find(|known| **known == doubt) else {
+            return self.0.push(doubt);
+        };
+        known.message += &format!("; {}", text::clean(reason));
+        if !known.has_own_cure() {
+            known.cure = doubt.cure;
+        } else if doubt.has_own_cure() && doubt.cure != known.cure {
+            known.cure += &format!("; {}", doubt.cure);
+        }
+    }
+
+    pub fn extend(&mut self, doubts: &[Doubt]) {
+        for doubt in doubts {
+            self.push(doubt.clone());
+        }
+    }
+
+    /// The `warnings` and the `doubts` of an answer. This is the only place that makes the former.
+    pub fn finish(self) -> (Vec<String>, Vec<Doubt>) {
+        (self.0.iter().map(Doubt::to_string).collect(), self.0)
+    }
+}
+
+impl std::ops::Deref for Doubts {
+    type Target = [Doubt];
+
+    fn deref(&self) -> &[Doubt] {
+        &self.0
     }
 }
 
 impl DoubtCode {
     fn usual_cure(self) -> &'static str {
         match self {
-            Self::StepFailed | Self::PartialList | Self::VersionUnknown => {
+            Self::StepFailed | Self::PartialList | Self::VersionUnknown | Self::Probe(_) => {
                 "see what the step read or ran in `whichgpu explain`"
             }
             Self::BadSetup => "mend or remove it; `whichgpu policy check` lists the faults of drop-ins",
@@ -83,20 +217,93 @@ impl DoubtCode {
             Self::OrderGuessed | Self::NotDeviceZero => "hide the other GPUs with the vendor's visibility variable",
             Self::MaskNotApplied | Self::OverrideNotApplied => "check by hand which GPUs the variable concerns",
             Self::OverrideRejected | Self::OverrideAcrossGenerations => "correct or unset the variable",
+            Self::LeftOut => "add its architecture to the list by hand, if programs are to run on it",
+            Self::PassedOver => "check that the answer does not need it",
+            Self::FallbackUsed => "ask again on a machine that has the GPU",
+            Self::DefaultUsed => "check that the default suits these GPUs",
+            Self::NotEveryGpu => "offer a build that has code for these GPUs too",
+            Self::NoGpuCode => "check the files from which the program loads its kernels",
+            Self::WeakFuzzing => "check with `whichgpu probe test` that the probe reads its cases",
+            Self::NotRedacted => "read the recording before you share it",
         }
     }
 }
 
+impl ProbeCode {
+    /// The sandbox has checked that `word` is short ASCII.
+    pub(crate) fn new(word: &str) -> Self {
+        let mut bytes = [0; 32];
+        for (slot, byte) in bytes.iter_mut().zip(word.bytes()) {
+            *slot = byte;
+        }
+        Self(bytes)
+    }
+
+    /// The word, without `probe:`.
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.0).unwrap_or_default().trim_end_matches('\0')
+    }
+}
+
 impl fmt::Display for Doubt {
-    /// The usual cure is left out, since it would say the same in many warnings.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.machines.is_empty() {
+            write!(formatter, "{}: ", text::some_of(&self.machines))?;
+        }
         formatter.write_str(&self.message)?;
-        if self.cure == self.code.usual_cure() { Ok(()) } else { write!(formatter, "; {}", self.cure) }
+        // The usual cure is left out, since it would say the same in many warnings.
+        if self.has_own_cure() {
+            write!(formatter, "; {}", self.cure)?;
+        }
+        Ok(())
     }
 }
 
 impl fmt::Display for DoubtCode {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
+    }
+}
+
+impl fmt::Debug for ProbeCode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(formatter)
+    }
+}
+
+impl Serialize for ProbeCode {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&format!("probe:{}", self.as_str()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn about(step: &str, message: &str) -> Doubt {
+        Doubt::new(DoubtCode::PartialList, Subject::Step(step.into()), message)
+    }
+
+    #[test]
+    fn the_code_and_the_subject_tell_doubts_apart_and_the_text_does_not() {
+        let mut doubts = Doubts::default();
+        doubts.extend(&[about("one", "cut"), about("one", "reworded"), about("two", "cut")]);
+        doubts.add(DoubtCode::StepFailed, Subject::Step("one".into()), "cut");
+        assert_eq!(doubts.finish().0, ["cut"; 3]);
+    }
+
+    #[test]
+    fn a_further_reason_keeps_the_earlier_one_and_both_cures() {
+        let mut doubts = Doubts::default();
+        for (reason, cure) in [("a", None), ("b", Some("mend b")), ("c", Some("mend c"))] {
+            doubts.push_or_add_reason(about("one", &format!("one: {reason}")).cured_by(cure), reason);
+        }
+        assert_eq!(doubts.finish().0, ["one: a; b; c; mend b; mend c"]);
+    }
+
+    #[test]
+    fn a_probes_own_code_has_a_prefix() {
+        assert_eq!(DoubtCode::Probe(ProbeCode::new("ecc-errors")).to_string(), "probe:ecc-errors");
     }
 }

@@ -7,10 +7,10 @@ use crate::model::names::{Arch, Vendor};
 use crate::model::report::{Gpu, State};
 use crate::model::slice::Slice;
 use crate::model::standing::{Naming, Standing};
-use crate::model::step::{Role, Step};
 
 #[derive(Clone)]
 pub struct MergedGpu {
+    /// What its sources said, with the gaps of one filled from the others.
     pub probed: ProbedGpu,
     pub chip: Option<Arch>,
     pub source: String,
@@ -50,14 +50,15 @@ pub enum Order {
 }
 
 impl MergedGpu {
-    pub fn new(probed: &ProbedGpu, step: &Step) -> Self {
+    /// `source` is the name of the step that saw it.
+    pub fn new(probed: &ProbedGpu, source: &str) -> Self {
         Self {
-            chip: probed.arch.as_ref().filter(|_| !step.keep_override).map(Arch::chip),
+            chip: probed.arch.as_ref().map(Arch::chip),
             probed: probed.clone(),
-            source: step.name.clone(),
+            source: source.into(),
             inferred: false,
-            saw_override: step.keep_override,
-            only_in_inventory: step.role == Role::Inventory,
+            saw_override: false,
+            only_in_inventory: false,
             is_left_out: false,
             not_working: None,
             speed: None,
@@ -79,7 +80,7 @@ impl MergedGpu {
         self.probed.unreachable.as_ref().or(self.not_working.as_ref())
     }
 
-    /// Regardless of a `fault`.
+    /// The state by which the answer is chosen, which `not_working` does not change.
     pub fn state(&self) -> State {
         match (&self.masked_by, &self.probed.unreachable) {
             (Some(_), _) => State::Masked,
@@ -98,7 +99,7 @@ impl MergedGpu {
         !self.probed.is_passed_through() && !self.is_unlisted_display()
     }
 
-    /// Records why no program would start on it, although its driver still counts it. An earlier fault stays.
+    /// Records why no program would start on it, although its driver still counts it. An earlier cause stays.
     pub fn fails_to_start(&mut self, why: Option<Cause>) {
         if self.not_working.is_none() && why.is_some() {
             (self.not_working, self.standing.keeps_its_number) = (why, true);
@@ -145,12 +146,18 @@ impl MergedGpu {
             (None, None) => "GPU".into(),
         };
         let named = if what.starts_with(vendor.as_str()) { what } else { format!("{vendor} {what}") };
-        format!("{named}{}", pci.map(|address| format!(" at {address}")).unwrap_or_default())
+        match pci {
+            Some(address) => format!("{named} at {address}"),
+            None => named,
+        }
     }
 
     pub fn into_report(self, family: Option<String>, generic: Option<Arch>) -> Gpu {
-        let obstacle = self.why_unusable().map(|cause| cause.message.clone());
-        let state = if self.state() == State::Usable && obstacle.is_some() { State::Unreachable } else { self.state() };
+        let (state, reason, index) = match (&self.masked_by, self.why_unusable()) {
+            (Some(mask), _) => (State::Masked, Some(format!("{mask} hides it")), None),
+            (None, Some(cause)) => (State::Unreachable, Some(cause.message.clone()), None),
+            (None, None) => (State::Usable, None, self.index),
+        };
         let place = if self.order == Order::Known { self.index.or(self.place_if_reachable) } else { None };
         let probed = self.probed;
         let mut profiles = probed.mig_profiles().into_iter();
@@ -168,9 +175,9 @@ impl MergedGpu {
             pci: probed.pci,
             kind: probed.kind,
             state,
-            reason: self.masked_by.map(|mask| format!("{mask} hides it")).or(obstacle),
+            reason,
             answers: self.answers,
-            index: self.index.filter(|_| state == State::Usable),
+            index,
             source: self.source,
             inferred: self.inferred,
             device_id: probed.device_id,

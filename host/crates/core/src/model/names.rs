@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 
 macro_rules! checked_name {
     ($(#[$doc:meta])* $name:ident, $what:literal) => {
@@ -96,5 +96,5 @@ pub fn check(text: &str, what: &str) -> Result<(), Error> {
         return Ok(());
     }
     let shown: String = text.chars().take(80).collect();
-    Err(Error::new(format!("{shown:?} is not {what}: it must match [a-z][a-z0-9_.-]{{0,63}}")))
+    Err(Error::of_kind(ErrorKind::Usage, format!("{shown:?} is not {what}: it must match [a-z][a-z0-9_.-]{{0,63}}")))
 }

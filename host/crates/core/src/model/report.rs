@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, Doubts};
 use crate::model::names::{Arch, Vendor};
 use crate::model::pci::{DeviceId, PciAddress};
 use crate::model::slice::Slice;
@@ -39,11 +39,20 @@ pub struct Report {
 }
 
 impl Report {
+    /// A report without GPUs.
+    pub(crate) fn new(failure: Option<Failure>, doubts: Doubts) -> Self {
+        let (warnings, doubts) = doubts.finish();
+        let (notes, gpus, software) = Default::default();
+        Self { schema: SCHEMA, primary: None, warnings, doubts, notes, failure, gpus, software }
+    }
+
     /// Whether there surely is none, not even a masked one.
-    #[doc(hidden)]
-    pub fn has_no_gpu(&self) -> bool {
-        self.gpus.iter().all(Gpu::is_absent)
-            && self.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::NoGpu)
+    pub(crate) fn has_no_gpu(&self) -> bool {
+        self.gpus.iter().all(Gpu::is_absent) && self.failure_kind() == Some(FailureKind::NoGpu)
+    }
+
+    pub(crate) fn failure_kind(&self) -> Option<FailureKind> {
+        Some(self.failure.as_ref()?.kind)
     }
 
     /// The GPU to build for.
@@ -61,27 +70,36 @@ impl Report {
         software::in_force(&self.software, name)
     }
 
-    /// Also sets the warnings, which must stay their text.
-    #[doc(hidden)]
-    pub fn set_doubts(&mut self, doubts: Vec<Doubt>) {
-        self.warnings = doubts.iter().map(Doubt::to_string).collect();
-        self.doubts = doubts;
-    }
-
-    /// Whether `doubt` means that other GPUs than these may be masked.
-    #[doc(hidden)]
-    pub fn is_about_what_masks_hide(&self, doubt: &Doubt) -> bool {
-        let any_is_masked = self.gpus.iter().any(|gpu| gpu.state == State::Masked);
-        doubt.code == DoubtCode::MaskNotApplied || (doubt.code == DoubtCode::OrderGuessed && any_is_masked)
-    }
-
     /// The GPUs that answer, vendor by vendor, in the order in which a program would count them.
     pub fn answering_gpus(&self) -> Vec<&Gpu> {
-        let mut gpus: Vec<&Gpu> = self.gpus.iter().filter(|gpu| gpu.answers).collect();
-        for of_one_vendor in gpus.chunk_by_mut(|one, other| one.vendor == other.vendor) {
-            of_one_vendor.sort_by_key(|gpu| gpu.index);
+        self.gpus_at(&self.answering())
+    }
+
+    /// The positions of [`Report::answering_gpus`].
+    pub(crate) fn answering(&self) -> Vec<usize> {
+        let mut positions: Vec<usize> = (0..self.gpus.len()).filter(|&position| self.gpus[position].answers).collect();
+        for of_one_vendor in positions.chunk_by_mut(|&one, &other| self.gpus[one].vendor == self.gpus[other].vendor) {
+            of_one_vendor.sort_by_key(|&position| self.gpus[position].index);
         }
-        gpus
+        positions
+    }
+
+    /// The positions of the GPUs to build for. Code for an integrated GPU beside a card costs time, and often fails
+    /// to compile.
+    pub(crate) fn build_targets(&self, with_integrated: bool) -> Vec<usize> {
+        let mut positions = self.answering();
+        if !with_integrated && !self.primary_gpu().is_some_and(Gpu::is_integrated) {
+            positions.retain(|&position| !self.gpus[position].is_integrated());
+        }
+        positions
+    }
+
+    pub(crate) fn gpus_at(&self, positions: &[usize]) -> Vec<&Gpu> {
+        positions.iter().map(|&position| &self.gpus[position]).collect()
+    }
+
+    pub(crate) fn has_masked_gpu(&self) -> bool {
+        self.gpus.iter().any(|gpu| gpu.state == State::Masked)
     }
 }
 
@@ -147,19 +165,23 @@ impl Gpu {
         self.standing.is_stand_in && self.state == State::Unreachable
     }
 
+    pub(crate) fn is_integrated(&self) -> bool {
+        self.kind == Some(Kind::Integrated)
+    }
+
     /// Whether their runtime counts `other` before this GPU, or may do so.
     pub(crate) fn may_come_after(&self, other: &Self) -> bool {
         match (self.standing.place, other.standing.place) {
-            _ if self.vendor != other.vendor || std::ptr::eq(self, other) => false,
+            _ if self.vendor != other.vendor => false,
             (Some(own), Some(others)) => others < own,
             _ => true,
         }
     }
 
     /// Its chip, if an override makes it take another's code.
-    #[doc(hidden)]
     pub fn overridden_chip(&self) -> Option<&Arch> {
-        self.chip.as_ref().filter(|chip| self.arch.as_ref().is_some_and(|arch| arch.chip() != **chip))
+        let (arch, chip) = (self.arch.as_ref()?, self.chip.as_ref()?);
+        if arch.chip() == *chip { None } else { Some(chip) }
     }
 }
 
@@ -175,7 +197,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    #[doc(hidden)]
+    /// Reads `discrete` or `integrated`.
     pub fn parse(text: &str) -> Option<Self> {
         [Self::Discrete, Self::Integrated].into_iter().find(|kind| kind.to_string() == text)
     }
@@ -232,8 +254,7 @@ impl fmt::Display for State {
 }
 
 impl Failure {
-    #[doc(hidden)]
-    pub fn new(kind: FailureKind, message: String) -> Self {
+    pub(crate) fn new(kind: FailureKind, message: String) -> Self {
         Self { kind, message, tried: Vec::new(), hints: Vec::new() }
     }
 }
@@ -242,13 +263,17 @@ impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)?;
         let (best, others) = self.hints.split_at(self.hints.len().min(1));
-        best.iter().try_for_each(|hint| write!(formatter, "\nhint: {hint}"))?;
+        for hint in best {
+            write!(formatter, "\nhint: {hint}")?;
+        }
         // Where there surely is no GPU, the tools that are missing do not matter.
         if self.kind != FailureKind::NoGpu && !self.tried.is_empty() {
-            formatter.write_str("\nwhat was tried:")?;
-            self.tried.iter().try_for_each(|line| write!(formatter, "\n  {line}"))?;
+            write!(formatter, "\nwhat was tried:\n  {}", self.tried.join("\n  "))?;
         }
-        others.iter().try_for_each(|hint| write!(formatter, "\nhint: {hint}"))
+        for hint in others {
+            write!(formatter, "\nhint: {hint}")?;
+        }
+        Ok(())
     }
 }
 

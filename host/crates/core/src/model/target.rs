@@ -206,7 +206,7 @@ impl fmt::Display for Target {
     }
 }
 
-pub(crate) fn spell_modes(modes: &BTreeMap<String, bool>) -> String {
+pub fn spell_modes(modes: &BTreeMap<String, bool>) -> String {
     modes.iter().map(|(name, &is_on)| format!(":{name}{}", if is_on { '+' } else { '-' })).collect()
 }
 

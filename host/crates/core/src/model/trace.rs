@@ -7,6 +7,7 @@ use crate::model::coverage::{Coverage, Extent, Scope};
 use crate::model::findings::{Findings, ProbedGpu};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
+use crate::model::skip_reason::SkipReason;
 use crate::model::step::{Role, Step};
 
 pub struct Attempt<'a> {
@@ -19,8 +20,7 @@ pub struct Attempt<'a> {
 
 #[derive(Debug)]
 pub enum Outcome {
-    /// The step did not apply, for this reason.
-    Skipped(String),
+    Skipped(SkipReason),
     /// Its input is not there, so no probe was loaded.
     Absent(String),
     Failed(Cause),
@@ -63,20 +63,44 @@ impl<'a> Attempt<'a> {
         Coverage { scope, extent }
     }
 
-    /// The GPUs of `vendor` that the step found.
+    /// The GPUs that the step found.
+    pub fn gpus(&self) -> &[ProbedGpu] {
+        self.findings().map_or(&[], |findings| &findings.gpus)
+    }
+
     pub fn gpus_of(&self, vendor: &Vendor) -> impl Iterator<Item = &ProbedGpu> {
-        self.findings().into_iter().flat_map(|findings| &findings.gpus).filter(move |gpu| gpu.vendor == *vendor)
+        self.gpus().iter().filter(move |gpu| gpu.vendor == *vendor)
     }
 
     pub fn found_a_gpu(&self) -> bool {
-        self.findings().is_some_and(|findings| !findings.gpus.is_empty())
+        !self.gpus().is_empty()
     }
 
-    /// What the step found; with `only`, that vendor's GPUs alone.
+    /// Why the step failed, or else why its findings are partial.
+    pub fn problems(&self) -> &[String] {
+        match &self.outcome {
+            Outcome::Failed(cause) => std::slice::from_ref(&cause.message),
+            Outcome::Found(findings) => &findings.warnings,
+            Outcome::Skipped(_) | Outcome::Absent(_) => &[],
+        }
+    }
+
+    /// What the step found on a machine; with `only`, that vendor's GPUs alone.
     pub(crate) fn merged_gpus(&self, only: Option<&Vendor>) -> Vec<MergedGpu> {
-        let gpus = self.findings().into_iter().flat_map(|findings| &findings.gpus);
-        let wanted = gpus.filter(|gpu| only.is_none_or(|vendor| gpu.vendor == *vendor));
-        wanted.map(|gpu| MergedGpu::new(gpu, self.step)).collect()
+        let mut gpus = Vec::new();
+        for probed in self.gpus() {
+            if only.is_some_and(|vendor| probed.vendor != *vendor) {
+                continue;
+            }
+            let mut gpu = MergedGpu::new(probed, &self.step.name);
+            gpu.only_in_inventory = self.step.role == Role::Inventory;
+            if self.step.keep_override {
+                // The architecture that it states is the override's, and says nothing of the chip.
+                (gpu.saw_override, gpu.chip) = (true, None);
+            }
+            gpus.push(gpu);
+        }
+        gpus
     }
 
     /// Whether this is a `detect` step that is meant for the vendor or that saw one of its GPUs.

@@ -5,32 +5,36 @@ use std::collections::BTreeSet;
 use super::rank::{Class, class};
 use crate::catalog::Catalog;
 use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
 use crate::model::report::State;
 
 /// Usable GPUs answer. So do a vendor's GPUs of which none is reachable, as in an image build.
 /// A chip that its runtime refuses, or a display of an unlisted maker, answers only for want of any other. A
 /// smaller vendor's card that nothing names does not answer beside a usable card that has a name.
-pub fn answer(mut gpus: Vec<MergedGpu>, catalog: &Catalog, usable_only: bool) -> Vec<MergedGpu> {
-    let within_reach = gpus.iter().filter(|gpu| gpu.state() != State::Unreachable);
-    let reached_vendors: BTreeSet<Vendor> = within_reach.map(|gpu| gpu.probed.vendor.clone()).collect();
-    let accepted = gpus.iter().filter(|gpu| !gpu.standing.is_refused && !gpu.probed.is_passed_through());
-    let accepted_vendors: BTreeSet<Vendor> = accepted.map(|gpu| gpu.probed.vendor.clone()).collect();
+pub fn answer(gpus: &mut [MergedGpu], catalog: &Catalog, usable_only: bool) {
+    let (mut reached_vendors, mut accepted_vendors, mut named_vendors) =
+        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for gpu in gpus.iter() {
+        if gpu.state() != State::Unreachable {
+            reached_vendors.insert(gpu.probed.vendor.clone());
+        }
+        if !gpu.standing.is_refused && !gpu.probed.is_passed_through() {
+            accepted_vendors.insert(gpu.probed.vendor.clone());
+        }
+        if gpu.state() == State::Usable && gpu.probed.arch.is_some() && class(gpu) == Class::Card {
+            named_vendors.insert(gpu.probed.vendor.clone());
+        }
+    }
     let any_is_for_compute = gpus.iter().any(MergedGpu::is_for_compute);
-    let is_named_card = |gpu: &MergedGpu| gpu.probed.arch.is_some() && class(gpu) == Class::Card;
-    let usable_cards = gpus.iter().filter(|gpu| is_named_card(gpu) && gpu.state() == State::Usable);
-    let named_vendors: BTreeSet<Vendor> = usable_cards.map(|gpu| gpu.probed.vendor.clone()).collect();
-    for gpu in &mut gpus {
+    for gpu in gpus {
         let vendor = &gpu.probed.vendor;
         let is_only_listed =
             gpu.probed.arch.is_none() && !named_vendors.contains(vendor) && catalog.vendors().is_provisional(vendor);
         let yields_to_others = (gpu.standing.is_refused && accepted_vendors.contains(vendor))
             || (!gpu.is_for_compute() && any_is_for_compute)
             || (is_only_listed && !named_vendors.is_empty());
-        let stands_in = !usable_only && !reached_vendors.contains(vendor) && !gpu.probed.is_passed_through();
-        gpu.answers = !yields_to_others && (gpu.state() == State::Usable || stands_in);
+        let answers_out_of_reach = !usable_only && !reached_vendors.contains(vendor) && !gpu.probed.is_passed_through();
+        gpu.answers = !yields_to_others && (gpu.state() == State::Usable || answers_out_of_reach);
     }
-    gpus
 }
 
 #[cfg(test)]
@@ -38,8 +42,9 @@ mod tests {
     use super::*;
     use crate::resolve::fixtures::merged_gpus;
 
-    fn answering(gpus: Vec<MergedGpu>, usable_only: bool) -> Vec<bool> {
-        answer(gpus, &Catalog::built_in(), usable_only).iter().map(|gpu| gpu.answers).collect()
+    fn answering(mut gpus: Vec<MergedGpu>, usable_only: bool) -> Vec<bool> {
+        answer(&mut gpus, &Catalog::built_in(), usable_only);
+        gpus.iter().map(|gpu| gpu.answers).collect()
     }
 
     #[test]

@@ -7,42 +7,56 @@ use crate::model::trace::Attempt;
 
 /// Whether the machine surely has no GPU, given that no step found one. With `only`, none of that vendor.
 pub fn proves_no_gpu(trace: &[Attempt], only: Option<&Vendor>) -> bool {
-    let asked: Vec<&Attempt> = trace
-        .iter()
-        .filter(|attempt| !matches!(attempt.step.role, Role::Fallback | Role::Refine))
-        .filter(|attempt| attempt.coverage().extent != Extent::NotAsked)
-        .collect();
-    let might_hide_one = |attempt: &&Attempt| {
+    let mut asked: Vec<&Attempt> = Vec::new();
+    for attempt in trace {
+        if matches!(attempt.step.role, Role::Fallback | Role::Refine) || attempt.coverage().extent == Extent::NotAsked {
+            continue;
+        }
         // What an inventory cannot judge is of no vendor that it knows.
         let is_another_vendors = only.is_some() && attempt.step.vendors.is_empty();
-        attempt.findings().is_some_and(|findings| findings.unjudged().is_some()) && !is_another_vendors
-    };
-    if asked.is_empty() || asked.iter().any(might_hide_one) || has_open_gap(trace) {
+        if !is_another_vendors && attempt.findings().is_some_and(|findings| findings.unjudged().is_some()) {
+            return false;
+        }
+        asked.push(attempt);
+    }
+    if asked.is_empty() || has_open_gap(trace) {
         return false;
     }
     // An inventory outweighs tools that complain. Without one, nothing that the policy asks may go unanswered.
-    let is_answered = |attempt: &&Attempt| {
-        let vendors = only.map_or(attempt.step.vendors.as_slice(), std::slice::from_ref);
-        let has_empty_list =
-            |vendor| asked.iter().any(|other| other.step.role == Role::Detect && other.coverage().speaks_for(vendor));
-        attempt.coverage().extent == Extent::Whole || (!vendors.is_empty() && vendors.iter().all(has_empty_list))
-    };
-    has_whole_inventory(trace) || asked.iter().all(is_answered)
+    has_whole_inventory(trace) || asked.iter().all(|attempt| is_answered(attempt, &asked, only))
+}
+
+/// Whether `attempt` gave a whole list, or one of the other `asked` steps did for each of its vendors.
+fn is_answered(attempt: &Attempt, asked: &[&Attempt], only: Option<&Vendor>) -> bool {
+    if attempt.coverage().extent == Extent::Whole {
+        return true;
+    }
+    let vendors = only.map_or(attempt.step.vendors.as_slice(), std::slice::from_ref);
+    for vendor in vendors {
+        if !asked.iter().any(|other| other.step.role == Role::Detect && other.coverage().speaks_for(vendor)) {
+            return false;
+        }
+    }
+    !vendors.is_empty()
 }
 
 /// Whether the inventories would have shown a GPU of `vendor`, and show none.
 pub fn rules_out(trace: &[Attempt], vendor: &Vendor) -> bool {
-    let inventories = || trace.iter().filter(|attempt| attempt.step.role == Role::Inventory);
-    let could_have_seen_it = |attempt: &Attempt| {
+    let (mut shows_a_gpu, mut could_have_seen_it) = (false, false);
+    for (position, attempt) in trace.iter().enumerate() {
+        if attempt.step.role != Role::Inventory {
+            continue;
+        }
+        if attempt.gpus_of(vendor).next().is_some() || (attempt.step.covers(vendor) && is_open_gap(position, trace)) {
+            return false;
+        }
         let sought =
             vendor.is_known_to_every_probe() || attempt.findings().is_some_and(|findings| findings.sought(vendor));
-        attempt.coverage().is_whole_machine() && sought
-    };
+        could_have_seen_it |= sought && attempt.coverage().is_whole_machine();
+        shows_a_gpu |= attempt.found_a_gpu();
+    }
     // A bus without any GPU may be a sandbox's, which hides them.
-    inventories().any(Attempt::found_a_gpu)
-        && inventories().any(could_have_seen_it)
-        && inventories().all(|attempt| attempt.gpus_of(vendor).next().is_none())
-        && !open_gaps(trace).any(|attempt| attempt.step.role == Role::Inventory && attempt.step.covers(vendor))
+    shows_a_gpu && could_have_seen_it
 }
 
 pub fn has_whole_inventory(trace: &[Attempt]) -> bool {
@@ -57,31 +71,39 @@ pub fn is_made_up_for(later: &[Attempt]) -> bool {
 
 /// Like `has_whole_inventory`, but it may hold a device that it could not judge.
 pub fn was_all_seen(trace: &[Attempt]) -> bool {
-    let saw_but_cannot_judge = |attempt: &Attempt| {
-        attempt.coverage().scope == Scope::Machine
-            && attempt.cause().is_some_and(|cause| cause.kind.saw_but_cannot_judge())
-    };
-    has_whole_inventory(trace) || trace.iter().any(saw_but_cannot_judge)
+    for attempt in trace {
+        if let Some(cause) = attempt.cause()
+            && cause.kind.saw_but_cannot_judge()
+            && attempt.coverage().scope == Scope::Machine
+        {
+            return true;
+        }
+    }
+    has_whole_inventory(trace)
 }
 
 /// Whether the policy has an inventory of the machine, and none of its sources is there.
 pub fn lacks_inventory(trace: &[Attempt]) -> bool {
-    let coverages = trace.iter().map(Attempt::coverage).filter(|coverage| coverage.scope == Scope::Machine);
-    let mut asked = coverages.filter(|coverage| coverage.extent != Extent::NotAsked).peekable();
-    asked.peek().is_some() && asked.all(|coverage| coverage.extent == Extent::Absent)
+    let mut is_absent = false;
+    for coverage in trace.iter().map(Attempt::coverage) {
+        match (coverage.scope, coverage.extent) {
+            (Scope::Machine, Extent::Absent) => is_absent = true,
+            (Scope::Machine, Extent::Failed | Extent::Part | Extent::Whole) => return false,
+            _ => {}
+        }
+    }
+    is_absent
 }
 
 pub fn has_open_gap(trace: &[Attempt]) -> bool {
-    open_gaps(trace).next().is_some()
+    (0..trace.len()).any(|position| is_open_gap(position, trace))
 }
 
-/// The inventories and files that went partly or wholly unread, with no later inventory to make up for it.
-fn open_gaps<'t, 'a>(trace: &'t [Attempt<'a>]) -> impl Iterator<Item = &'t Attempt<'a>> {
-    let is_open = |(position, attempt): &(usize, &Attempt)| {
-        let describes_the_machine = attempt.step.role == Role::Inventory || !attempt.step.files.is_empty();
-        describes_the_machine && attempt.coverage().has_gap() && !is_made_up_for(&trace[*position..])
-    };
-    trace.iter().enumerate().filter(is_open).map(|(_, attempt)| attempt)
+/// Whether this inventory or these files went partly or wholly unread, with no later inventory to make up for it.
+fn is_open_gap(position: usize, trace: &[Attempt]) -> bool {
+    let attempt = &trace[position];
+    let describes_the_machine = attempt.step.role == Role::Inventory || !attempt.step.files.is_empty();
+    describes_the_machine && attempt.coverage().has_gap() && !is_made_up_for(&trace[position..])
 }
 
 #[cfg(test)]

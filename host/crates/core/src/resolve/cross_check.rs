@@ -1,58 +1,73 @@
 //! Compares the architecture that a source stated with the one that the device id has in the catalog.
 
 use crate::catalog::Catalog;
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, DoubtCode, Subject};
 use crate::model::merged_gpu::MergedGpu;
-use crate::model::question::{Question, Remarks};
+use crate::model::names::Arch;
+use crate::model::remarks::Remarks;
 use crate::vendors::rules_of;
 
-pub fn cross_check(
-    mut gpus: Vec<MergedGpu>,
-    catalog: &Catalog,
-    question: Question,
-    remarks: &mut Remarks,
-) -> Vec<MergedGpu> {
-    for gpu in &mut gpus {
-        // A name is weaker evidence than an id, and counts only towards an override.
-        let what = match (gpu.probed.device_id, &gpu.probed.name) {
-            (Some(id), _) => format!("the device id {id}"),
-            (None, Some(name)) if question.is_saved_output && gpu.probed.may_be_overridden() => {
-                format!("the name {name}")
-            }
-            (None, _) => continue,
-        };
-        let (Some(stated), Some(by_id)) = (&gpu.chip, catalog.chip_of(&gpu.probed)) else { continue };
-        if *stated == by_id {
-            continue;
-        }
-        let is_alias = rules_of(&gpu.probed.vendor).is_alias(stated, &by_id);
-        let disagreement = format!("{} says {stated}, but {what} is {by_id}'s", gpu.source);
-        if gpu.probed.own_device_was_tested() && !question.is_saved_output {
-            let message = format!("{disagreement}, and `whichgpu arch` goes by the id");
-            remarks.doubt(Doubt::new(DoubtCode::SourcesDisagree, message));
-        } else if is_alias || !question.is_saved_output {
-            // Here the tool ran without overrides and to its end, so it knows better than a table.
-        } else if gpu.probed.may_be_overridden() {
-            remarks.note(format!("{disagreement}, so an override was probably set"));
-            (gpu.chip, gpu.inferred) = (Some(by_id), true);
-        } else {
-            let cure = "check that the text is whole";
-            remarks.doubt(Doubt::new(DoubtCode::SourcesDisagree, disagreement).cured_by(Some(cure)));
+/// A tool that ran without overrides and to its end knows better than a table, so it is believed. But where files
+/// name the GPU, `arch` does not ask the tool, and the two commands would differ in silence.
+pub fn on_a_machine(gpus: &[MergedGpu], catalog: &Catalog, remarks: &mut Remarks) {
+    for gpu in gpus {
+        if gpu.probed.device_id.is_some()
+            && gpu.probed.own_device_was_tested()
+            && let Some((_, doubt)) = disagreement(gpu, catalog)
+        {
+            let message = format!("{}, and `whichgpu arch` goes by the id", doubt.message);
+            remarks.doubts.push(Doubt { message, ..doubt });
         }
     }
-    gpus
+}
+
+/// Saved output may have been made under an override, or be damaged.
+pub fn in_saved_output(gpus: &mut [MergedGpu], catalog: &Catalog, remarks: &mut Remarks) {
+    for gpu in gpus {
+        // A name is weaker evidence than an id, and counts only towards an override.
+        if gpu.probed.device_id.is_none() && !gpu.probed.may_be_overridden() {
+            continue;
+        }
+        let Some((in_catalog, doubt)) = disagreement(gpu, catalog) else { continue };
+        if gpu.chip.as_ref().is_some_and(|stated| rules_of(&gpu.probed.vendor).is_alias(stated, &in_catalog)) {
+            continue;
+        }
+        if gpu.probed.may_be_overridden() {
+            remarks.note(format!("{}, so an override was probably set", doubt.message));
+            (gpu.chip, gpu.inferred) = (Some(in_catalog), true);
+        } else {
+            remarks.doubts.push(doubt.cured_by(Some("check that the text is whole")));
+        }
+    }
+}
+
+/// The catalog's chip and a doubt that says so, if that is not the chip that the source stated.
+fn disagreement(gpu: &MergedGpu, catalog: &Catalog) -> Option<(Arch, Doubt)> {
+    let (what, subject) = match gpu.probed.device_id {
+        Some(id) => ("device id", id.to_string()),
+        None => ("name", gpu.probed.name.clone()?),
+    };
+    let (stated, in_catalog) = (gpu.chip.as_ref()?, catalog.chip_of(&gpu.probed)?);
+    if *stated == in_catalog {
+        return None;
+    }
+    let message = format!("{} says {stated}, but the {what} {subject} is {in_catalog}'s", gpu.source);
+    Some((in_catalog, Doubt::new(DoubtCode::SourcesDisagree, Subject::Gpu(subject), message)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resolve::fixtures::{merged_gpus, on_linux, variables};
+    use crate::resolve::fixtures::merged_gpus;
 
     /// The chip, and how many doubts there are.
     fn checked(gpu: &str, is_saved_output: bool) -> (String, usize) {
-        let (variables, mut remarks) = (variables(&[]), Remarks::default());
-        let question = Question { is_saved_output, ..on_linux(&variables) };
-        let gpus = cross_check(merged_gpus(&[gpu]), &Catalog::built_in(), question, &mut remarks);
+        let (mut gpus, mut remarks) = (merged_gpus(&[gpu]), Remarks::default());
+        if is_saved_output {
+            in_saved_output(&mut gpus, &Catalog::built_in(), &mut remarks);
+        } else {
+            on_a_machine(&gpus, &Catalog::built_in(), &mut remarks);
+        }
         (gpus[0].chip.as_ref().unwrap().to_string(), remarks.doubts.len())
     }
 

@@ -7,9 +7,10 @@ use crate::model::findings::{Findings, ProbedGpu};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::pci::DeviceId;
-use crate::model::question::Question;
 use crate::model::report::Kind;
+use crate::model::request::Request;
 use crate::model::step::{Os, Role, Step};
+use crate::model::system::System;
 use crate::model::trace::{Attempt, Outcome};
 use crate::variables::Variables;
 
@@ -40,7 +41,7 @@ pub fn probed_gpu(description: &str) -> ProbedGpu {
 }
 
 pub fn merged_gpu(description: &str) -> MergedGpu {
-    MergedGpu::new(&probed_gpu(description), &step("test", Role::Detect, &[]))
+    MergedGpu::new(&probed_gpu(description), "test")
 }
 
 pub fn merged_gpus(descriptions: &[&str]) -> Vec<MergedGpu> {
@@ -79,7 +80,7 @@ pub fn absent(step: &Step) -> Attempt<'_> {
 }
 
 pub fn observed<'a>(catalog: &'a Catalog, trace: impl IntoIterator<Item = Attempt<'a>>) -> Observations<'a> {
-    let mut seen = Observations::new(catalog, None);
+    let mut seen = Observations::new(catalog, &[], &Request::default());
     trace.into_iter().for_each(|attempt| seen.add(attempt));
     seen
 }
@@ -92,6 +93,6 @@ pub fn variables(assignments: &[(&str, &str)]) -> Variables {
     assignments.iter().map(|&(name, value)| (name.into(), value.into())).collect()
 }
 
-pub fn on_linux(variables: &Variables) -> Question<'_> {
-    Question { usable_only: false, os: Os::Linux, variables, is_saved_output: false }
+pub fn on_linux(variables: &Variables) -> System<'_> {
+    System { os: Os::Linux, variables }
 }

@@ -8,8 +8,8 @@ use super::fixtures::{absent, failed, found, on_linux, step, tool, variables};
 use super::{Observations, resolve, skip_reason};
 use crate::catalog::Catalog;
 use crate::model::cause::CauseKind;
-use crate::model::question::Depth;
 use crate::model::report::{Report, State};
+use crate::model::request::{Purpose, Request};
 use crate::model::step::{Role, Step};
 use crate::model::trace::{Attempt, Outcome};
 
@@ -93,7 +93,7 @@ impl Machine {
         }
     }
 
-    fn report(&self, further: Option<Step>, depth: Depth) -> Report {
+    fn report(&self, further: Option<Step>, purpose: Purpose) -> Report {
         let mut steps = vec![
             step("bus", Role::Inventory, &[]),
             step("procfs", Role::Inventory, &["nvidia"]),
@@ -102,14 +102,14 @@ impl Machine {
         ];
         steps.extend(further);
         let (catalog, variables) = (Catalog::built_in(), variables(&self.variables));
-        let mut seen = Observations::new(&catalog, None);
+        let mut seen = Observations::new(&catalog, &steps, &Request { purpose, ..Request::default() });
         for step in &steps {
-            seen.add(match skip_reason(step, &seen, on_linux(&variables), depth) {
-                Some(_) => Attempt::new(step, Outcome::Skipped(String::new())),
+            seen.add(match skip_reason(step, &seen, on_linux(&variables), |_| false) {
+                Some(reason) => Attempt::new(step, Outcome::Skipped(reason)),
                 None => self.attempt(step),
             });
         }
-        resolve(&seen, on_linux(&variables)).report
+        resolve(&seen, on_linux(&variables), false).report
     }
 }
 
@@ -130,27 +130,27 @@ proptest! {
     #[test]
     fn a_further_source_that_agrees_changes_no_answer(machine in machines(), further in further_sources()) {
         let machine = Machine { tool: Tool::Works, ..machine };
-        let [without, with] = [None, Some(further)].map(|further| machine.report(further, Depth::Details));
+        let [without, with] = [None, Some(further)].map(|further| machine.report(further, Purpose::List));
         prop_assert_eq!(answer(&without), answer(&with));
     }
 
     #[test]
     fn every_gpu_is_listed_once(machine in machines(), further in further_sources()) {
         let mut slots: Vec<usize> =
-            machine.report(Some(further), Depth::Details).gpus.iter().map(|gpu| gpu.pci.unwrap().bus.into()).collect();
+            machine.report(Some(further), Purpose::List).gpus.iter().map(|gpu| gpu.pci.unwrap().bus.into()).collect();
         slots.sort_unstable();
         prop_assert_eq!(slots, (0..machine.cards.len()).collect::<Vec<_>>());
     }
 
     #[test]
     fn arch_agrees_with_the_whole_report(machine in machines()) {
-        let [quick, thorough] = [Depth::Architecture, Depth::Details].map(|depth| machine.report(None, depth));
+        let [quick, thorough] = [Purpose::Arch, Purpose::List].map(|purpose| machine.report(None, purpose));
         prop_assert_eq!(answer(&quick), answer(&thorough));
     }
 
     #[test]
     fn a_gpu_that_is_not_ours_or_whose_driver_hangs_is_never_usable(machine in machines()) {
-        for gpu in machine.report(None, Depth::Details).gpus.iter().filter(|gpu| gpu.state == State::Usable) {
+        for gpu in machine.report(None, Purpose::List).gpus.iter().filter(|gpu| gpu.state == State::Usable) {
             prop_assert!(machine.cards[usize::from(gpu.pci.unwrap().bus)].is_ours);
             prop_assert!(gpu.vendor.as_str() != "nvidia" || machine.tool != Tool::Hangs);
         }
@@ -158,7 +158,7 @@ proptest! {
 
     #[test]
     fn a_vendors_usable_gpus_are_numbered_from_zero(machine in machines()) {
-        let report = machine.report(None, Depth::Details);
+        let report = machine.report(None, Purpose::List);
         for vendor in report.gpus.iter().map(|gpu| &gpu.vendor) {
             let own = report.gpus.iter().filter(|gpu| gpu.vendor == *vendor);
             let mut indices: Vec<usize> = own.filter_map(|gpu| gpu.index).collect();
@@ -169,8 +169,8 @@ proptest! {
 
     #[test]
     fn a_tool_that_fails_never_changes_the_architecture_in_silence(machine in machines()) {
-        let sound = Machine { tool: Tool::Works, ..machine.clone() }.report(None, Depth::Details);
-        let spoilt = machine.report(None, Depth::Details);
+        let sound = Machine { tool: Tool::Works, ..machine.clone() }.report(None, Purpose::List);
+        let spoilt = machine.report(None, Purpose::List);
         let could_not_tell = spoilt.failure.as_ref().is_some_and(|failure| failure.kind == crate::FailureKind::CouldNotTell);
         prop_assert!(spoilt.arch() == sound.arch() || could_not_tell || !spoilt.doubts.is_empty());
     }

@@ -2,80 +2,84 @@
 
 use super::rank::{Class, class, is_dropped};
 use crate::catalog::Catalog;
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, DoubtCode, Subject};
 use crate::model::merged_gpu::{self, MergedGpu, Order};
 use crate::model::names::Vendor;
-use crate::model::question::{Question, Remarks};
+use crate::model::remarks::Remarks;
+use crate::model::system::System;
+use crate::variables::Variables;
 use crate::vendors::{Device, Mask, Selection, rules_of};
 
-pub fn mask(
-    mut gpus: Vec<MergedGpu>,
-    present: &[Vendor],
-    catalog: &Catalog,
-    question: Question,
-    remarks: &mut Remarks,
-) -> Vec<MergedGpu> {
-    let vendors = catalog.vendors();
+pub fn mask(gpus: &mut [MergedGpu], present: &[Vendor], catalog: &Catalog, system: System, remarks: &mut Remarks) {
     for vendor in present {
-        let own = merged_gpu::of_vendor(&mut gpus, vendor);
+        let own = merged_gpu::of_vendor(gpus, vendor);
+        let mut masks = catalog.vendors().masks_in_force(vendor, system);
         // No variable hides the user's word.
-        let is_declared = own.iter().any(|gpu| gpu.probed.declared);
-        let masks = if is_declared { Vec::new() } else { vendors.masks_in_force(vendor, question) };
-
-        remarks.doubts.extend(count_may_be_off(&own, &masks, catalog));
-        let (reachable, mut unreachable): (Vec<_>, Vec<_>) =
-            own.into_iter().partition(|gpu| gpu.probed.unreachable.is_none());
-        if reachable.is_empty() {
-            // As in an image build, which is for the GPU that will come first once they can be reached.
-            let mut order = rules_of(vendor).sort(&mut unreachable, question.variables);
-            if order == Order::Known && !masks.is_empty() {
-                // The masks cannot be applied yet, and may change it.
-                order = Order::Unknown;
-            }
-            for (place, gpu) in unreachable.iter_mut().enumerate() {
-                (gpu.place_if_reachable, gpu.order) = (Some(place), order);
-            }
-            hide_where_no_runtime_counts(unreachable, &masks);
+        if own.iter().any(|gpu| gpu.probed.declared) {
+            masks.clear();
         }
-        let mut visible = Visible::in_runtime_order(vendor, reachable, question);
-        let selecting = vendors.selecting_variable(vendor, question.os);
+        remarks.doubts.extend(count_may_be_off(&own, &masks, catalog).as_slice());
+        let mut visible = Visible::in_runtime_order(vendor, own, &masks, system.variables);
+
         // Setting that variable replaces its own mask, and counts among what the earlier ones left.
+        let selecting = catalog.vendors().selecting_variable(vendor, system.os);
         let replaced = masks.iter().position(|mask| selecting.is_some_and(|variable| mask.is_replaced_by(variable)));
         let (earlier, later) = masks.split_at(replaced.unwrap_or(masks.len()));
-        remarks.doubts.extend(earlier.iter().filter_map(|mask| visible.apply(mask)));
-        visible.note_selectors(selecting);
-        remarks.doubts.extend(later.iter().filter_map(|mask| visible.apply(mask)));
+        for mask in earlier {
+            visible.apply(mask, remarks);
+        }
+        if let Some(variable) = selecting {
+            visible.note_selectors(variable);
+        }
+        for mask in later {
+            visible.apply(mask, remarks);
+        }
         visible.number();
     }
-    gpus
+}
+
+pub fn number_without_masks(gpus: &mut [MergedGpu], present: &[Vendor]) {
+    for vendor in present {
+        Visible::in_runtime_order(vendor, merged_gpu::of_vendor(gpus, vendor), &[], &Variables::default()).number();
+    }
 }
 
 /// If the step that left a GPU out and the runtime differ, every index after it names another GPU.
 fn count_may_be_off(gpus: &[&mut MergedGpu], masks: &[Mask], catalog: &Catalog) -> Option<Doubt> {
-    gpus.iter().find(|gpu| gpu.why_unusable().is_none())?;
-    // Runtimes leave out integrated and old GPUs as a matter of course.
-    let is_supported_card = |gpu: &MergedGpu| class(gpu) == Class::Card && !is_dropped(gpu, catalog);
-    let mask = masks.iter().find(|mask| !mask.hides_everything() && mask.counts_by_index())?;
-    if let Some(faulty) = gpus.iter().find(|gpu| gpu.standing.keeps_its_number) {
-        let message =
-            format!("{} is applied with the {}, which the runtime may not count", mask.label(), faulty.label());
-        return Some(Doubt::new(DoubtCode::OrderGuessed, message).cured_by(Some("name the GPUs by their UUIDs")));
+    if gpus.iter().all(|gpu| gpu.why_unusable().is_some()) {
+        return None;
     }
-    let left_out = gpus.iter().find(|gpu| gpu.is_left_out && (gpu.not_working.is_some() || is_supported_card(gpu)))?;
-    let counted = if left_out.probed.unreachable.is_none() { "with" } else { "without" };
-    let message = format!(
-        "{} is applied {counted} the {}, which its vendor's step does not list",
-        mask.label(),
-        left_out.label()
-    );
-    Some(Doubt::new(DoubtCode::OrderGuessed, message))
+    let mask = masks.iter().find(|mask| !mask.hides_everything() && mask.counts_by_index())?.label();
+    if let Some(gpu) = gpus.iter().find(|gpu| gpu.standing.keeps_its_number) {
+        let message = format!("{mask} is applied with the {}, which the runtime may not count", gpu.label());
+        let doubt = Doubt::new(DoubtCode::OrderGuessed, Subject::Gpu(gpu.label()), message);
+        return Some(doubt.cured_by(Some("name the GPUs by their UUIDs")));
+    }
+    for gpu in gpus.iter().filter(|gpu| gpu.is_left_out) {
+        // Runtimes leave out integrated and old GPUs as a matter of course.
+        if gpu.not_working.is_some() || (class(gpu) == Class::Card && !is_dropped(gpu, catalog)) {
+            let counted = if gpu.probed.unreachable.is_none() { "with" } else { "without" };
+            let message =
+                format!("{mask} is applied {counted} the {}, which its vendor's step does not list", gpu.label());
+            return Some(Doubt::new(DoubtCode::OrderGuessed, Subject::Gpu(gpu.label()), message));
+        }
+    }
+    None
 }
 
-/// With no runtime to count in, only a mask that admits nothing at all has a meaning.
-fn hide_where_no_runtime_counts(gpus: Vec<&mut MergedGpu>, masks: &[Mask]) {
-    if let Some(mask) = masks.iter().find(|mask| mask.hides_everything()) {
-        for gpu in gpus.into_iter().filter(|gpu| !gpu.probed.is_passed_through()) {
-            gpu.masked_by = Some(mask.label());
+/// Orders a vendor's GPUs of which none is reachable. An image build is for the one that will come first later.
+fn place_unreachable(vendor: &Vendor, mut gpus: Vec<&mut MergedGpu>, masks: &[Mask], variables: &Variables) {
+    let mut order = rules_of(vendor).sort(&mut gpus, variables);
+    if order == Order::Known && !masks.is_empty() {
+        // The masks cannot be applied yet, and may change it.
+        order = Order::Unknown;
+    }
+    // With no runtime to count in, only a mask that admits nothing at all has a meaning.
+    let hiding = masks.iter().find(|mask| mask.hides_everything());
+    for (place, gpu) in gpus.into_iter().enumerate() {
+        (gpu.place_if_reachable, gpu.order) = (Some(place), order);
+        if !gpu.probed.is_passed_through() {
+            gpu.masked_by = hiding.map(Mask::label);
         }
     }
 }
@@ -88,33 +92,45 @@ struct Visible<'a> {
 }
 
 impl<'a> Visible<'a> {
-    fn in_runtime_order(vendor: &'a Vendor, mut gpus: Vec<&'a mut MergedGpu>, question: Question) -> Self {
-        let order = rules_of(vendor).sort(&mut gpus, question.variables);
+    fn in_runtime_order(
+        vendor: &'a Vendor,
+        own: Vec<&'a mut MergedGpu>,
+        masks: &[Mask],
+        variables: &Variables,
+    ) -> Self {
+        let (mut gpus, unreachable): (Vec<_>, _) = own.into_iter().partition(|gpu| gpu.probed.unreachable.is_none());
+        if gpus.is_empty() {
+            place_unreachable(vendor, unreachable, masks, variables);
+        }
+        let order = rules_of(vendor).sort(&mut gpus, variables);
         Self { vendor, gpus, order }
     }
 
-    /// Returns a doubt if the mask could not be applied, or not surely.
-    fn apply(&mut self, mask: &Mask) -> Option<Doubt> {
+    /// Raises a doubt if the mask cannot be applied, or not surely.
+    fn apply(&mut self, mask: &Mask, remarks: &mut Remarks) {
         let devices: Vec<Device> = self.gpus.iter().map(|gpu| Device::of(&gpu.probed)).collect();
         let (label, vendor) = (mask.label(), self.vendor);
-        let not_applied = |message: String| Doubt::new(DoubtCode::MaskNotApplied, message);
+        let subject = Subject::Mask(format!("{vendor}/{}", mask.variable));
         match mask.select(&devices) {
             Selection::Chosen(positions) => {
-                let is_a_guess = !positions.is_empty() && mask.counts_by_index() && self.order_could_mislead();
+                if !positions.is_empty() && mask.counts_by_index() && self.order_could_mislead() {
+                    let message = format!(
+                        "{label} counts in the runtime's order, which is unknown here, and the {vendor} GPUs differ"
+                    );
+                    remarks.doubts.push(Doubt::new(DoubtCode::OrderGuessed, subject, message).cured_by(mask.hint()));
+                }
                 self.keep(&positions, &label);
                 if mask.reorders() {
                     self.order = Order::Known;
                 }
-                let message = format!(
-                    "{label} counts in the runtime's order, which is unknown here, and the {vendor} GPUs differ"
-                );
-                is_a_guess.then(|| Doubt::new(DoubtCode::OrderGuessed, message).cured_by(mask.hint()))
             }
             Selection::Undecidable => {
-                Some(not_applied(format!("{label} is not applied: no source said which {vendor} GPU has that UUID")))
+                let message = format!("{label} is not applied: no source said which {vendor} GPU has that UUID");
+                remarks.doubts.add(DoubtCode::MaskNotApplied, subject, message);
             }
             Selection::NotUnderstood => {
-                Some(not_applied(format!("{} is set but not applied", mask.variable)).cured_by(mask.hint()))
+                let message = format!("{} is set but not applied", mask.variable);
+                remarks.doubts.push(Doubt::new(DoubtCode::MaskNotApplied, subject, message).cured_by(mask.hint()));
             }
         }
     }
@@ -123,9 +139,9 @@ impl<'a> Visible<'a> {
         self.order != Order::Known && self.gpus.windows(2).any(|pair| pair[0].probed.arch != pair[1].probed.arch)
     }
 
-    fn note_selectors(&mut self, variable: Option<&str>) {
+    fn note_selectors(&mut self, variable: &str) {
         for (index, gpu) in self.gpus.iter_mut().enumerate() {
-            gpu.selector = variable.map(|variable| (variable.into(), index));
+            gpu.selector = Some((variable.into(), index));
         }
     }
 
@@ -149,15 +165,15 @@ impl<'a> Visible<'a> {
 mod tests {
     use super::*;
     use crate::model::step::Os;
-    use crate::resolve::fixtures::{merged_gpus, on_linux, variables, vendors};
+    use crate::resolve::fixtures::{merged_gpus, variables, vendors};
 
     /// Each GPU's index or state, and the warnings.
     fn under(os: Os, assignments: &[(&str, &str)], gpus: &[&str]) -> (Vec<String>, Vec<String>) {
         let (variables, mut remarks) = (variables(assignments), Remarks::default());
-        let question = Question { os, ..on_linux(&variables) };
         let mut present = vendors(&gpus.iter().map(|gpu| gpu.split(' ').next().unwrap()).collect::<Vec<_>>());
         present.dedup();
-        let gpus = mask(merged_gpus(gpus), &present, &Catalog::built_in(), question, &mut remarks);
+        let mut gpus = merged_gpus(gpus);
+        mask(&mut gpus, &present, &Catalog::built_in(), System { os, variables: &variables }, &mut remarks);
         let shown = |gpu: &MergedGpu| gpu.index.map_or(gpu.state().to_string(), |index| index.to_string());
         (gpus.iter().map(shown).collect(), remarks.warnings())
     }

@@ -1,4 +1,4 @@
-//! What the steps found and the variables in, the report out. The stages are the rules that
+//! Turns what the steps found into a list of GPUs and a choice among them. The stages are the rules that
 //! `docs/detection.md` lists, in the same order.
 
 mod answer;
@@ -22,28 +22,53 @@ mod retarget;
 mod skip_reason;
 mod start;
 
-pub use self::conclude::Resolution;
+pub(crate) use self::conclude::Resolution;
+pub(crate) use self::identify::{Identity, twins};
 pub use self::observations::Observations;
-pub use self::skip_reason::{SkipReason, skip_reason};
-use crate::model::question::{Question, Remarks};
+pub use self::skip_reason::skip_reason;
+use crate::model::remarks::Remarks;
+use crate::model::system::System;
 
-pub fn resolve(seen: &Observations, question: Question) -> Resolution {
+/// With `usable_only`, a GPU that this process cannot reach never answers.
+pub(crate) fn resolve(seen: &Observations, system: System, usable_only: bool) -> Resolution {
+    let catalog = seen.catalog();
     let mut remarks = Remarks::default();
-    let named = seen.identify_and_name().to_vec();
-    let checked = cross_check::cross_check(named, seen.catalog(), question, &mut remarks);
-    let present = order::vendors(&checked, seen.trace());
-    let reached = reach::mark_absent(reach::reach(checked, &present, seen.trace()), seen);
-    let started = start::start(reached, &present, seen, question, &mut remarks);
-    let ordered = if question.is_saved_output { started } else { order::by_vendor(started, &present) };
-    let retargeted = retarget::retarget(ordered, &present, seen.catalog(), question, &mut remarks);
-    let counted = if question.usable_only { reach::without_lost(retargeted) } else { retargeted };
-    let masked = mask::mask(counted, &present, seen.catalog(), question, &mut remarks);
-    let working = if question.usable_only { reach::without_faulty(masked) } else { masked };
-    let answering = answer::answer(working, seen.catalog(), question.usable_only);
-    start::doubt(&answering, &present, seen, question, &mut remarks);
-    let ranking = rank::rank(&answering, &present, seen.catalog());
-    if let Some(winner) = ranking.winner.map(|position| &answering[position]).filter(|_| !question.is_saved_output) {
-        remarks.doubts.extend(primary_doubts::doubts(winner, &answering, &present, seen, question.os));
+    let mut gpus = seen.identify_and_name().to_vec();
+    cross_check::on_a_machine(&gpus, catalog, &mut remarks);
+    let vendors = order::vendors(&gpus, seen.trace());
+    reach::reach(&mut gpus, &vendors, seen.trace());
+    reach::mark_absent(&mut gpus, seen);
+    start::start(&mut gpus, &vendors, seen, Some(system), &mut remarks);
+    order::by_vendor(&mut gpus, &vendors);
+    retarget::retarget(&mut gpus, &vendors, catalog, system, &mut remarks);
+    if usable_only {
+        reach::drop_lost(&mut gpus);
     }
-    conclude::conclude(answering, ranking, seen, remarks)
+    mask::mask(&mut gpus, &vendors, catalog, system, &mut remarks);
+    if usable_only {
+        reach::drop_not_working(&mut gpus);
+    }
+    answer::answer(&mut gpus, catalog, usable_only);
+    start::doubt(&gpus, &vendors, seen, usable_only, &mut remarks);
+    let ranking = rank::rank(&gpus, &vendors, catalog);
+    if let Some(winner) = ranking.winner {
+        primary_doubts::doubt(&gpus[winner], &gpus, &vendors, seen, system.os, &mut remarks);
+    }
+    conclude::conclude(gpus, ranking, seen, remarks)
+}
+
+/// Saved output has one source and keeps its order. Its masks and overrides are unknown, so their stages are left out.
+pub(crate) fn resolve_saved_output(seen: &Observations) -> Resolution {
+    let catalog = seen.catalog();
+    let mut remarks = Remarks::default();
+    let mut gpus = seen.identify_and_name().to_vec();
+    cross_check::in_saved_output(&mut gpus, catalog, &mut remarks);
+    let vendors = order::vendors(&gpus, seen.trace());
+    reach::reach(&mut gpus, &vendors, seen.trace());
+    start::start(&mut gpus, &vendors, seen, None, &mut remarks);
+    mask::number_without_masks(&mut gpus, &vendors);
+    answer::answer(&mut gpus, catalog, false);
+    start::doubt(&gpus, &vendors, seen, false, &mut remarks);
+    let ranking = rank::rank(&gpus, &vendors, catalog);
+    conclude::conclude(gpus, ranking, seen, remarks)
 }

@@ -1,4 +1,4 @@
-//! What the steps have found so far.
+//! What the steps have found so far, for one request on one machine.
 
 use std::cell::OnceCell;
 
@@ -6,37 +6,37 @@ use super::identify::identify;
 use super::name::name;
 use crate::catalog::Catalog;
 use crate::installed;
+use crate::model::findings::ProbedGpu;
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
+use crate::model::report::Kind;
+use crate::model::request::{Purpose, Request};
 use crate::model::software::Software;
-use crate::model::step::Role;
+use crate::model::step::{Os, Role, Step};
 use crate::model::trace::Attempt;
 use crate::vendors::rules_of;
 
 pub struct Observations<'a> {
     catalog: &'a Catalog,
-    only: Option<&'a Vendor>,
+    policy: &'a [Step],
+    request: Request,
+    /// The attempts of the steps that find GPUs.
     trace: Vec<Attempt<'a>>,
+    /// The attempts of the steps that state versions.
+    software: Vec<Attempt<'a>>,
+    /// The GPUs that the `power` steps call asleep.
+    sleeping: Vec<ProbedGpu>,
     /// Worked out when first asked for, and kept until a step finds more.
     gpus: OnceCell<Vec<MergedGpu>>,
-    /// Empty unless `depend_on_software`.
-    software: Vec<Software>,
-    software_is_partly_unread: bool,
 }
 
 impl<'a> Observations<'a> {
-    /// With `only`, other vendors' GPUs are left out.
-    pub fn new(catalog: &'a Catalog, only: Option<&'a Vendor>) -> Self {
-        Self {
-            catalog,
-            only,
-            trace: Vec::new(),
-            gpus: OnceCell::new(),
-            software: Vec::new(),
-            software_is_partly_unread: false,
-        }
+    pub fn new(catalog: &'a Catalog, policy: &'a [Step], request: &Request) -> Self {
+        let (trace, software, sleeping, gpus) = Default::default();
+        Self { catalog, policy, request: request.clone(), trace, software, sleeping, gpus }
     }
 
+    /// For a step that finds GPUs.
     pub fn add(&mut self, mut attempt: Attempt<'a>) {
         self.catalog.keep_confirmed(&mut attempt.outcome);
         if attempt.found_a_gpu() {
@@ -45,45 +45,110 @@ impl<'a> Observations<'a> {
         self.trace.push(attempt);
     }
 
-    /// Whether the name or the state of some GPU depends on which release of its runtime is installed.
-    pub fn depend_on_software(&self) -> bool {
-        self.identify_and_name().iter().any(|gpu| rules_of(&gpu.probed.vendor).depends_on_release(gpu))
+    pub fn add_software(&mut self, attempt: Attempt<'a>) {
+        self.software.push(attempt);
     }
 
-    pub fn add_software(&mut self, attempts: &[Attempt]) {
-        self.software = installed::settle(installed::stated_by(attempts), &[], self.catalog);
-        self.software_is_partly_unread = attempts.iter().any(|attempt| {
-            attempt.cause().is_some() || attempt.findings().is_some_and(|findings| !findings.warnings.is_empty())
-        });
+    pub fn add_power(&mut self, attempt: &Attempt) {
+        self.sleeping.extend(attempt.gpus().iter().filter(|gpu| gpu.is_asleep()).cloned());
     }
 
-    pub(super) fn software_is_partly_unread(&self) -> bool {
-        self.software_is_partly_unread
+    /// Whether the `software` steps have yet to run, and the request or the GPUs that were found so far need them.
+    pub fn lack_software(&self) -> bool {
+        if !self.software.is_empty() {
+            return false;
+        }
+        if self.request.whole_report || matches!(self.request.purpose, Purpose::Run | Purpose::Versions(_)) {
+            return true;
+        }
+        let gpus = self.identify_and_name();
+        for gpu in gpus {
+            let rules = rules_of(&gpu.probed.vendor);
+            // Whether a build needs code for an integrated GPU beside a card depends on the runtime's release.
+            let may_join_the_lists = matches!(self.request.purpose, Purpose::Variables { .. })
+                && rules.heeds_other_gpus()
+                && gpu.probed.kind == Some(Kind::Integrated)
+                && gpus.len() > 1;
+            if may_join_the_lists || rules.depends_on_release(gpu) {
+                return true;
+            }
+        }
+        false
     }
 
-    pub(super) fn software(&self) -> &[Software] {
-        &self.software
+    /// Whether the request needs what only tools know, such as memory or a wedged driver.
+    pub(super) fn need_details(&self, os: Os) -> bool {
+        // Only a tool can show that a GPU starts.
+        if self.request.whole_report || self.request.usable_only {
+            return true;
+        }
+        match self.request.purpose {
+            Purpose::Arch | Purpose::AllArchs | Purpose::StandIn(_) | Purpose::Temperatures => false,
+            // WSL and some sandboxes show the GPU and none of its driver's files.
+            Purpose::Versions(_) => os == Os::Linux && !self.state_nvidias_driver(),
+            _ => true,
+        }
+    }
+
+    fn state_nvidias_driver(&self) -> bool {
+        let stated = installed::stated_by(&self.software);
+        stated.iter().any(|found| found.name == Software::NVIDIA_DRIVER && !found.forward_compatible)
     }
 
     pub fn trace(&self) -> &[Attempt<'a>] {
         &self.trace
     }
 
+    pub fn software(&self) -> &[Attempt<'a>] {
+        &self.software
+    }
+
+    pub(crate) fn sleeping(&self) -> &[ProbedGpu] {
+        &self.sleeping
+    }
+
     pub(crate) fn catalog(&self) -> &'a Catalog {
         self.catalog
     }
 
-    pub(super) fn only(&self) -> Option<&'a Vendor> {
-        self.only
+    pub(crate) fn policy(&self) -> &'a [Step] {
+        self.policy
     }
 
-    /// The first two stages, which the walk needs before the resolver does.
+    pub(crate) fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// The one vendor that the request is for, if it is for one.
+    pub(super) fn only(&self) -> Option<&Vendor> {
+        self.request.vendor.as_ref()
+    }
+
+    /// The first two stages, which the walk over the policy needs before the resolver does.
     pub(super) fn identify_and_name(&self) -> &[MergedGpu] {
         self.gpus.get_or_init(|| {
-            let identified = identify(&self.trace, self.catalog, self.only);
-            let declared = self.with_role(Role::Fallback).flat_map(|attempt| attempt.merged_gpus(self.only));
-            name(identified, declared.collect(), self.catalog)
+            if self.request.purpose == Purpose::SavedOutput {
+                return name(self.listed_in_saved_output(), Vec::new(), self.catalog);
+            }
+            let mut declared = Vec::new();
+            for attempt in self.with_role(Role::Fallback) {
+                declared.extend(attempt.merged_gpus(self.only()));
+            }
+            name(identify(&self.trace, self.catalog, self.only()), declared, self.catalog)
         })
+    }
+
+    /// There is one reading and nothing to merge, so the role that its step has on a machine does not matter.
+    fn listed_in_saved_output(&self) -> Vec<MergedGpu> {
+        let mut gpus = Vec::new();
+        for attempt in &self.trace {
+            for gpu in attempt.gpus() {
+                if self.only().is_none_or(|vendor| gpu.vendor == *vendor) {
+                    gpus.push(MergedGpu::new(gpu, &attempt.step.name));
+                }
+            }
+        }
+        gpus
     }
 
     pub(super) fn with_role(&self, role: Role) -> impl Iterator<Item = &Attempt<'a>> {

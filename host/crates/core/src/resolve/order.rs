@@ -17,9 +17,8 @@ pub fn vendors(gpus: &[MergedGpu], trace: &[Attempt]) -> Vec<Vendor> {
 }
 
 /// Within a vendor, its source's order stays.
-pub fn by_vendor(mut gpus: Vec<MergedGpu>, present: &[Vendor]) -> Vec<MergedGpu> {
+pub fn by_vendor(gpus: &mut [MergedGpu], present: &[Vendor]) {
     gpus.sort_by_cached_key(|gpu| present.iter().position(|vendor| *vendor == gpu.probed.vendor));
-    gpus
 }
 
 #[cfg(test)]
@@ -31,8 +30,9 @@ mod tests {
     #[test]
     fn the_policy_orders_vendors_and_the_source_their_gpus() {
         let (amd, nvidia) = (step("kfd", Role::Detect, &["amd"]), step("smi", Role::Detect, &["nvidia"]));
-        let gpus = merged_gpus(&["intel dg2", "amd gfx942", "nvidia sm_90", "amd gfx90a"]);
+        let mut gpus = merged_gpus(&["intel dg2", "amd gfx942", "nvidia sm_90", "amd gfx90a"]);
         let vendors = vendors(&gpus, &[found(&nvidia, &[]), found(&amd, &[])]);
-        assert_eq!(labels(&by_vendor(gpus, &vendors)), ["nvidia sm_90", "amd gfx942", "amd gfx90a", "intel dg2"]);
+        by_vendor(&mut gpus, &vendors);
+        assert_eq!(labels(&gpus), ["nvidia sm_90", "amd gfx942", "amd gfx90a", "intel dg2"]);
     }
 }

@@ -3,45 +3,52 @@
 
 use super::coverage;
 use super::observations::Observations;
-use super::rank::{Class, class, is_dropped};
+use super::rank::{Class, Criterion, class, is_dropped, scores};
 use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, DoubtCode, Subject};
 use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::names::Vendor;
+use crate::model::remarks::Remarks;
 use crate::model::report::State;
 use crate::model::step::{Os, Role};
-use crate::model::trace::Attempt;
 use crate::vendors::rules_of;
 
-pub fn doubts(winner: &MergedGpu, gpus: &[MergedGpu], present: &[Vendor], seen: &Observations, os: Os) -> Vec<Doubt> {
-    // The first is the user's own choice, and the others are a failure.
+pub fn doubt(
+    winner: &MergedGpu,
+    gpus: &[MergedGpu],
+    present: &[Vendor],
+    seen: &Observations,
+    os: Os,
+    remarks: &mut Remarks,
+) {
+    // A declared GPU is the user's own choice, and one without an architecture or an answer is a failure.
     if winner.probed.declared || !winner.answers || winner.probed.arch.is_none() {
-        return Vec::new();
+        return;
     }
-    // One that needs the same code changes nothing.
-    let unlike: Vec<&MergedGpu> = gpus
-        .iter()
-        .filter(|gpu| {
-            gpu.probed.arch != winner.probed.arch && !gpu.probed.is_passed_through() && gpu.state() != State::Masked
-        })
-        .collect();
+    // A GPU that needs the same code changes nothing.
+    let mut unlike: Vec<&MergedGpu> = gpus.iter().collect();
+    unlike.retain(|gpu| {
+        gpu.probed.arch != winner.probed.arch && !gpu.probed.is_passed_through() && gpu.state() != State::Masked
+    });
     let contest = Contest { winner, present, seen, os };
-    let rival = unlike
-        .iter()
-        .find_map(|gpu| contest.seen_rival(gpu).or_else(|| contest.supported_rival(gpu)))
-        .or_else(|| contest.unseen_rival(gpus.len()));
-    // A runtime may not count a GPU that is not working, and no cure should select one.
-    let peers = || {
-        let is_peer =
-            |gpu: &&&MergedGpu| gpu.answers && gpu.probed.vendor == winner.probed.vendor && gpu.not_working.is_none();
-        unlike.iter().filter(is_peer).filter(|_| winner.not_working.is_none())
-    };
-    let order = match winner.order {
-        Order::Known => peers().find(|gpu| gpu.index == Some(0)).map(|first| not_device_zero(winner, first)),
-        Order::FastestFirst => peers().find(|gpu| gpu.probed.arch.is_some()).map(|other| guessed_order(winner, other)),
-        Order::Unknown => None,
-    };
-    rival.into_iter().chain(order).collect()
+    remarks.doubts.extend(contest.rival(&unlike, gpus.len()).as_slice());
+    remarks.doubts.extend(doubt_about_order(winner, &unlike).as_slice());
+}
+
+fn doubt_about_order(winner: &MergedGpu, unlike: &[&MergedGpu]) -> Option<Doubt> {
+    for gpu in unlike {
+        // A runtime may not count a GPU that is not working, and no cure should select one.
+        let both_work = gpu.not_working.is_none() && winner.not_working.is_none();
+        if !both_work || !gpu.answers || gpu.probed.vendor != winner.probed.vendor {
+            continue;
+        }
+        match winner.order {
+            Order::Known if gpu.index == Some(0) => return Some(not_device_zero(winner, gpu)),
+            Order::FastestFirst if gpu.probed.arch.is_some() => return Some(guessed_order(winner, gpu)),
+            _ => {}
+        }
+    }
+    None
 }
 
 struct Contest<'a> {
@@ -52,24 +59,34 @@ struct Contest<'a> {
 }
 
 impl Contest<'_> {
+    /// `known` is the number of GPUs that the sources show.
+    fn rival(&self, unlike: &[&MergedGpu], known: usize) -> Option<Doubt> {
+        for gpu in unlike {
+            if let Some(doubt) = self.seen_rival(gpu).or(self.supported_rival(gpu)) {
+                return Some(doubt);
+            }
+        }
+        self.unseen_rival(known)
+    }
+
     fn seen_rival(&self, gpu: &MergedGpu) -> Option<Doubt> {
         let may_be_a_card = class(gpu) == Class::UnlistedDisplay && class(self.winner) != Class::Card;
         if !may_be_a_card && !self.could_outrank(gpu) {
             return None;
         }
         let (rival, winner) = (gpu.label(), self.winner.label());
-        let doubt = |message: String| Some(Doubt::new(DoubtCode::PossibleRival, message));
-        match &gpu.probed.unreachable {
-            Some(cause) if !self.is_another_jobs(gpu, cause) && !self.only_drives_a_display(gpu, cause) => {
-                doubt(format!("the answer is the {winner}, since the {rival} cannot be used: {}", cause.message))
-                    .map(|doubt| doubt.cured_by(cause.hint.as_ref()))
-            }
-            _ if may_be_a_card || (gpu.answers && gpu.probed.arch.is_none() && gpu.state() == self.winner.state()) => {
-                doubt(format!("the {rival} may be the better GPU, but its architecture is unknown"))
-                    .map(|doubt| doubt.cured_by(self.seen.catalog().vendors().hint(&gpu.probed.vendor)))
-            }
-            _ => None,
+        if let Some(cause) = &gpu.probed.unreachable
+            && !self.is_another_jobs(gpu, cause)
+            && !self.only_drives_a_display(gpu, cause)
+        {
+            let message = format!("the answer is the {winner}, since the {rival} cannot be used: {}", cause.message);
+            return Some(possible_rival(gpu, message).cured_by(cause.hint.as_ref()));
         }
+        if may_be_a_card || (gpu.answers && gpu.probed.arch.is_none() && gpu.state() == self.winner.state()) {
+            let message = format!("the {rival} may be the better GPU, but its architecture is unknown");
+            return Some(possible_rival(gpu, message).cured_by(self.seen.catalog().vendors().hint(&gpu.probed.vendor)));
+        }
+        None
     }
 
     /// A job on Linux is often given one card of several, and the others' devices are then missing or denied.
@@ -91,11 +108,14 @@ impl Contest<'_> {
         let vendor = &self.winner.probed.vendor;
         let is_open = gpu.probed.vendor != *vendor || rules_of(vendor).may_skip_dropped_chips();
         let is_fit = gpu.state() == State::Usable && gpu.probed.arch.is_some() && class(gpu) != Class::Integrated;
-        (is_open && is_fit && self.has_dropped_winner_but_not(gpu)).then(|| {
-            let (rival, winner) = (gpu.label(), self.winner.label());
-            let message = format!("the {rival} may be the better GPU: current toolkits have dropped the {winner}");
-            Doubt::new(DoubtCode::PossibleRival, message)
-        })
+        if !is_open || !is_fit || !self.has_dropped_winner_but_not(gpu) {
+            return None;
+        }
+        let (rival, winner) = (gpu.label(), self.winner.label());
+        Some(possible_rival(
+            gpu,
+            format!("the {rival} may be the better GPU: current toolkits have dropped the {winner}"),
+        ))
     }
 
     fn has_dropped_winner_but_not(&self, gpu: &MergedGpu) -> bool {
@@ -104,37 +124,51 @@ impl Contest<'_> {
 
     /// Whether `gpu` might have won, had it been named and within reach.
     fn could_outrank(&self, gpu: &MergedGpu) -> bool {
-        let catalog = self.seen.catalog();
-        let place = |gpu: &MergedGpu| {
-            let turn = self.present.iter().position(|vendor| *vendor == gpu.probed.vendor);
-            (class(gpu), is_dropped(gpu, catalog), turn)
-        };
         let comes_later = match self.winner.order {
             Order::Known => gpu.index > self.winner.index,
             Order::FastestFirst => gpu.speed.is_some() && gpu.speed < self.winner.speed,
             Order::Unknown => false,
         };
-        place(gpu) < place(self.winner) || (place(gpu) == place(self.winner) && !comes_later)
+        let (own, winners) = (self.place_if_named_and_usable(gpu), self.place_if_named_and_usable(self.winner));
+        own < winners || (own == winners && !comes_later)
     }
 
-    /// A card that no source could show would beat an integrated GPU. `known` is the number of GPUs that they do show.
+    fn place_if_named_and_usable(&self, gpu: &MergedGpu) -> ([usize; 2], Option<usize>) {
+        let turn = self.present.iter().position(|vendor| *vendor == gpu.probed.vendor);
+        (scores([Criterion::Class, Criterion::Supported], gpu, self.seen.catalog()), turn)
+    }
+
+    /// A card that no source could show would beat an integrated GPU.
     fn unseen_rival(&self, known: usize) -> Option<Doubt> {
         if class(self.winner) != Class::Integrated || self.seen.only().is_some() {
             return None;
         }
-        let trace = self.seen.trace();
-        // What a vendor's step leaves out is in a whole inventory.
-        let is_uncovered =
-            |attempt: &&Attempt| attempt.step.role != Role::Detect || !coverage::has_whole_inventory(trace);
-        let unjudged = trace.iter().filter(is_uncovered).find_map(|attempt| attempt.findings()?.unjudged());
-        let hidden = trace.iter().filter_map(Attempt::cause).find(|cause| cause.kind == CauseKind::SeveralHidden);
-        let why = unjudged
-            .or(hidden.filter(|_| known == 1).map(|cause| cause.message.as_str()))
-            .or(coverage::lacks_inventory(trace).then_some("nothing here lists all of its devices"))?;
+        let why = self.why_a_card_may_be_unseen(known)?;
         let message =
             format!("the {} is integrated, and this machine may also have a card: {why}", self.winner.label());
-        Some(Doubt::new(DoubtCode::PossibleRival, message))
+        Some(Doubt::new(DoubtCode::PossibleRival, Subject::Machine, message))
     }
+
+    fn why_a_card_may_be_unseen(&self, known: usize) -> Option<&str> {
+        let trace = self.seen.trace();
+        for attempt in trace {
+            // What a vendor's step leaves out is in a whole inventory.
+            let is_covered = attempt.step.role == Role::Detect && coverage::has_whole_inventory(trace);
+            if !is_covered && let Some(unjudged) = attempt.findings().and_then(|findings| findings.unjudged()) {
+                return Some(unjudged);
+            }
+        }
+        for cause in trace.iter().filter_map(|attempt| attempt.cause()) {
+            if cause.kind == CauseKind::SeveralHidden && known == 1 {
+                return Some(&cause.message);
+            }
+        }
+        if coverage::lacks_inventory(trace) { Some("nothing here lists all of its devices") } else { None }
+    }
+}
+
+fn possible_rival(rival: &MergedGpu, message: String) -> Doubt {
+    Doubt::new(DoubtCode::PossibleRival, Subject::Gpu(rival.label()), message)
 }
 
 fn not_device_zero(winner: &MergedGpu, first: &MergedGpu) -> Doubt {
@@ -143,8 +177,9 @@ fn not_device_zero(winner: &MergedGpu, first: &MergedGpu) -> Doubt {
         first.label(),
         winner.label()
     );
-    let cure = |(variable, index): &(String, usize)| format!("set {variable}={index}, or use `whichgpu env --select`");
-    Doubt::new(DoubtCode::NotDeviceZero, message).cured_by(winner.selector.as_ref().map(cure))
+    let doubt = Doubt::new(DoubtCode::NotDeviceZero, Subject::Gpu(winner.label()), message);
+    let Some((variable, index)) = &winner.selector else { return doubt };
+    doubt.cured_by(Some(format!("set {variable}={index}, or use `whichgpu env --select`")))
 }
 
 fn guessed_order(winner: &MergedGpu, other: &MergedGpu) -> Doubt {
@@ -153,19 +188,21 @@ fn guessed_order(winner: &MergedGpu, other: &MergedGpu) -> Doubt {
         winner.label(),
         other.label()
     );
-    let by_uuid = || Some(format!("set {}={}", winner.selector.as_ref()?.0, winner.probed.uuid.as_ref()?));
-    Doubt::new(DoubtCode::OrderGuessed, message).cured_by(by_uuid())
+    let doubt = Doubt::new(DoubtCode::OrderGuessed, Subject::Vendor(winner.probed.vendor.clone()), message);
+    let (Some((variable, _)), Some(uuid)) = (&winner.selector, &winner.probed.uuid) else { return doubt };
+    doubt.cured_by(Some(format!("set {variable}={uuid}")))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
+    use crate::model::trace::Attempt;
     use crate::resolve::fixtures::{absent, failed, found, observed, on_linux, step, variables};
     use crate::resolve::resolve;
 
     fn doubts_under(set: &[(&str, &str)], trace: Vec<Attempt>) -> Vec<Doubt> {
-        resolve(&observed(&Catalog::built_in(), trace), on_linux(&variables(set))).report.doubts
+        resolve(&observed(&Catalog::built_in(), trace), on_linux(&variables(set)), false).report.doubts
     }
 
     fn codes(on_bus: &[&str], in_kfd: &[&str]) -> Vec<DoubtCode> {

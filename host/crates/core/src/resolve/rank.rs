@@ -25,35 +25,74 @@ pub enum Class {
     UnlistedDisplay,
 }
 
+/// A way in which one GPU can be better than another.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Criterion {
+    /// A variable names it.
+    Declared,
+    Class,
+    /// Usable comes before unreachable, and that before masked.
+    State,
+    /// The installed runtime does not refuse its chip.
+    Accepted,
+    /// Its kind or its architecture is known.
+    Identified,
+    /// Its vendor's current toolkit supports it.
+    Supported,
+    /// Its runtime counts it earlier.
+    RuntimeOrder,
+}
+
+/// The first criterion in which two GPUs differ decides between them.
+pub const WITHIN_A_VENDOR: [Criterion; 5] =
+    [Criterion::State, Criterion::Accepted, Criterion::Class, Criterion::Identified, Criterion::RuntimeOrder];
+pub const AMONG_VENDORS: [Criterion; 5] =
+    [Criterion::Declared, Criterion::Class, Criterion::State, Criterion::Identified, Criterion::Supported];
+
+impl Criterion {
+    /// The lower, the better.
+    pub fn score(self, gpu: &MergedGpu, catalog: &Catalog) -> usize {
+        match self {
+            Self::Declared => usize::from(!gpu.probed.declared),
+            Self::Class => class(gpu) as usize,
+            Self::State => match gpu.state() {
+                State::Usable => 0,
+                State::Unreachable => 1,
+                State::Masked => 2,
+            },
+            Self::Accepted => usize::from(gpu.standing.is_refused),
+            Self::Identified => usize::from(gpu.probed.kind.is_none() && gpu.probed.arch.is_none()),
+            Self::Supported => usize::from(is_dropped(gpu, catalog)),
+            Self::RuntimeOrder => gpu.index.or(gpu.place_if_reachable).map_or(0, |place| place + 1),
+        }
+    }
+}
+
+/// These compare as the GPUs rank.
+pub fn scores<const N: usize>(criteria: [Criterion; N], gpu: &MergedGpu, catalog: &Catalog) -> [usize; N] {
+    criteria.map(|criterion| criterion.score(gpu, catalog))
+}
+
 /// `present` is in the order of the policy, which breaks a tie.
 pub fn rank(gpus: &[MergedGpu], present: &[Vendor], catalog: &Catalog) -> Ranking {
-    let nominees: Vec<usize> = present.iter().filter_map(|vendor| nominee(vendor, gpus)).collect();
-    let winner = nominees.iter().copied().min_by_key(|&position| place_among_nominees(&gpus[position], catalog));
+    let nominees: Vec<usize> = present.iter().filter_map(|vendor| nominee(vendor, gpus, catalog)).collect();
+    let winner = nominees.iter().copied().min_by_key(|&position| scores(AMONG_VENDORS, &gpus[position], catalog));
     Ranking { winner, nominees }
 }
 
-fn nominee(vendor: &Vendor, gpus: &[MergedGpu]) -> Option<usize> {
-    let mut own: Vec<(usize, &MergedGpu)> = gpus
-        .iter()
-        .enumerate()
-        .filter(|(_, gpu)| gpu.probed.vendor == *vendor && !gpu.probed.is_passed_through())
-        .collect();
-    own.sort_by_cached_key(|(_, gpu)| place_within_vendor(gpu));
-    let (position, best) = *own.first()?;
-    // A fault may change which GPU it is, but never the architecture.
-    let is_its_sound_equal = |gpu: &MergedGpu| {
-        gpu.not_working.is_none() && gpu.state() == best.state() && gpu.probed.arch == best.probed.arch
-    };
-    Some(own.iter().find(|(_, gpu)| is_its_sound_equal(gpu)).map_or(position, |(sound, _)| *sound))
-}
-
-/// The least comes first, here and below.
-fn place_within_vendor(gpu: &MergedGpu) -> impl Ord + use<> {
-    (state_order(gpu), gpu.standing.is_refused, class(gpu), is_unidentified(gpu), gpu.index.or(gpu.place_if_reachable))
-}
-
-fn place_among_nominees(gpu: &MergedGpu, catalog: &Catalog) -> impl Ord + use<> {
-    (!gpu.probed.declared, class(gpu), state_order(gpu), is_unidentified(gpu), is_dropped(gpu, catalog))
+fn nominee(vendor: &Vendor, gpus: &[MergedGpu], catalog: &Catalog) -> Option<usize> {
+    let mut own: Vec<usize> = (0..gpus.len()).collect();
+    own.retain(|&position| gpus[position].probed.vendor == *vendor && !gpus[position].probed.is_passed_through());
+    own.sort_by_cached_key(|&position| scores(WITHIN_A_VENDOR, &gpus[position], catalog));
+    let best = &gpus[*own.first()?];
+    // That a GPU is not working may change which one is chosen, but never the architecture.
+    for &position in &own {
+        let gpu = &gpus[position];
+        if gpu.not_working.is_none() && gpu.state() == best.state() && gpu.probed.arch == best.probed.arch {
+            return Some(position);
+        }
+    }
+    Some(own[0])
 }
 
 pub fn class(gpu: &MergedGpu) -> Class {
@@ -70,18 +109,6 @@ pub fn class(gpu: &MergedGpu) -> Class {
 /// Whether its vendor's current toolkit no longer supports it.
 pub fn is_dropped(gpu: &MergedGpu, catalog: &Catalog) -> bool {
     gpu.chip.as_ref().and_then(|chip| catalog.chip(chip)).is_some_and(|chip| chip.dropped)
-}
-
-pub fn is_unidentified(gpu: &MergedGpu) -> bool {
-    gpu.probed.kind.is_none() && gpu.probed.arch.is_none()
-}
-
-pub fn state_order(gpu: &MergedGpu) -> u8 {
-    match gpu.state() {
-        State::Usable => 0,
-        State::Unreachable => 1,
-        State::Masked => 2,
-    }
 }
 
 #[cfg(test)]

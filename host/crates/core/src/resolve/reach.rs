@@ -8,12 +8,13 @@ use crate::model::names::Vendor;
 use crate::model::trace::Attempt;
 use crate::vendors::rules_of;
 
-pub fn reach(mut gpus: Vec<MergedGpu>, present: &[Vendor], trace: &[Attempt]) -> Vec<MergedGpu> {
+pub fn reach(gpus: &mut [MergedGpu], present: &[Vendor], trace: &[Attempt]) {
     for vendor in present {
-        let mut own = merged_gpu::of_vendor(&mut gpus, vendor);
+        let mut own = merged_gpu::of_vendor(gpus, vendor);
         if let Some((attempt, cause)) = objection(vendor, trace) {
+            let is_the_users_word = attempt.gpus_of(vendor).any(|gpu| gpu.declared);
             for gpu in own.iter_mut().filter(|gpu| gpu.only_in_inventory && gpu.probed.unreachable.is_none()) {
-                gpu.is_left_out = attempt.findings().is_some() && !is_the_users_word(attempt, vendor);
+                gpu.is_left_out = attempt.findings().is_some() && !is_the_users_word;
                 if gpu.probed.own_device_was_tested() && attempt.step.runs_a_tool() {
                     gpu.not_working = Some(cause.clone());
                 } else {
@@ -23,11 +24,10 @@ pub fn reach(mut gpus: Vec<MergedGpu>, present: &[Vendor], trace: &[Attempt]) ->
         }
         rules_of(vendor).spread_obstacles(&mut own);
     }
-    gpus
 }
 
 /// On a machine that surely has no GPU, the one that the fallback names can be built for and never used.
-pub fn mark_absent(mut gpus: Vec<MergedGpu>, seen: &Observations) -> Vec<MergedGpu> {
+pub fn mark_absent(gpus: &mut [MergedGpu], seen: &Observations) {
     let none_was_seen = gpus.iter().all(|gpu| gpu.standing.is_stand_in || gpu.probed.is_passed_through());
     if none_was_seen && coverage::proves_no_gpu(seen.trace(), seen.only()) {
         for gpu in gpus.iter_mut().filter(|gpu| gpu.standing.is_stand_in) {
@@ -35,23 +35,24 @@ pub fn mark_absent(mut gpus: Vec<MergedGpu>, seen: &Observations) -> Vec<MergedG
             gpu.probed.unreachable = Some(Cause::new(CauseKind::NoDriver, message));
         }
     }
-    gpus
 }
 
 /// Puts out of reach each GPU that has left the driver's list, so that masks count without it.
-pub fn without_lost(mut gpus: Vec<MergedGpu>) -> Vec<MergedGpu> {
-    for gpu in gpus.iter_mut().filter(|gpu| !gpu.standing.keeps_its_number) {
-        gpu.probed.unreachable = gpu.why_unusable().cloned();
+pub fn drop_lost(gpus: &mut [MergedGpu]) {
+    for gpu in gpus {
+        if !gpu.standing.keeps_its_number {
+            gpu.probed.unreachable = gpu.why_unusable().cloned();
+        }
     }
-    gpus
 }
 
-/// Puts out of reach each GPU with a fault, so that it cannot answer.
-pub fn without_faulty(mut gpus: Vec<MergedGpu>) -> Vec<MergedGpu> {
-    for gpu in gpus.iter_mut().filter(|gpu| gpu.not_working.is_some()) {
-        (gpu.probed.unreachable, gpu.index) = (gpu.why_unusable().cloned(), None);
+/// Puts out of reach each GPU that is not working, so that it cannot answer.
+pub fn drop_not_working(gpus: &mut [MergedGpu]) {
+    for gpu in gpus {
+        if gpu.not_working.is_some() {
+            (gpu.probed.unreachable, gpu.index) = (gpu.why_unusable().cloned(), None);
+        }
     }
-    gpus
 }
 
 /// Why a GPU of `vendor` that no detect step lists is not ours, and the step that shows it.
@@ -60,16 +61,19 @@ fn objection<'t>(vendor: &Vendor, trace: &'t [Attempt<'t>]) -> Option<(&'t Attem
         let message = format!("the step `{}` does not list it", attempt.step.name);
         return Some((attempt, Cause::new(CauseKind::NoDevice, message)));
     }
-    let steps = || trace.iter().filter(|attempt| attempt.detects(vendor));
     // A partial list says nothing of the GPUs that it lacks, but shows that the driver answers.
-    if steps().any(Attempt::found_a_gpu) {
+    if trace.iter().any(|attempt| attempt.detects(vendor) && attempt.found_a_gpu()) {
         return None;
     }
-    steps().find_map(|attempt| Some((attempt, attempt.cause().filter(|cause| cause.kind.stops_programs())?.clone())))
-}
-
-fn is_the_users_word(attempt: &Attempt, vendor: &Vendor) -> bool {
-    attempt.gpus_of(vendor).any(|gpu| gpu.declared)
+    for attempt in trace {
+        if let Some(cause) = attempt.cause()
+            && attempt.detects(vendor)
+            && cause.kind.stops_programs()
+        {
+            return Some((attempt, cause.clone()));
+        }
+    }
+    None
 }
 
 #[cfg(test)]
@@ -79,13 +83,18 @@ mod tests {
     use crate::model::step::Role;
     use crate::resolve::fixtures::{failed, found, found_part, merged_gpus, step, tool};
 
+    fn reached(mut gpus: Vec<MergedGpu>, present: &[Vendor], trace: &[Attempt]) -> Vec<MergedGpu> {
+        reach(&mut gpus, present, trace);
+        gpus
+    }
+
     fn on_bus(gpus: &[&str]) -> Vec<MergedGpu> {
         found(&step("bus", Role::Inventory, &[]), gpus).merged_gpus(None)
     }
 
     /// Why an AMD card that only the bus shows is out of reach, after `trace`.
     fn obstacle(trace: &[Attempt]) -> Option<String> {
-        reach(on_bus(&["amd 03:00.0"]), &[Vendor::AMD], trace).remove(0).probed.unreachable.map(|cause| cause.message)
+        reached(on_bus(&["amd 03:00.0"]), &[Vendor::AMD], trace).remove(0).probed.unreachable.map(|cause| cause.message)
     }
 
     #[test]
@@ -116,14 +125,15 @@ mod tests {
     #[test]
     fn against_a_tested_device_a_tools_word_is_a_fault() {
         let smi = tool("smi", &["nvidia"]);
-        let gpus = reach(on_bus(&["nvidia host:device"]), &[Vendor::NVIDIA], &[failed(&smi, CauseKind::Hung, "hung")]);
+        let gpus =
+            reached(on_bus(&["nvidia host:device"]), &[Vendor::NVIDIA], &[failed(&smi, CauseKind::Hung, "hung")]);
         assert_eq!((gpus[0].state(), gpus[0].not_working.is_some()), (State::Usable, true));
     }
 
     #[test]
     fn a_render_node_denied_by_its_mode_stops_rocm_and_one_denied_by_a_cgroup_does_not() {
         let state_beside = |denied: Vec<MergedGpu>| {
-            reach([merged_gpus(&["amd gfx1100"]), denied].concat(), &[Vendor::AMD], &[])[0].state()
+            reached([merged_gpus(&["amd gfx1100"]), denied].concat(), &[Vendor::AMD], &[])[0].state()
         };
         assert_eq!(state_beside(merged_gpus(&["amd gfx1030 denied"])), State::Unreachable);
         assert_eq!(state_beside(on_bus(&["amd gfx1030 denied"])), State::Usable);

@@ -1,31 +1,38 @@
 //! The ranking in words, for `explain`.
 
-use super::rank::{Class, Ranking, class, is_dropped, is_unidentified, state_order};
+use super::rank::{AMONG_VENDORS, Class, Criterion, Ranking, WITHIN_A_VENDOR, class};
 use crate::catalog::Catalog;
 use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::report::State;
 
+const BY_CLASS: &str = "a card beats a GPU that is, or may be, part of the processor";
+const BY_NAME: &str = "a known GPU beats one of which nothing is known";
+
 /// A sentence about the winner, and one for each reason for which it beat others.
 pub fn reasoning(ranking: &Ranking, gpus: &[MergedGpu], catalog: &Catalog) -> Vec<String> {
-    let Some(position) = ranking.winner else { return Vec::new() };
-    let winner = &gpus[position];
+    let Some(winning) = ranking.winner else { return Vec::new() };
+    let winner = &gpus[winning];
+    // Each reason, the first GPU that lost for it, and how many more did.
     let mut beaten: Vec<(&str, &MergedGpu, usize)> = Vec::new();
     let mut alike = 1;
-    for (other, gpu) in gpus.iter().enumerate().filter(|(other, _)| *other != position) {
+    for (position, gpu) in gpus.iter().enumerate() {
+        let is_of_another_vendor = gpu.probed.vendor != winner.probed.vendor;
+        if position == winning {
+            continue;
+        }
         let reason = if gpu.probed.is_passed_through() {
             "a card that is lent to a virtual machine never answers"
-        } else if gpu.probed.vendor != winner.probed.vendor {
-            if !ranking.nominees.contains(&other) {
-                continue;
-            }
-            why_first_among_nominees(winner, gpu, catalog)
+        } else if is_of_another_vendor && !ranking.nominees.contains(&position) {
+            continue;
+        } else if is_of_another_vendor {
+            why_first_among_vendors(winner, gpu, catalog)
         } else if (&gpu.probed.arch, gpu.state(), &gpu.not_working)
             == (&winner.probed.arch, winner.state(), &winner.not_working)
         {
             alike += 1;
             continue;
         } else {
-            why_first_of_its_vendor(winner, gpu)
+            why_first_of_its_vendor(winner, gpu, catalog)
         };
         match beaten.iter_mut().find(|(known, ..)| *known == reason) {
             Some((.., more)) => *more += 1,
@@ -37,58 +44,46 @@ pub fn reasoning(ranking: &Ranking, gpus: &[MergedGpu], catalog: &Catalog) -> Ve
         1 => "ranks first".into(),
         _ => format!("is the first of {alike} that are alike"),
     };
-    let sentences = beaten.into_iter().map(|(reason, gpu, more)| {
+    let mut sentences = vec![format!("The {} {role}.", winner.label())];
+    for (reason, gpu, more) in beaten {
         let others = if more > 0 { format!(" and {more} more") } else { String::new() };
-        format!("It comes before the {}{others}, because {reason}.", gpu.label())
-    });
-    [format!("The {} {role}.", winner.label())].into_iter().chain(sentences).collect()
+        sentences.push(format!("It comes before the {}{others}, because {reason}.", gpu.label()));
+    }
+    sentences
 }
 
-const BY_CLASS: &str = "a card beats a GPU that is, or may be, part of the processor";
-const BY_NAME: &str = "a known GPU beats one of which nothing is known";
-
-/// In the order of `place_within_vendor`.
-fn why_first_of_its_vendor(winner: &MergedGpu, other: &MergedGpu) -> &'static str {
-    let reasons = [
-        (state_order(winner) != state_order(other), by_state(other)),
-        (winner.standing.is_refused != other.standing.is_refused, "the installed runtime refuses the other's chip"),
-        (class(winner) != class(other), BY_CLASS),
-        (is_unidentified(winner) != is_unidentified(other), BY_NAME),
-        (
-            other.not_working.is_some() && winner.not_working.is_none() && other.probed.arch == winner.probed.arch,
-            "it is working",
-        ),
-        (winner.order != Order::Known, "it is probably the first in their runtime's order, which is not known"),
-    ];
-    first_that_holds(&reasons).unwrap_or("it is the first in their runtime's order")
+fn why_first_of_its_vendor(winner: &MergedGpu, loser: &MergedGpu, catalog: &Catalog) -> &'static str {
+    let criterion = deciding(&WITHIN_A_VENDOR, winner, loser, catalog).unwrap_or(Criterion::RuntimeOrder);
+    in_words(criterion, winner, loser)
 }
 
-/// In the order of `place_among_nominees`.
-fn why_first_among_nominees(winner: &MergedGpu, other: &MergedGpu, catalog: &Catalog) -> &'static str {
-    let reasons = [
-        (winner.probed.declared != other.probed.declared, "a variable names it"),
-        (class(other) == Class::UnlistedDisplay, BY_NAME),
-        (class(winner) != class(other), BY_CLASS),
-        (state_order(winner) != state_order(other), by_state(other)),
-        (is_unidentified(winner) != is_unidentified(other), BY_NAME),
-        (
-            is_dropped(winner, catalog) != is_dropped(other, catalog),
-            "the other's current toolkit has dropped that chip",
-        ),
-    ];
-    first_that_holds(&reasons).unwrap_or("they are equals, and the policy names its vendor first")
-}
-
-fn by_state(loser: &MergedGpu) -> &'static str {
-    if loser.state() == State::Masked {
-        "a GPU that a mask hides comes last"
-    } else {
-        "a usable GPU beats one that is out of reach"
+fn why_first_among_vendors(winner: &MergedGpu, loser: &MergedGpu, catalog: &Catalog) -> &'static str {
+    match deciding(&AMONG_VENDORS, winner, loser, catalog) {
+        Some(criterion) => in_words(criterion, winner, loser),
+        None => "they are equals, and the policy names its vendor first",
     }
 }
 
-fn first_that_holds(reasons: &[(bool, &'static str)]) -> Option<&'static str> {
-    reasons.iter().find(|(holds, _)| *holds).map(|(_, reason)| *reason)
+fn deciding(criteria: &[Criterion], winner: &MergedGpu, loser: &MergedGpu, catalog: &Catalog) -> Option<Criterion> {
+    criteria.iter().copied().find(|criterion| criterion.score(winner, catalog) != criterion.score(loser, catalog))
+}
+
+fn in_words(criterion: Criterion, winner: &MergedGpu, loser: &MergedGpu) -> &'static str {
+    let works_in_its_place =
+        loser.not_working.is_some() && winner.not_working.is_none() && loser.probed.arch == winner.probed.arch;
+    match criterion {
+        Criterion::Declared => "a variable names it",
+        Criterion::Class if class(loser) == Class::UnlistedDisplay => BY_NAME,
+        Criterion::Class => BY_CLASS,
+        Criterion::State if loser.state() == State::Masked => "a GPU that a mask hides comes last",
+        Criterion::State => "a usable GPU beats one that is out of reach",
+        Criterion::Accepted => "the installed runtime refuses the other's chip",
+        Criterion::Identified => BY_NAME,
+        Criterion::Supported => "the other's current toolkit has dropped that chip",
+        Criterion::RuntimeOrder if works_in_its_place => "it is working",
+        Criterion::RuntimeOrder if winner.order == Order::Known => "it is the first in their runtime's order",
+        Criterion::RuntimeOrder => "it is probably the first in their runtime's order, which is not known",
+    }
 }
 
 #[cfg(test)]

@@ -3,24 +3,18 @@
 use crate::catalog::Catalog;
 use crate::model::merged_gpu::{self, MergedGpu};
 use crate::model::names::Vendor;
-use crate::model::question::{Question, Remarks};
+use crate::model::remarks::Remarks;
+use crate::model::system::System;
 use crate::vendors::rules_of;
 
-pub fn retarget(
-    mut gpus: Vec<MergedGpu>,
-    present: &[Vendor],
-    catalog: &Catalog,
-    question: Question,
-    remarks: &mut Remarks,
-) -> Vec<MergedGpu> {
+pub fn retarget(gpus: &mut [MergedGpu], present: &[Vendor], catalog: &Catalog, system: System, remarks: &mut Remarks) {
     for vendor in present {
-        let mut own = merged_gpu::of_vendor(&mut gpus, vendor);
+        let mut own = merged_gpu::of_vendor(gpus, vendor);
         own.retain(|gpu| !gpu.probed.declared);
         if !own.is_empty() {
-            rules_of(vendor).retarget(&mut own, &|name| catalog.chip(name).is_some(), question, remarks);
+            rules_of(vendor).retarget(&mut own, &|name| catalog.chip(name).is_some(), system, remarks);
         }
     }
-    gpus
 }
 
 #[cfg(test)]
@@ -28,13 +22,13 @@ mod tests {
     use super::*;
     use crate::model::doubt::DoubtCode;
     use crate::model::step::Os;
-    use crate::resolve::fixtures::{labels, merged_gpus, on_linux, variables, vendors};
+    use crate::resolve::fixtures::{labels, merged_gpus, variables, vendors};
 
     fn under(os: Os, assignments: &[(&str, &str)], gpus: &[&str]) -> (Vec<String>, Remarks) {
         let (variables, mut remarks) = (variables(assignments), Remarks::default());
-        let question = Question { os, ..on_linux(&variables) };
-        let present = vendors(&["amd", "nvidia"]);
-        (labels(&retarget(merged_gpus(gpus), &present, &Catalog::built_in(), question, &mut remarks)), remarks)
+        let (mut gpus, system) = (merged_gpus(gpus), System { os, variables: &variables });
+        retarget(&mut gpus, &vendors(&["amd", "nvidia"]), &Catalog::built_in(), system, &mut remarks);
+        (labels(&gpus), remarks)
     }
 
     #[test]
@@ -77,7 +71,7 @@ mod tests {
             ("HSA_OVERRIDE_GFX_VERSION_01", "x"),
         ];
         let set = [&unread[..], &[("HSA_OVERRIDE_GFX_VERSION_1", "11.0.0")]].concat();
-        assert_eq!(under(Os::Linux, &set, &["amd gfx1103 node=1", "amd gfx90a denied"]).1.doubts, []);
+        assert_eq!(under(Os::Linux, &set, &["amd gfx1103 node=1", "amd gfx90a denied"]).1.doubts[..], []);
     }
 
     #[test]

@@ -1,90 +1,154 @@
-//! What is still unknown, and so whether a step is worth running.
-
-use std::fmt;
+//! Decides whether a step runs. One is skipped if it does not apply here, or could tell nothing new.
 
 use super::coverage;
 use super::observations::Observations;
 use crate::model::findings::ProbedGpu;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::{Arch, Vendor};
-use crate::model::question::{Depth, Question};
+use crate::model::names::Vendor;
 use crate::model::report::Kind;
+use crate::model::skip_reason::SkipReason;
 use crate::model::step::{Role, Step, When};
-use crate::vendors::{Device, Selection};
+use crate::model::system::System;
+use crate::vendors::{self, Device, Selection};
 
-/// Why a step could tell us nothing new.
-#[derive(Debug, PartialEq)]
-pub enum SkipReason<'a> {
-    Settled { vendor: &'a Vendor, by: &'a str },
-    NotInInventory(&'a Vendor),
-    FilesDecide(&'a Vendor),
-    AllNamed,
-    AllListed,
-    OnlyDetails,
-    NoSuchGpu,
+/// None if `step` should run now. `is_missing` says whether the machine lacks a device.
+pub fn skip_reason(
+    step: &Step,
+    seen: &Observations,
+    system: System,
+    is_missing: impl Fn(&str) -> bool,
+) -> Option<SkipReason> {
+    if let Some(forced) = forced_step_like(step, seen) {
+        return if forced.name == step.name { None } else { Some(SkipReason::OnlyStep(forced.name.clone())) };
+    }
+    if let Some(reason) = why_inapplicable(step, seen, system, is_missing) {
+        return Some(reason);
+    }
+    if step.role.finds_gpus()
+        && let Some(reason) = why_needless(step, seen, system)
+    {
+        return Some(reason);
+    }
+    // The software steps decide how a GPU is named, and the power steps which GPUs are asleep.
+    if matches!(step.role, Role::Software | Role::Power) {
+        return None;
+    }
+    let sleeper = seen.sleeping().iter().find(|gpu| step.may_wake(&gpu.vendor))?;
+    Some(SkipReason::WouldWake(sleeper.vendor.clone()))
 }
 
-/// The reasons, or None if something that `step` is for is still unknown.
-pub fn skip_reason<'a>(
-    step: &'a Step,
-    seen: &Observations<'a>,
-    question: Question,
-    depth: Depth,
-) -> Option<Vec<SkipReason<'a>>> {
-    if step.role == Role::Refine && step.when == When::Detail && depth == Depth::Architecture {
-        return Some(vec![SkipReason::OnlyDetails]);
+/// The step that `--only` names, if it has the job of `step`. Forcing a temperature step leaves detection alone.
+fn forced_step_like<'a>(step: &Step, seen: &Observations<'a>) -> Option<&'a Step> {
+    let name = seen.request().only_step.as_ref()?;
+    let forced = seen.policy().iter().find(|other| other.name == *name)?;
+    let has_the_same_job = forced.role == step.role || (forced.role.finds_gpus() && step.role.finds_gpus());
+    if has_the_same_job { Some(forced) } else { None }
+}
+
+/// These reasons do not depend on what other steps found.
+fn why_inapplicable(
+    step: &Step,
+    seen: &Observations,
+    system: System,
+    is_missing: impl Fn(&str) -> bool,
+) -> Option<SkipReason> {
+    if !step.runs_on(system.os) {
+        return Some(SkipReason::OtherOs(system.os));
+    }
+    if let Some(vendor) = seen.only()
+        && !step.covers(vendor)
+    {
+        return Some(SkipReason::OnlyVendor(vendor.clone()));
+    }
+    if let Some(device) = &step.if_device
+        && is_missing(device)
+    {
+        return Some(SkipReason::MissingDevice(device.clone()));
+    }
+    if step.keep_override && system.variables.matching(vendors::is_override).is_empty() {
+        return Some(SkipReason::UnsetVariable(vendors::OVERRIDE));
+    }
+    for (name, pattern) in &step.if_env {
+        if !system.variables.get(name).is_some_and(|value| matches(pattern, &value)) {
+            return Some(SkipReason::UnmatchedVariable { name: name.clone(), pattern: pattern.clone() });
+        }
+    }
+    None
+}
+
+/// None if something that `step` is for is still unknown.
+fn why_needless(step: &Step, seen: &Observations, system: System) -> Option<SkipReason> {
+    let needs_details = seen.need_details(system.os);
+    if step.role == Role::Refine && step.when == When::Detail && !needs_details {
+        return Some(SkipReason::OnlyDetails);
     }
     if (step.role == Role::Refine || !step.if_gpu.is_empty()) && !has_such_a_gpu(step, seen) {
-        return Some(vec![SkipReason::NoSuchGpu]);
+        return Some(SkipReason::NoSuchGpu);
     }
     if step.role == Role::Refine {
         return None;
     }
+    if let Some(reason) = why_each_vendor_is_known(step, seen, system, needs_details) {
+        return Some(reason);
+    }
+    let is_only_for_unnamed_gpus = match step.when {
+        When::Unlisted if coverage::was_all_seen(seen.trace()) => return Some(SkipReason::AllListed),
+        When::Unnamed if step.role == Role::Inventory && may_hide_a_card(seen) => false,
+        When::Unnamed => true,
+        When::Detail => !needs_details,
+        When::Unsettled | When::Unlisted => step.role == Role::Fallback,
+    };
+    if is_only_for_unnamed_gpus && all_are_named(seen) { Some(SkipReason::AllNamed) } else { None }
+}
+
+fn why_each_vendor_is_known(
+    step: &Step,
+    seen: &Observations,
+    system: System,
+    needs_details: bool,
+) -> Option<SkipReason> {
     // Each inventory that reads files sees a part of the machine that the others cannot.
     let adds_to_inventory = step.role == Role::Inventory && !step.runs_a_tool();
     // A step that waits for a variable knows something about that variable.
-    let only_confirms =
-        depth == Depth::Architecture && (step.runs_a_tool() || step.wakes_gpu) && step.if_env.is_empty();
-    if !step.vendors.is_empty() {
-        let why = |vendor| {
-            let known = if adds_to_inventory { None } else { why_known(vendor, seen) };
-            let decided =
-                || (only_confirms && files_decide(vendor, seen, question)).then_some(SkipReason::FilesDecide(vendor));
-            known.or_else(decided)
-        };
-        if let Some(reasons) = step.vendors.iter().map(why).collect() {
-            return Some(reasons);
+    let only_confirms = !needs_details && (step.runs_a_tool() || step.wakes_gpu) && step.if_env.is_empty();
+    let mut reasons = Vec::new();
+    for vendor in &step.vendors {
+        if !adds_to_inventory && let Some(reason) = why_known(vendor, seen) {
+            reasons.push(reason);
+        } else if only_confirms && files_decide(vendor, seen, system) {
+            reasons.push(SkipReason::FilesDecide(vendor.clone()));
+        } else {
+            return None;
         }
     }
-    let only_for_unnamed = match step.when {
-        When::Unlisted if coverage::was_all_seen(seen.trace()) => return Some(vec![SkipReason::AllListed]),
-        When::Unnamed if step.role == Role::Inventory && may_hide_a_card(seen) => false,
-        When::Unnamed => true,
-        When::Detail => depth == Depth::Architecture,
-        When::Unsettled | When::Unlisted => step.role == Role::Fallback,
-    };
-    (only_for_unnamed && all_are_named(seen)).then(|| vec![SkipReason::AllNamed])
+    if reasons.is_empty() { None } else { Some(SkipReason::EachVendor(reasons)) }
 }
 
-fn why_known<'a>(vendor: &'a Vendor, seen: &Observations<'a>) -> Option<SkipReason<'a>> {
-    match seen.trace().iter().find(|attempt| attempt.settles(vendor)) {
-        Some(attempt) => Some(SkipReason::Settled { vendor, by: &attempt.step.name }),
-        None => coverage::rules_out(seen.trace(), vendor).then_some(SkipReason::NotInInventory(vendor)),
+fn why_known(vendor: &Vendor, seen: &Observations) -> Option<SkipReason> {
+    if let Some(attempt) = seen.trace().iter().find(|attempt| attempt.settles(vendor)) {
+        return Some(SkipReason::Settled { vendor: vendor.clone(), by: attempt.step.name.clone() });
     }
+    if coverage::rules_out(seen.trace(), vendor) { Some(SkipReason::NotInInventory(vendor.clone())) } else { None }
 }
 
 /// Whether files say which of the vendor's GPUs are ours, what each is, and which of them the masks name.
-fn files_decide(vendor: &Vendor, seen: &Observations, question: Question) -> bool {
-    let own = || seen.identify_and_name().iter().filter(|gpu| gpu.probed.vendor == *vendor);
-    let reachable: Vec<&MergedGpu> = own().filter(|gpu| gpu.probed.unreachable.is_none()).collect();
-    let devices: Vec<Device> = reachable.iter().map(|gpu| Device::of(&gpu.probed)).collect();
-    let masks = seen.catalog().vendors().masks_in_force(vendor, question);
-    !reachable.is_empty()
-        && reachable.iter().all(|gpu| gpu.probed.own_device_was_tested() && gpu.probed.arch.is_some())
-        && !seen
-            .with_role(Role::Inventory)
-            .any(|attempt| attempt.step.vendors.contains(vendor) && attempt.coverage().has_gap())
-        && masks.iter().all(|mask| mask.select(&devices) != Selection::Undecidable)
+fn files_decide(vendor: &Vendor, seen: &Observations, system: System) -> bool {
+    let mut devices = Vec::new();
+    for gpu in seen.identify_and_name() {
+        if gpu.probed.vendor != *vendor || gpu.probed.unreachable.is_some() {
+            continue;
+        }
+        if !gpu.probed.own_device_was_tested() || gpu.probed.arch.is_none() {
+            return false;
+        }
+        devices.push(Device::of(&gpu.probed));
+    }
+    for attempt in seen.with_role(Role::Inventory) {
+        if attempt.step.vendors.contains(vendor) && attempt.coverage().has_gap() {
+            return false;
+        }
+    }
+    let masks = seen.catalog().vendors().masks_in_force(vendor, system);
+    !devices.is_empty() && masks.iter().all(|mask| mask.select(&devices) != Selection::Undecidable)
 }
 
 /// Whether `step` is for some GPU that has been found. One that is known not to work needs no refining, and a tool
@@ -105,18 +169,22 @@ fn has_such_a_gpu(step: &Step, seen: &Observations) -> bool {
 
 /// `KEY=PATTERN` is for one of the GPU's extra facts, and any other pattern for its vendor, architecture or name.
 fn fits(pattern: &str, gpu: &ProbedGpu) -> bool {
-    let matches = |pattern: &str, text: &str| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(text));
     if let Some((key, pattern)) = pattern.split_once('=') {
         return gpu.extra.get(key).is_some_and(|value| matches(pattern, value));
     }
-    let words = [Some(gpu.vendor.as_str()), gpu.arch.as_ref().map(Arch::as_str), gpu.name.as_deref()];
-    words.into_iter().flatten().any(|word| matches(pattern, word))
+    matches(pattern, gpu.vendor.as_str())
+        || gpu.arch.as_ref().is_some_and(|arch| matches(pattern, arch.as_str()))
+        || gpu.name.as_ref().is_some_and(|name| matches(pattern, name))
+}
+
+fn matches(pattern: &str, text: &str) -> bool {
+    glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(text))
 }
 
 /// Whether only integrated GPUs are known, on a machine that no inventory has seen whole.
 fn may_hide_a_card(seen: &Observations) -> bool {
-    let is_integrated = |gpu: &MergedGpu| gpu.probed.kind == Some(Kind::Integrated);
-    !coverage::has_whole_inventory(seen.trace()) && seen.identify_and_name().iter().all(is_integrated)
+    !coverage::has_whole_inventory(seen.trace())
+        && seen.identify_and_name().iter().all(|gpu| gpu.probed.kind == Some(Kind::Integrated))
 }
 
 /// Whether there is a GPU, and none lacks an architecture.
@@ -125,36 +193,24 @@ fn all_are_named(seen: &Observations) -> bool {
     ours.peek().is_some() && ours.all(|gpu| gpu.probed.arch.is_some())
 }
 
-impl fmt::Display for SkipReason<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Settled { vendor, by } => write!(formatter, "{by} settled {vendor}"),
-            Self::NotInInventory(vendor) => write!(formatter, "the inventory lists no {vendor} GPU"),
-            Self::FilesDecide(vendor) => write!(formatter, "files name every {vendor} GPU"),
-            Self::AllNamed => formatter.write_str("every GPU has an architecture"),
-            Self::AllListed => formatter.write_str("an inventory has listed every GPU"),
-            Self::OnlyDetails => formatter.write_str("the architecture does not depend on it"),
-            Self::NoSuchGpu => formatter.write_str("it is for none of these GPUs"),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
     use crate::model::cause::CauseKind;
+    use crate::model::request::{Purpose, Request};
     use crate::model::trace::Attempt;
-    use crate::resolve::fixtures::{absent, failed, found, found_part, observed, on_linux, step, tool, variables};
+    use crate::resolve::fixtures::{absent, failed, found, found_part, on_linux, step, tool, variables};
 
-    fn why_under(set: &[(&str, &str)], depth: Depth, attempt: Attempt, next: &Step) -> Option<String> {
+    fn why_under(set: &[(&str, &str)], purpose: Purpose, attempt: Attempt, next: &Step) -> Option<String> {
         let (catalog, variables) = (Catalog::built_in(), variables(set));
-        let reasons = skip_reason(next, &observed(&catalog, [attempt]), on_linux(&variables), depth)?;
-        Some(reasons.iter().map(ToString::to_string).collect())
+        let mut seen = Observations::new(&catalog, &[], &Request { purpose, ..Request::default() });
+        seen.add(attempt);
+        Some(skip_reason(next, &seen, on_linux(&variables), |_| false)?.to_string())
     }
 
     fn why(attempt: Attempt, next: &Step) -> Option<String> {
-        why_under(&[], Depth::Architecture, attempt, next)
+        why_under(&[], Purpose::Arch, attempt, next)
     }
 
     #[test]
@@ -178,14 +234,14 @@ mod tests {
         let (files, smi) = (step("files", Role::Inventory, &["nvidia"]), tool("smi", &["nvidia"]));
         let known = "nvidia 0x2684 host:device";
         assert_eq!(why(found(&files, &[known, "nvidia denied"]), &smi).unwrap(), "files name every nvidia GPU");
-        assert_eq!(why_under(&[], Depth::Details, found(&files, &[known]), &smi), None);
+        assert_eq!(why_under(&[], Purpose::List, found(&files, &[known]), &smi), None);
         assert_eq!(why(found_part(&files, &[known]), &smi), None);
         for undecided in ["nvidia 0x2684", "nvidia 0xfff0 host:device", "nvidia 0x2684 host:device denied"] {
             assert_eq!(why(found(&files, &[undecided]), &smi), None, "{undecided}");
         }
 
         let under_uuid =
-            |gpu| why_under(&[("CUDA_VISIBLE_DEVICES", "GPU-1")], Depth::Architecture, found(&files, &[gpu]), &smi);
+            |gpu| why_under(&[("CUDA_VISIBLE_DEVICES", "GPU-1")], Purpose::Arch, found(&files, &[gpu]), &smi);
         assert_eq!(under_uuid(known), None);
         assert!(under_uuid("nvidia 0x2684 host:device GPU-12").is_some());
     }
@@ -196,7 +252,7 @@ mod tests {
         let procfs = Step { wakes_gpu: true, ..step("procfs", Role::Inventory, &["nvidia"]) };
         assert!(why(found(&bus, &["nvidia 0x2684 host:device"]), &procfs).is_some());
         assert_eq!(why(found(&bus, &["nvidia 0x2684"]), &procfs), None);
-        assert_eq!(why_under(&[], Depth::Details, found(&bus, &["nvidia 0x2684 host:device"]), &procfs), None);
+        assert_eq!(why_under(&[], Purpose::List, found(&bus, &["nvidia 0x2684 host:device"]), &procfs), None);
     }
 
     #[test]
@@ -204,7 +260,7 @@ mod tests {
         let (bus, smi) = (step("bus", Role::Inventory, &[]), tool("smi", &["nvidia"]));
         let if_gpu = ["sm_10?", "*RTX 4090*", "mig_mode=en*"].map(String::from).into();
         let refining = Step { role: Role::Refine, when: When::Detail, if_gpu, ..tool("more", &["nvidia"]) };
-        let runs = |source, gpu| why_under(&[], Depth::Details, found(source, &[gpu]), &refining).is_none();
+        let runs = |source, gpu| why_under(&[], Purpose::List, found(source, &[gpu]), &refining).is_none();
         for gpu in ["nvidia sm_103", "nvidia 0x2684", "nvidia sm_80 mig_mode=enabled"] {
             assert!(runs(&smi, gpu) && !runs(&bus, gpu), "{gpu}");
             assert!(why(found(&smi, &[gpu]), &refining).is_some(), "{gpu}");
@@ -239,6 +295,6 @@ mod tests {
         assert_eq!(why(failed(&first, CauseKind::Unreadable, "no"), &unlisted), None);
         assert!(why(failed(&first, CauseKind::Inconclusive, "a stand-in"), &unlisted).is_some());
         assert!(why(found(&first, &["apple apple-m1"]), &detail).is_some());
-        assert_eq!(why_under(&[], Depth::Details, found(&first, &["apple apple-m1"]), &detail), None);
+        assert_eq!(why_under(&[], Purpose::List, found(&first, &["apple apple-m1"]), &detail), None);
     }
 }

@@ -1,80 +1,109 @@
 //! Whether the runtime would start on GPUs whose devices are within reach.
 
 use super::observations::Observations;
+use crate::installed;
 use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, DoubtCode, Subject};
 use crate::model::merged_gpu::{self, MergedGpu};
 use crate::model::names::Vendor;
-use crate::model::question::{Question, Remarks};
+use crate::model::remarks::Remarks;
 use crate::model::step::Role;
+use crate::model::system::System;
 use crate::model::trace::Attempt;
 use crate::vendors::{Installation, rules_of};
 
+/// `system` is None for saved output.
 pub fn start(
-    mut gpus: Vec<MergedGpu>,
+    gpus: &mut [MergedGpu],
     present: &[Vendor],
     seen: &Observations,
-    question: Question,
+    system: Option<System>,
     remarks: &mut Remarks,
-) -> Vec<MergedGpu> {
+) {
     for gpu in gpus.iter_mut().filter(|gpu| gpu.why_unusable().is_none()) {
         gpu.fails_to_start(gpu.probed.cannot_start());
     }
-    let installation = Installation {
-        software: seen.software(),
-        is_partly_unread: seen.software_is_partly_unread(),
-        question,
-        catalog: seen.catalog(),
-    };
+    let mut software = Vec::new();
+    // Saved output may hold versions of other machines, and settling them reads a table that most runs do not need.
+    if system.is_some() && gpus.iter().any(|gpu| rules_of(&gpu.probed.vendor).depends_on_release(gpu)) {
+        software = installed::settle(installed::stated_by(seen.software()), &[], seen.catalog());
+    }
+    let is_partly_unread = system.is_some() && seen.software().iter().any(|attempt| !attempt.problems().is_empty());
+    let installation = Installation { software: &software, is_partly_unread, system, catalog: seen.catalog() };
     for vendor in present {
-        let mut own = merged_gpu::of_vendor(&mut gpus, vendor);
+        let mut own = merged_gpu::of_vendor(gpus, vendor);
         own.retain(|gpu| !gpu.probed.declared);
         rules_of(vendor).start(&mut own, installation, remarks);
     }
-    gpus
 }
 
 /// Warns of whatever may still stop a program on the GPUs that the masks have left.
-pub fn doubt(gpus: &[MergedGpu], present: &[Vendor], seen: &Observations, question: Question, remarks: &mut Remarks) {
+pub fn doubt(gpus: &[MergedGpu], present: &[Vendor], seen: &Observations, usable_only: bool, remarks: &mut Remarks) {
     for vendor in present {
-        let is_offered = |gpu: &&MergedGpu| gpu.probed.vendor == *vendor && gpu.answers && gpu.why_unusable().is_none();
-        let offered: Vec<&MergedGpu> = gpus.iter().filter(is_offered).collect();
-        if offered.is_empty() {
-            continue;
-        }
-        let mut causes: Vec<Cause> = offered.iter().filter_map(|gpu| gpu.probed.may_not_start()).collect();
-        let undetected = offered.iter().filter(|gpu| gpu.only_in_inventory);
-        causes.extend(undetected.filter_map(|gpu| gpu.probed.may_not_start_until_detected()));
-        for attempt in seen.trace().iter().filter(|attempt| attempt.step.covers(vendor)) {
-            causes.extend(attempt.findings().and_then(|findings| findings.may_not_start()));
-            if question.usable_only && offered.iter().all(|gpu| !gpu.only_in_inventory) {
-                causes.extend(untested_devices(attempt));
-            }
-        }
-        causes.extend(rules_of(vendor).may_not_start(&offered));
-        causes.extend(gpus.iter().filter(|gpu| gpu.probed.vendor == *vendor).find_map(still_in_sight));
-        for cause in causes {
+        let mut told = Vec::new();
+        for (subject, cause) in why_it_may_not_start(vendor, gpus, seen, usable_only) {
+            // Like GPUs have the same cause, which is told of the first.
+            let Some(cause) = cause.filter(|cause| !told.contains(cause)) else { continue };
             let message = format!("a program may not start on the {vendor} GPUs: {}", cause.message);
-            remarks.doubt(Doubt::new(DoubtCode::MayNotStart, message).cured_by(cause.hint));
+            let doubt = Doubt::new(DoubtCode::MayNotStart, subject, &message).cured_by(cause.hint.as_ref());
+            remarks.doubts.push_or_add_reason(doubt, &message);
+            told.push(cause);
         }
     }
+}
+
+/// What each GPU, each step and the vendor's own rules have to say, if anything.
+fn why_it_may_not_start(
+    vendor: &Vendor,
+    gpus: &[MergedGpu],
+    seen: &Observations,
+    usable_only: bool,
+) -> Vec<(Subject, Option<Cause>)> {
+    let (mut offered, mut causes) = (Vec::new(), Vec::new());
+    for gpu in gpus {
+        if gpu.probed.vendor != *vendor || !gpu.answers || gpu.why_unusable().is_some() {
+            continue;
+        }
+        offered.push(gpu);
+        causes.push((Subject::Gpu(gpu.label()), gpu.probed.may_not_start()));
+        if gpu.only_in_inventory {
+            causes.push((Subject::Step(gpu.source.clone()), gpu.probed.may_not_start_until_detected()));
+        }
+    }
+    if offered.is_empty() {
+        return Vec::new();
+    }
+    for attempt in seen.trace().iter().filter(|attempt| attempt.step.covers(vendor)) {
+        let cause = match attempt.findings() {
+            Some(findings) => findings.may_not_start(),
+            None if usable_only && offered.iter().all(|gpu| !gpu.only_in_inventory) => untested_devices(attempt),
+            None => continue,
+        };
+        causes.push((Subject::Step(attempt.step.name.clone()), cause));
+    }
+    causes.push((Subject::Vendor(vendor.clone()), rules_of(vendor).may_not_start(&offered)));
+    if let Some(gpu) = gpus.iter().find(|gpu| gpu.probed.vendor == *vendor && still_in_sight(gpu).is_some()) {
+        causes.push((Subject::Gpu(gpu.label()), still_in_sight(gpu)));
+    }
+    causes
 }
 
 /// A tool's list makes up for a failed inventory of the vendor's, but not for its test of the devices.
 fn untested_devices(attempt: &Attempt) -> Option<Cause> {
-    let step = attempt.step;
-    let tests_them = step.role == Role::Inventory && step.vendors.len() == 1 && !step.devices.is_empty();
-    let cause = attempt.cause().filter(|_| tests_them)?;
+    let (step, cause) = (attempt.step, attempt.cause()?);
+    if step.role != Role::Inventory || step.vendors.len() != 1 || step.devices.is_empty() {
+        return None;
+    }
     Some(Cause::new(cause.kind.clone(), format!("{} could not test the devices: {}", step.name, cause.message)))
 }
 
 /// `--usable` leaves out a GPU that does not work, and a program does not.
 fn still_in_sight(gpu: &MergedGpu) -> Option<Cause> {
-    let fault = gpu
-        .not_working
-        .as_ref()
-        .filter(|_| gpu.standing.keeps_its_number && !gpu.answers && gpu.masked_by.is_none())?;
-    let message = format!("it also sees the {}, which cannot be used: {}", gpu.label(), fault.message);
+    let cause = gpu.not_working.as_ref()?;
+    if !gpu.standing.keeps_its_number || gpu.answers || gpu.masked_by.is_some() {
+        return None;
+    }
+    let message = format!("it also sees the {}, which cannot be used: {}", gpu.label(), cause.message);
     Some(Cause::new(CauseKind::NoDevice, message).with_hint("hide that one with `whichgpu env --select`"))
 }
 
@@ -92,10 +121,10 @@ mod tests {
         let (catalog, source) = (Catalog::built_in(), step("source", Role::Detect, &[]));
         let mut seen = observed(&catalog, [found(&source, gpus)]);
         let extra = [("host:version:00".into(), format!("rocm {rocm}"))].into();
-        if seen.depend_on_software() {
-            seen.add_software(&[Attempt::new(&source, Outcome::Found(Findings { extra, ..Findings::default() }))]);
+        if seen.lack_software() {
+            seen.add_software(Attempt::new(&source, Outcome::Found(Findings { extra, ..Findings::default() })));
         }
-        let report = resolve(&seen, on_linux(&variables(set))).report;
+        let report = resolve(&seen, on_linux(&variables(set)), false).report;
         let mut words = Vec::new();
         for gpu in &report.gpus {
             words.push(format!("{}:{}{}", gpu.arch.as_ref().unwrap(), gpu.state, if gpu.answers { "*" } else { "" }));

@@ -3,9 +3,9 @@
 use crate::model::build::Entry;
 use crate::model::names::Arch;
 use crate::model::platform::{GpuModel, Neighbours, Platform};
-use crate::model::question::Question;
 use crate::model::releases::Releases;
 use crate::model::software::Software;
+use crate::model::system::System;
 use crate::model::version::Version;
 
 /// The question whether one bundle of code loads on one GPU.
@@ -30,7 +30,8 @@ pub(crate) struct Installation<'a> {
     pub software: &'a [Software],
     /// Whether the version in force may be one that could not be read.
     pub is_partly_unread: bool,
-    pub question: Question<'a>,
+    /// None for saved output.
+    pub system: Option<System<'a>>,
     pub catalog: &'a dyn Tables,
 }
 

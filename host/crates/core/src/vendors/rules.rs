@@ -5,9 +5,10 @@ use crate::model::cause::Cause;
 use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::names::Arch;
 use crate::model::platform::{GpuModel, Platform};
-use crate::model::question::{Question, Remarks};
+use crate::model::remarks::Remarks;
 use crate::model::report::Gpu;
 use crate::model::software::Software;
+use crate::model::system::System;
 use crate::model::verdict::Verdict;
 use crate::variables::Variables;
 
@@ -47,14 +48,7 @@ pub(crate) trait Rules: Sync {
     }
 
     /// Gives each of the vendor's GPUs the name by which the runtime has been told to load its code.
-    fn retarget(
-        &self,
-        _gpus: &mut [&mut MergedGpu],
-        _is_known: KnownChips,
-        _question: Question,
-        _remarks: &mut Remarks,
-    ) {
-    }
+    fn retarget(&self, _gpus: &mut [&mut MergedGpu], _is_known: KnownChips, _system: System, _remarks: &mut Remarks) {}
 
     /// The name that the variables give to any GPU of the vendor's.
     fn forced_arch(&self, _variables: &Variables) -> Option<Arch> {

@@ -8,8 +8,8 @@ use super::mask::Mask;
 use super::row::{BuildVariable, MaskRow, Syntax, VendorPatch, VendorRow};
 use crate::model::facts::{ARCH_PREFIXES, PCI_VENDORS, STEP_VENDOR};
 use crate::model::names::{Arch, Vendor};
-use crate::model::question::Question;
 use crate::model::step::{Os, Step};
+use crate::model::system::System;
 use crate::toml_file::TomlFile;
 
 /// What `whichgpu env` prints whoever the vendor is.
@@ -82,8 +82,8 @@ impl Vendors {
         rows.filter(move |mask| mask.os.is_empty() || mask.os.contains(&os))
     }
 
-    pub(crate) fn masks_in_force<'a>(&'a self, vendor: &Vendor, question: Question<'a>) -> Vec<Mask<'a>> {
-        self.masks(vendor, question.os).filter_map(|mask| Mask::in_force(mask, question.variables)).collect()
+    pub(crate) fn masks_in_force<'a>(&'a self, vendor: &Vendor, system: System<'a>) -> Vec<Mask<'a>> {
+        self.masks(vendor, system.os).filter_map(|mask| Mask::in_force(mask, system.variables)).collect()
     }
 
     /// The last of the vendor's masks that takes a plain index.

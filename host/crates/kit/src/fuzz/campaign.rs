@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use whichgpu_core::{Doubt, DoubtCode, Doubts, Subject};
 
 use super::saved_corpus;
 use super::search::{Goal, Search};
@@ -46,6 +47,9 @@ pub struct FuzzReport {
     pub law_checks: BTreeMap<Law, usize>,
     pub finding: Option<FuzzFinding>,
     pub warnings: Vec<String>,
+    /// The command prints these together with those about the set-up.
+    #[serde(skip)]
+    pub doubts: Vec<Doubt>,
 }
 
 #[derive(Serialize)]
@@ -78,9 +82,9 @@ pub fn run_campaign<T: FuzzTarget>(
     let bar = ProgressBar::new(BAR_LENGTH).with_style(style).with_message("instrumenting");
     bar.tick();
     let mut report = FuzzReport { seed: options.seed, ..FuzzReport::default() };
-    let mut runners = Vec::new();
+    let (mut runners, mut doubts) = (Vec::new(), Doubts::default());
     for &(target, loaded) in plugins {
-        runners.push(prepare(target, loaded, &cases, &mut report.warnings));
+        runners.push(prepare(target, loaded, &cases, &mut doubts));
     }
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.get()).build();
     let threads = threads.context("cannot start threads")?;
@@ -93,12 +97,14 @@ pub fn run_campaign<T: FuzzTarget>(
     }
     let saved_count = saved.len();
     for (number, input) in saved.into_iter().enumerate() {
-        if search.is_late() {
-            report.warnings.push(format!("the time ran out after {number} of the corpus's {saved_count} inputs"));
+        if let (Some(folder), true) = (corpus_folder, search.is_late()) {
+            let message = format!("the time ran out after {number} of the corpus's {saved_count} inputs");
+            doubts.add(DoubtCode::WeakFuzzing, Subject::file(folder), message);
             break;
         }
         search.add_seed(input, false);
     }
+    (report.warnings, report.doubts) = doubts.finish();
     let mut last_logged = started;
     loop {
         (report.runs, report.seconds) = (search.runs, started.elapsed().as_secs_f64());
@@ -123,18 +129,22 @@ fn prepare<'a, T: FuzzTarget>(
     target: &'a T,
     loaded: &LoadedPlugin,
     cases: &[T::Input],
-    warnings: &mut Vec<String>,
+    doubts: &mut Doubts,
 ) -> Runner<'a, T> {
     let (name, copy) = (&loaded.reference, Instrumented::of(loaded));
+    let mut reasons = Vec::new();
     if let Err(error) = &copy {
-        warnings.push(format!("{name} is fuzzed without guidance: {error:#}"));
+        reasons.push(format!("{name} is fuzzed without guidance: {error:#}"));
     }
     let runner = Runner::new(target, copy.ok(), cases);
     if cases.iter().any(|case| runner.only_copy_fails_on(case)) {
-        warnings.push(format!("the instrumented copy of {name} fails on a case, so that case gives no guidance"));
+        reasons.push(format!("the instrumented copy of {name} fails on a case, so that case gives no guidance"));
     }
     if cases.iter().all(|case| matches!(target.run(case), Ok(answer) if !T::is_accepted(&answer))) {
-        warnings.push(format!("{name} reads none of the cases, so fuzzing starts far from its code"));
+        reasons.push(format!("{name} reads none of the cases, so fuzzing starts far from its code"));
+    }
+    for reason in reasons {
+        doubts.add_reason(DoubtCode::WeakFuzzing, Subject::File(name.to_string()), &reason);
     }
     runner
 }

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use whichgpu_core::model::evidence::{Access, ReadError};
 use whichgpu_core::model::step::Step;
 use whichgpu_core::vendors::{Vendors, rules_read};
-use whichgpu_core::{limits, text};
+use whichgpu_core::{DoubtCode, Doubts, Subject, limits, text};
 
 use self::redact::Redactor;
 pub use self::rule::Redaction;
@@ -25,7 +25,7 @@ use crate::recording::{self, Content, RecordedCommand, Recording};
 use crate::tools::Tools;
 use crate::{Machine, Recorded};
 
-/// The recording as JSON, and warnings about what it lacks or still reveals.
+/// The recording as JSON, and doubts about what it lacks or still reveals.
 /// `answer_of` gives all that the probes make of a machine, which no redaction may change.
 pub fn capture<Answer: PartialEq>(
     machine: &dyn Machine,
@@ -33,11 +33,11 @@ pub fn capture<Answer: PartialEq>(
     vendors: &Vendors,
     rules: &[Redaction],
     answer_of: impl Fn(&dyn Machine) -> Result<Answer>,
-) -> Result<(String, Vec<String>)> {
+) -> Result<(String, Doubts)> {
     let mut redactor = Redactor::new(rules)?;
     let steps: Vec<&Step> = steps.iter().filter(|step| step.runs_on(machine.os())).collect();
-    let mut warnings = Vec::new();
-    let mut recording = record(&steps, vendors, machine, &mut warnings)?;
+    let mut doubts = Doubts::default();
+    let mut recording = record(&steps, vendors, machine, &mut doubts)?;
     let mut known = words::of_machine(rules, machine);
 
     // Homes go before the patterns, which would change a part of the path and leave the rest.
@@ -46,7 +46,8 @@ pub fn capture<Answer: PartialEq>(
             if answer_of(&replay(&disguised))? == answer_of(&replay(&recording))? {
                 recording = disguised;
             } else {
-                warnings.push(format!("the folder `{}` stays in the recording: probes read that path", home.path));
+                let message = format!("the folder `{}` stays in the recording: probes read that path", home.path);
+                doubts.add(DoubtCode::NotRedacted, Subject::File(home.path.clone()), message);
             }
         }
         known.push(home.user);
@@ -78,14 +79,15 @@ pub fn capture<Answer: PartialEq>(
             why_it_stays = Some("it is also the value of a field");
         }
         if let Some(why) = why_it_stays {
-            warnings.push(format!("the name `{name}` stays in the recording, in some or all of its spellings: {why}"));
+            let message = format!("the name `{name}` stays in the recording, in some or all of its spellings: {why}");
+            doubts.add(DoubtCode::NotRedacted, Subject::Name(name.to_string()), message);
         }
     }
     let json = serde_json::to_string_pretty(&recording)? + "\n";
     drop(recording);
     let json = text::inert_json(&json);
     check_size(json.len())?;
-    Ok((json, warnings.iter().map(|warning| text::clean(warning)).collect()))
+    Ok((json, doubts))
 }
 
 fn replay(recording: &Recording) -> Recorded {
@@ -96,7 +98,7 @@ fn check_size(size: usize) -> Result<()> {
     limits::RECORDING.check(size).context("cannot write the recording")
 }
 
-fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &mut Vec<String>) -> Result<Recording> {
+fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, doubts: &mut Doubts) -> Result<Recording> {
     let of_steps = Vec::from_iter(steps.iter().flat_map(|step| step.env.iter().chain(step.if_env.keys()).cloned()));
     let env = machine
         .variables()
@@ -118,7 +120,7 @@ fn record(steps: &[&Step], vendors: &Vendors, machine: &dyn Machine, warnings: &
             continue;
         }
         if let Err(error) = record_files(step, machine, &mut recording) {
-            warnings.push(format!("{}: {error}", step.name));
+            doubts.add(DoubtCode::StepFailed, Subject::Step(step.name.clone()), format!("{}: {error}", step.name));
         }
         let Some(invocation) = Invocation::of(step, machine.variables(), vendors) else { continue };
         let command = invocation.portable_command();

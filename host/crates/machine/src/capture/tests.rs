@@ -25,8 +25,8 @@ fn captured(variables: &[(&str, &str)], printed: &str) -> (String, Vec<String>) 
         Ok(Vec::from_iter(text.lines().filter(|line| line.starts_with("read ")).map(String::from)))
     };
     let (machine, catalog) = (Recorded::new(recording, &variables, false), Catalog::without_drop_ins().unwrap());
-    let (json, warnings) = capture(&machine, &[step], catalog.vendors(), &rules.redact, reading).unwrap();
-    (json.parse::<Value>().unwrap()["files"][FILE].as_str().unwrap().into(), warnings)
+    let (json, doubts) = capture(&machine, &[step], catalog.vendors(), &rules.redact, reading).unwrap();
+    (json.parse::<Value>().unwrap()["files"][FILE].as_str().unwrap().into(), doubts.finish().0)
 }
 
 #[track_caller]

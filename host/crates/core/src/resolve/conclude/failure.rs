@@ -3,66 +3,90 @@
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
 use crate::model::report::{Failure, FailureKind};
+use crate::model::request::Purpose;
 use crate::model::step::Role;
 use crate::model::trace::{Attempt, Outcome};
 use crate::resolve::coverage;
 use crate::resolve::observations::Observations;
-use crate::vendors::Vendors;
 
+const TO_JUDGE_ELSEWHERE: &str = "to judge a GPU that is not here, pass `--gpu ARCH` or `--from RECORDING`";
+
+/// None if the winner answers, and has an architecture.
 pub fn failure(winner: Option<&MergedGpu>, gpus: &[MergedGpu], seen: &Observations) -> Option<Failure> {
-    let (trace, vendors) = (seen.trace(), seen.catalog().vendors());
-    let refused = |message: String, hint: Option<String>| Failure {
-        kind: FailureKind::NoGpu,
-        message,
-        tried: Vec::new(),
-        hints: hint.into_iter().collect(),
-    };
-    let Some(winner) = winner else {
-        if gpus.is_empty() && coverage::proves_no_gpu(trace, seen.only()) {
-            return Some(no_gpu(seen.only(), trace, vendors));
+    match winner {
+        None => Some(without_a_winner(gpus, seen)),
+        Some(winner) if !winner.answers && winner.standing.is_stand_in && seen.request().purpose == Purpose::Run => {
+            Some(Failure { hints: vec![TO_JUDGE_ELSEWHERE.into()], ..out_of_reach(winner, gpus) })
         }
-        let unknown = "could not tell which GPUs this machine has";
-        return Some(match gpus.first().filter(|_| !coverage::has_open_gap(trace)) {
-            Some(lent) => refused(cannot_be_used(lent), None),
-            None => undetected(unknown.into(), seen.only(), trace, vendors),
-        });
-    };
-    if winner.answers {
-        return winner.probed.arch.is_none().then(|| unnamed(winner, trace, vendors));
+        Some(winner) if !winner.answers => Some(out_of_reach(winner, gpus)),
+        Some(winner) if winner.probed.arch.is_none() => Some(unnamed(winner, seen)),
+        Some(_) => None,
     }
+}
+
+fn without_a_winner(gpus: &[MergedGpu], seen: &Observations) -> Failure {
+    let trace = seen.trace();
+    if seen.request().purpose == Purpose::SavedOutput
+        && let Some(cause) = trace.first().and_then(Attempt::cause)
+    {
+        let hints = Vec::from_iter(cause.hint.clone());
+        return Failure { hints, ..Failure::new(FailureKind::CouldNotTell, cause.message.clone()) };
+    }
+    match gpus.first() {
+        None if coverage::proves_no_gpu(trace, seen.only()) => no_gpu(seen),
+        // Only a card that is lent to a virtual machine cannot win.
+        Some(lent) if !coverage::has_open_gap(trace) => Failure::new(FailureKind::NoGpu, cannot_be_used(lent)),
+        _ => undetected("could not tell which GPUs this machine has".into(), seen.only(), seen),
+    }
+}
+
+fn out_of_reach(winner: &MergedGpu, gpus: &[MergedGpu]) -> Failure {
     let vendor = &winner.probed.vendor;
-    let mut masks: Vec<&str> =
-        gpus.iter().filter(|gpu| gpu.probed.vendor == *vendor).filter_map(|gpu| gpu.masked_by.as_deref()).collect();
+    let mut masks = Vec::new();
+    // A GPU that has its device and is not hidden is this job's, so its problem is the one to mend.
+    let mut ours = None;
+    for gpu in gpus.iter().filter(|gpu| gpu.probed.vendor == *vendor) {
+        match &gpu.masked_by {
+            Some(mask) => masks.push(mask.as_str()),
+            None if gpu.not_working.is_some() => ours = ours.or(Some(gpu)),
+            None => {}
+        }
+    }
     masks.sort_unstable();
     masks.dedup();
-    // The one that has its device and is not hidden is this job's, so its cause is the one to mend.
-    let is_ours =
-        |gpu: &&MergedGpu| gpu.probed.vendor == *vendor && gpu.not_working.is_some() && gpu.masked_by.is_none();
-    let nearest = gpus.iter().find(is_ours).filter(|gpu| masks.is_empty() || gpu.standing.keeps_its_number);
-    Some(if masks.is_empty() || nearest.is_some() {
-        let nearest = nearest.unwrap_or(winner);
-        refused(cannot_be_used(nearest), nearest.why_unusable().and_then(|cause| cause.hint.clone()))
-    } else {
-        refused(
-            format!("every {vendor} GPU is hidden by {}", masks.join(" and ")),
-            Some("unset the variable, or let it name a GPU that exists".into()),
-        )
-    })
+    if masks.is_empty() || ours.is_some_and(|gpu| gpu.standing.keeps_its_number) {
+        let gpu = ours.unwrap_or(winner);
+        let hints = Vec::from_iter(gpu.why_unusable().and_then(|cause| cause.hint.clone()));
+        return Failure { hints, ..Failure::new(FailureKind::NoGpu, cannot_be_used(gpu)) };
+    }
+    let message = format!("every {vendor} GPU is hidden by {}", masks.join(" and "));
+    let hints = vec!["unset the variable, or let it name a GPU that exists".into()];
+    Failure { hints, ..Failure::new(FailureKind::NoGpu, message) }
 }
 
-/// No tool or driver would change this, so the only hint is for building without a GPU.
-fn no_gpu(only: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Failure {
-    let notes = trace.iter().filter_map(Attempt::findings).flat_map(|findings| &findings.notes);
-    let opening = only.map_or("found no GPU".into(), |vendor| format!("found no GPU of the vendor {vendor}"));
-    let message = [opening.as_str()].into_iter().chain(notes.map(String::as_str)).collect::<Vec<_>>().join("; ");
-    let hints = fallback_hints("to build for a GPU that is not here", only, trace, vendors);
-    Failure { kind: FailureKind::NoGpu, message, tried: tried(trace), hints }
+/// No tool or driver would change this, so the only hint is for doing without a GPU.
+fn no_gpu(seen: &Observations) -> Failure {
+    let mut message = match seen.only() {
+        Some(vendor) => format!("found no GPU of the vendor {vendor}"),
+        None => "found no GPU".into(),
+    };
+    for attempt in seen.trace() {
+        message += &notes(attempt);
+    }
+    let hints = match seen.request().purpose {
+        Purpose::Run => vec![TO_JUDGE_ELSEWHERE.into()],
+        Purpose::Temperatures => Vec::new(),
+        _ => fallback_hints("to build for a GPU that is not here", seen.only(), seen),
+    };
+    Failure { kind: FailureKind::NoGpu, message, tried: tried(seen), hints }
 }
 
-fn unnamed(gpu: &MergedGpu, trace: &[Attempt], vendors: &Vendors) -> Failure {
+fn unnamed(gpu: &MergedGpu, seen: &Observations) -> Failure {
     let message = format!("could not tell the architecture of the {}", gpu.label());
-    let mut failure = undetected(message, Some(&gpu.probed.vendor), trace, vendors);
-    failure.hints.splice(..0, vendors.hint(&gpu.probed.vendor).map(String::from));
+    let mut failure = undetected(message, Some(&gpu.probed.vendor), seen);
+    if let Some(hint) = seen.catalog().vendors().hint(&gpu.probed.vendor) {
+        failure.hints.insert(0, hint.into());
+    }
     if let Some(cause) = &gpu.probed.unreachable {
         failure.message += &format!(" ({})", cause.message);
         failure.hints.splice(..0, cause.hint.clone());
@@ -71,54 +95,73 @@ fn unnamed(gpu: &MergedGpu, trace: &[Attempt], vendors: &Vendors) -> Failure {
 }
 
 fn cannot_be_used(gpu: &MergedGpu) -> String {
-    format!(
-        "the {} cannot be used: {}",
-        gpu.label(),
-        gpu.probed.unreachable.as_ref().map_or("", |cause| &cause.message)
-    )
+    let why = gpu.probed.unreachable.as_ref().map_or("", |cause| &cause.message);
+    format!("the {} cannot be used: {why}", gpu.label())
 }
 
 /// The real cures come first, and the fallback variable last. With a `vendor`, only its tools are worth installing.
-fn undetected(message: String, vendor: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Failure {
-    let cures = detecting(trace).filter_map(|attempt| attempt.cause()?.hint.clone());
-    let has_no_cure =
-        |attempt: &&Attempt| attempt.findings().is_none() && attempt.cause().is_none_or(|cause| cause.hint.is_none());
-    let would_help = |attempt: &&Attempt| vendor.is_none_or(|vendor| attempt.step.covers(vendor));
-    let installs =
-        detecting(trace).filter(has_no_cure).filter(would_help).filter_map(|attempt| attempt.step.hint.clone());
-    let last_resorts = fallback_hints("as a last resort", vendor, trace, vendors);
-    let mut hints: Vec<String> = cures.chain(installs).chain(last_resorts).collect();
+fn undetected(message: String, vendor: Option<&Vendor>, seen: &Observations) -> Failure {
+    let (mut hints, mut installs) = (Vec::new(), Vec::new());
+    let mut lacks_a_forbidden_tool = false;
+    for attempt in detecting(seen) {
+        if let Some(cure) = attempt.cause().and_then(|cause| cause.hint.clone()) {
+            hints.push(cure);
+            continue;
+        }
+        let Some(install) = &attempt.step.hint else { continue };
+        if attempt.findings().is_some() || vendor.is_some_and(|vendor| !attempt.step.covers(vendor)) {
+            continue;
+        }
+        // Installing a tool that may not run would not help.
+        if seen.request().no_exec && attempt.step.runs_a_tool() {
+            lacks_a_forbidden_tool = true;
+        } else {
+            installs.push(install.clone());
+        }
+    }
+    if lacks_a_forbidden_tool {
+        hints.insert(0, "leave out `--no-exec`, so that the vendors' tools can be asked".into());
+    }
+    hints.extend(installs);
+    hints.extend(fallback_hints("as a last resort", vendor, seen));
     hints.dedup();
-    Failure { kind: FailureKind::CouldNotTell, message, tried: tried(trace), hints }
+    Failure { kind: FailureKind::CouldNotTell, message, tried: tried(seen), hints }
 }
 
-fn tried(trace: &[Attempt]) -> Vec<String> {
-    let line = |attempt: &Attempt| {
-        let notes = attempt.findings().into_iter().flat_map(|findings| &findings.notes).map(|note| format!("; {note}"));
-        format!("{}: {}{}", attempt.step.name, attempt.outcome, notes.collect::<String>())
-    };
-    detecting(trace).map(line).collect()
+fn tried(seen: &Observations) -> Vec<String> {
+    detecting(seen).map(|attempt| format!("{}: {}{}", attempt.step.name, attempt.outcome, notes(attempt))).collect()
 }
 
-fn applied<'t>(trace: &'t [Attempt<'t>]) -> impl Iterator<Item = &'t Attempt<'t>> {
-    trace.iter().filter(|attempt| !matches!(attempt.outcome, Outcome::Skipped(_)))
+/// Each with a semicolon before it.
+fn notes(attempt: &Attempt) -> String {
+    let Some(findings) = attempt.findings() else { return String::new() };
+    findings.notes.iter().map(|note| format!("; {note}")).collect()
 }
 
-fn detecting<'t>(trace: &'t [Attempt<'t>]) -> impl Iterator<Item = &'t Attempt<'t>> {
-    applied(trace).filter(|attempt| attempt.step.role != Role::Fallback)
+/// The steps that applied, without the fallback.
+fn detecting<'t>(seen: &'t Observations<'t>) -> impl Iterator<Item = &'t Attempt<'t>> {
+    let trace = seen.trace().iter();
+    trace.filter(|attempt| attempt.step.role != Role::Fallback && !matches!(attempt.outcome, Outcome::Skipped(_)))
 }
 
 /// A fallback names only its own vendor's GPUs, so the example must be that vendor's.
-fn fallback_hints(purpose: &str, vendor: Option<&Vendor>, trace: &[Attempt], vendors: &Vendors) -> Vec<String> {
-    let form = match vendor.map(|vendor| (vendor, vendors.arch_example(vendor))) {
+fn fallback_hints(opening: &str, vendor: Option<&Vendor>, seen: &Observations) -> Vec<String> {
+    let vendors = seen.catalog().vendors();
+    let form = match vendor {
         None => format!("such as {}", vendors.arch_examples().join(" or ")),
-        Some((_, Some(example))) => format!("such as {example}"),
-        Some((vendor, None)) => format!("written as {vendor}/NAME"),
+        Some(vendor) => match vendors.arch_example(vendor) {
+            Some(example) => format!("such as {example}"),
+            None => format!("written as {vendor}/NAME"),
+        },
     };
-    let is_to_be_set =
-        |attempt: &&Attempt| attempt.step.role == Role::Fallback && attempt.merged_gpus(vendor).is_empty();
-    let variables = applied(trace).filter(is_to_be_set).filter_map(|attempt| attempt.step.env.first());
-    variables.map(|variable| format!("{purpose}, set {variable} to the architecture, {form}")).collect()
+    let mut hints = Vec::new();
+    for attempt in seen.with_role(Role::Fallback) {
+        let is_to_be_set = !matches!(attempt.outcome, Outcome::Skipped(_)) && attempt.merged_gpus(vendor).is_empty();
+        if is_to_be_set && let Some(variable) = attempt.step.env.first() {
+            hints.push(format!("{opening}, set {variable} to the architecture, {form}"));
+        }
+    }
+    hints
 }
 
 #[cfg(test)]

@@ -11,131 +11,99 @@ use super::observations::Observations;
 use super::rank::Ranking;
 use super::reasoning::reasoning;
 use crate::model::cause::CauseKind;
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::Doubt;
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
-use crate::model::question::Remarks;
-use crate::model::report::{FailureKind, Gpu, Report, SCHEMA};
-use crate::model::software::Software;
+use crate::model::remarks::Remarks;
+use crate::model::report::Report;
+use crate::model::trace::Attempt;
 
+/// What holds of a machine whatever the purpose. `Detection` makes the answer of it.
 pub struct Resolution {
+    /// It has every doubt about the primary GPU, and no software yet.
     pub report: Report,
     /// How the primary GPU was chosen.
     pub reasoning: Vec<String>,
-    /// For vendors other than the primary GPU's whose GPUs answer though none is reachable. These
-    /// matter only to a command that lists them.
-    cautions: BTreeMap<Vendor, Doubt>,
+    /// A doubt for each other vendor whose GPUs answer though none is reachable. It matters only where they are used.
+    pub unreachable_vendors: BTreeMap<Vendor, Doubt>,
     /// The vendors that have a GPU of which no file says that it lacks their driver.
-    may_have_drivers: BTreeSet<Vendor>,
-    /// Whether a step failed, and so may have missed a GPU.
-    has_failed_step: bool,
+    pub may_have_drivers: BTreeSet<Vendor>,
     /// For each of the report's GPUs, its index in its vendor's last mask.
-    pub(crate) selectors: Vec<Option<usize>>,
+    pub selectors: Vec<Option<usize>>,
 }
 
-impl Resolution {
-    /// A list takes in GPUs that the report's own warnings, which concern the primary GPU, pass over.
-    pub fn doubts_about_list(&self, gpus: &[&Gpu]) -> Vec<String> {
-        let listed = |vendor: &Vendor| gpus.iter().any(|gpu| gpu.vendor == *vendor && gpu.arch.is_some());
-        let cautions = self.cautions.iter().filter(|(vendor, _)| listed(vendor));
-        let unnamed: BTreeSet<_> = gpus.iter().filter(|gpu| gpu.arch.is_none()).map(|gpu| &gpu.vendor).collect();
-        let left_out =
-            unnamed.iter().map(|vendor| format!("the list leaves out {vendor} GPUs whose architecture is unknown"));
-        cautions.map(|(_, caution)| caution.to_string()).chain(left_out).collect()
-    }
-
-    /// What a verdict on a build must add to the report's own warnings.
-    pub fn doubts_about_running(&self) -> Vec<String> {
-        let mut doubts: Vec<String> = self.cautions.values().map(Doubt::to_string).collect();
-        for gpu in self.report.gpus.iter().filter(|gpu| gpu.standing.is_stand_in && gpu.answers) {
-            let Some(arch) = &gpu.arch else { continue };
-            let finding = if gpu.is_absent() { "this machine has no such GPU" } else { "no GPU was detected" };
-            doubts.push(format!("{finding}: the verdict is for the {arch} that the fallback variable names"));
-        }
-        doubts
-    }
-
-    /// Why software of this name, or of any, may be installed although none was found.
-    pub fn why_unstated(&self, name: Option<&str>) -> Option<String> {
-        let vendors: &[Vendor] = match name {
-            None => &[Vendor::NVIDIA, Vendor::AMD],
-            Some(Software::NVIDIA_DRIVER | Software::CUDA) => &[Vendor::NVIDIA],
-            Some(Software::AMDGPU_DRIVER) => &[Vendor::AMD],
-            Some(_) => return None,
-        };
-        if let Some(vendor) = vendors.iter().find(|vendor| self.may_have_drivers.contains(vendor)) {
-            return Some(format!("there is an {vendor} GPU, but no source states the version of its driver"));
-        }
-        let failure = self.report.failure.as_ref()?;
-        let may_hide_one = self.report.gpus.is_empty() && self.has_failed_step;
-        (failure.kind == FailureKind::CouldNotTell && may_hide_one).then(|| failure.message.clone())
-    }
-}
-
-pub fn conclude(gpus: Vec<MergedGpu>, ranking: Ranking, seen: &Observations, mut remarks: Remarks) -> Resolution {
+pub fn conclude(mut gpus: Vec<MergedGpu>, ranking: Ranking, seen: &Observations, mut remarks: Remarks) -> Resolution {
     let (trace, catalog) = (seen.trace(), seen.catalog());
-    let winner = ranking.winner.map(|position| &gpus[position]);
     let reasoning = reasoning(&ranking, &gpus, catalog);
-    let failure = failure::failure(winner, &gpus, seen);
+    let failure = failure::failure(ranking.winner.map(|position| &gpus[position]), &gpus, seen);
     let primary = ranking.winner.filter(|&position| gpus[position].answers);
     let primary_vendor = primary.map(|position| &gpus[position].probed.vendor);
 
-    let mut cautions = step_doubts::tell(trace, &gpus, primary_vendor, failure.is_some(), &mut remarks);
-    remarks.doubts.extend(
-        vendor_conflicts::of_vendors(trace, &gpus).into_iter().map(|text| Doubt::new(DoubtCode::BadSetup, text)),
-    );
-    // The primary GPU's caution concerns every command, unless a failure says the same.
-    let own_caution = primary_vendor.and_then(|vendor| cautions.remove(vendor));
-    if failure.is_none() {
-        remarks.doubts.extend(own_caution);
+    let mut unreachable_vendors = step_doubts::doubt(seen, &gpus, primary_vendor, failure.is_some(), &mut remarks);
+    vendor_conflicts::doubt(trace, &gpus, &mut remarks.doubts);
+    // That the primary GPU is out of reach concerns every purpose, unless a failure says the same.
+    if let Some(doubt) = primary_vendor.and_then(|vendor| unreachable_vendors.remove(vendor))
+        && failure.is_none()
+    {
+        remarks.doubts.push(doubt);
     }
 
-    let may_have_drivers = gpus.iter().filter(|gpu| !lacks_driver(gpu)).map(|gpu| gpu.probed.vendor.clone()).collect();
-    let has_failed_step = trace.iter().any(|attempt| attempt.cause().is_some());
-    let selectors = gpus.iter().map(|gpu| Some(gpu.selector.as_ref()?.1)).collect();
-    let gpus = renumber_without_lost(gpus).into_iter().map(|gpu| describe(gpu, catalog)).collect();
-    let (warnings, doubts, software) = Default::default();
-    let mut report =
-        Report { schema: SCHEMA, primary, warnings, doubts, notes: remarks.notes, failure, gpus, software };
-    report.set_doubts(remarks.doubts);
-    Resolution { report, reasoning, cautions, may_have_drivers, has_failed_step, selectors }
+    renumber_without_lost(&mut gpus);
+    let mut report = Report { primary, notes: remarks.notes, ..Report::new(failure, remarks.doubts) };
+    let (mut may_have_drivers, mut selectors) = (BTreeSet::new(), Vec::new());
+    for gpu in gpus {
+        if !lacks_driver(&gpu, trace) {
+            may_have_drivers.insert(gpu.probed.vendor.clone());
+        }
+        selectors.push(gpu.selector.as_ref().map(|(_, index)| *index));
+        report.gpus.push(describe(gpu, catalog));
+    }
+    Resolution { report, reasoning, unreachable_vendors, may_have_drivers, selectors }
 }
 
-fn lacks_driver(gpu: &MergedGpu) -> bool {
-    let kind = gpu.probed.unreachable.as_ref().map(|cause| &cause.kind);
-    matches!(kind, Some(CauseKind::NoDriver | CauseKind::Passthrough))
+/// A tool that cannot talk to the driver does not show that there is none, since the two may only differ in version.
+fn lacks_driver(gpu: &MergedGpu, trace: &[Attempt]) -> bool {
+    let Some(cause) = &gpu.probed.unreachable else { return false };
+    matches!(cause.kind, CauseKind::NoDriver | CauseKind::Passthrough)
+        && trace.iter().all(|attempt| attempt.cause() != Some(cause))
 }
 
 /// A GPU that is lost had its place while the answer was chosen, but the runtime gives it none.
-fn renumber_without_lost(mut gpus: Vec<MergedGpu>) -> Vec<MergedGpu> {
-    let faulty = gpus.iter().filter(|gpu| gpu.not_working.is_some() && !gpu.standing.keeps_its_number);
-    let places: Vec<(Vendor, usize)> = faulty.filter_map(|gpu| Some((gpu.probed.vendor.clone(), gpu.index?))).collect();
-    for gpu in &mut gpus {
-        if let Some(index) = &mut gpu.index {
-            *index -= places.iter().filter(|(vendor, place)| *vendor == gpu.probed.vendor && place < index).count();
+fn renumber_without_lost(gpus: &mut [MergedGpu]) {
+    let mut lost: Vec<(Vendor, usize)> = Vec::new();
+    for gpu in gpus.iter() {
+        if let Some(index) = gpu.index
+            && gpu.not_working.is_some()
+            && !gpu.standing.keeps_its_number
+        {
+            lost.push((gpu.probed.vendor.clone(), index));
         }
     }
-    gpus
+    for gpu in gpus {
+        if let Some(index) = &mut gpu.index {
+            *index -= lost.iter().filter(|(vendor, place)| *vendor == gpu.probed.vendor && place < index).count();
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::resolve::fixtures::merged_gpus;
+    use crate::resolve::fixtures::{merged_gpus, observed};
 
     /// The first of `gpus` has won.
     fn concluded(gpus: &[&str], answers: bool) -> Resolution {
         let gpus = merged_gpus(gpus).into_iter().map(|gpu| MergedGpu { answers, ..gpu }).collect();
         let ranking = Ranking { winner: Some(0), nominees: vec![0] };
-        conclude(gpus, ranking, &Observations::new(&Catalog::built_in(), None), Remarks::default())
+        conclude(gpus, ranking, &observed(&Catalog::built_in(), []), Remarks::default())
     }
 
     #[test]
-    fn only_the_primary_gpus_caution_is_a_warning() {
+    fn only_the_primary_gpus_vendor_is_doubted_for_being_out_of_reach() {
         let resolution = concluded(&["amd gfx90a denied", "nvidia sm_90 denied"], true);
         assert!(matches!(resolution.report.warnings.as_slice(), [only] if only.starts_with("no amd GPU is reachable")));
-        assert_eq!(resolution.cautions.into_keys().collect::<Vec<_>>(), [Vendor::NVIDIA]);
+        assert_eq!(resolution.unreachable_vendors.into_keys().collect::<Vec<_>>(), [Vendor::NVIDIA]);
     }
 
     #[test]

@@ -1,98 +1,126 @@
-//! Which of the steps' and the GPUs' causes the user hears of. Most are made good by another step, and stay quiet.
+//! Which of the steps' and the GPUs' problems the user hears of. Another step makes most of them good.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, DoubtCode, ProbeCode, Subject};
+use crate::model::findings::Findings;
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
-use crate::model::question::Remarks;
+use crate::model::remarks::Remarks;
 use crate::model::step::{Role, Step};
 use crate::model::trace::Attempt;
 use crate::resolve::coverage;
+use crate::resolve::observations::Observations;
 
-/// Adds to `remarks`, and returns a caution for each vendor whose GPUs answer though none can be
-/// used. That vendor's causes go into it, so that such a machine gets one warning and not one for
-/// each tool. A failure lists the steps' causes itself.
-pub fn tell(
-    trace: &[Attempt],
+/// Adds to `remarks`, and returns a doubt for each vendor whose GPUs answer though none can be used. The failures of
+/// that vendor's steps go into it, so that such a machine gets one warning and not one for each tool.
+pub fn doubt(
+    seen: &Observations,
     gpus: &[MergedGpu],
     primary: Option<&Vendor>,
     has_failed: bool,
     remarks: &mut Remarks,
 ) -> BTreeMap<Vendor, Doubt> {
-    let mut cautions = cautions(gpus, remarks);
-    let mut told = BTreeSet::new();
+    let trace = seen.trace();
+    let mut unreachable = unreachable_vendors(gpus, remarks);
+    // Several steps can run one tool, or read one file.
+    let (mut warnings, mut causes) = (BTreeSet::new(), Vec::new());
     for (position, attempt) in trace.iter().enumerate() {
         let step = attempt.step;
         if let Some(findings) = attempt.findings() {
             remarks.notes.extend(findings.notes.iter().cloned());
-            for warning in findings.warnings.iter().filter(|warning| told.insert(*warning)) {
-                remarks.doubt(Doubt::new(DoubtCode::PartialList, said_by(step, warning)));
+            for warning in findings.warnings.iter().filter(|warning| warnings.insert(*warning)) {
+                remarks.doubts.push_or_add_reason(about(step, DoubtCode::PartialList, warning), warning);
             }
+            add_own_doubts(step, findings, remarks);
         }
-        let Some(cause) = attempt.cause().filter(|cause| told.insert(&cause.message)) else { continue };
-        let doubt = |code| Doubt::new(code, said_by(step, &cause.message)).cured_by(cause.hint.as_ref());
+        let Some(cause) = attempt.cause() else { continue };
+        if causes.contains(&cause) {
+            continue;
+        }
+        causes.push(cause);
         // What someone set up wrongly stays wrong, whoever else answers.
         if step.role == Role::Fallback || matches!(cause.kind, CauseKind::BrokenProbe | CauseKind::BadSetting) {
-            remarks.doubt(doubt(DoubtCode::BadSetup));
-        } else if !has_failed && !is_made_good(attempt, cause, trace, &trace[position..]) {
-            let doubt = doubt(DoubtCode::StepFailed);
-            match cautions.iter_mut().find(|(vendor, _)| step.role == Role::Detect && step.vendors.contains(vendor)) {
-                Some((_, caution)) if !caution.message.contains(&cause.message) => {
-                    caution.message += &format!("; {doubt}")
-                }
-                // The caution is this very cause. Another vendor's would go unheard, and may be why that vendor lost.
-                Some((vendor, _)) if Some(vendor) == primary => {}
-                _ => remarks.doubt(doubt),
+            remarks.tell(cause, about(step, DoubtCode::BadSetup, &cause.message).cured_by(cause.hint.as_ref()));
+            continue;
+        }
+        // A failure lists what each step came to.
+        if has_failed || is_made_good(attempt, cause, trace, &trace[position..]) {
+            continue;
+        }
+        let doubt = about(step, DoubtCode::StepFailed, &cause.message).cured_by(cause.hint.as_ref());
+        match unreachable.iter_mut().find(|(vendor, _)| step.role == Role::Detect && step.vendors.contains(vendor)) {
+            Some((_, (own_cause, vendors_doubt))) if own_cause.message != cause.message => {
+                vendors_doubt.message += &format!("; {doubt}");
             }
+            // The vendor's doubt tells of this very failure. Only the primary vendor's is sure to be heard.
+            Some((vendor, _)) if Some(vendor) == primary => {}
+            _ => remarks.tell(cause, doubt),
         }
     }
-    for gpu in gpus.iter().filter(|gpu| gpu.answers && !cautions.contains_key(&gpu.probed.vendor)) {
-        if let Some(fault) = gpu.not_working.as_ref().filter(|fault| !is_told(fault, remarks)) {
-            let message = format!("the {} cannot be used: {}", gpu.label(), fault.message);
-            remarks.doubt(Doubt::new(DoubtCode::GpuNotWorking, message).cured_by(fault.hint.as_ref()));
+    for gpu in gpus {
+        if let Some(cause) = &gpu.not_working
+            && gpu.answers
+            && !unreachable.contains_key(&gpu.probed.vendor)
+            && !remarks.has_told(cause)
+            // A probe that sees a GPU fail may also have called its list partial for that very reason.
+            && !warnings.contains(&cause.message)
+        {
+            let message = format!("the {} cannot be used: {}", gpu.label(), cause.message);
+            let doubt = Doubt::new(DoubtCode::GpuNotWorking, Subject::Gpu(gpu.label()), message);
+            remarks.doubts.push(doubt.cured_by(cause.hint.as_ref()));
         }
     }
-    cautions
+    for attempt in seen.software() {
+        if let Some(findings) = attempt.findings() {
+            add_own_doubts(attempt.step, findings, remarks);
+        }
+    }
+    unreachable.into_iter().map(|(vendor, (_, doubt))| (vendor, doubt)).collect()
 }
 
-/// Most steps bear their tool's name, with which the message may already begin.
-fn said_by(step: &Step, message: &str) -> String {
-    let names_it = message.strip_prefix(&step.name).is_some_and(|rest| rest.starts_with([' ', ':']));
-    if names_it { message.into() } else { format!("{}: {message}", step.name) }
+fn add_own_doubts(step: &Step, findings: &Findings, remarks: &mut Remarks) {
+    for own in findings.own_doubts() {
+        let doubt = about(step, DoubtCode::Probe(ProbeCode::new(&own.code)), &own.message);
+        remarks.doubts.push_or_add_reason(doubt.cured_by(own.cure), &own.message);
+    }
 }
 
-fn is_told(cause: &Cause, remarks: &Remarks) -> bool {
-    remarks.doubts.iter().any(|doubt| doubt.code != DoubtCode::GpuNotWorking && doubt.message.contains(&cause.message))
+/// The message starts with the step's name. Most steps bear their tool's, with which it may already begin.
+fn about(step: &Step, code: DoubtCode, message: &str) -> Doubt {
+    let subject = Subject::Step(step.name.clone());
+    match message.strip_prefix(&step.name) {
+        Some(rest) if rest.starts_with([' ', ':']) => Doubt::new(code, subject, message),
+        _ => Doubt::new(code, subject, format!("{}: {message}", step.name)),
+    }
 }
 
-fn cautions(gpus: &[MergedGpu], remarks: &Remarks) -> BTreeMap<Vendor, Doubt> {
-    let answering = || gpus.iter().filter(|gpu| gpu.answers);
-    let working: BTreeSet<&Vendor> =
-        answering().filter(|gpu| gpu.why_unusable().is_none()).map(|gpu| &gpu.probed.vendor).collect();
-    let mut cautions = BTreeMap::new();
-    // Naming a GPU that is not here is what the fallback is for.
-    for gpu in answering().filter(|gpu| !working.contains(&gpu.probed.vendor) && !gpu.standing.is_stand_in) {
-        let Some(Cause { message, hint, .. }) = gpu.why_unusable().filter(|cause| !is_told(cause, remarks)) else {
+/// For each vendor whose GPUs answer though none can be used: the first GPU's cause, and a doubt that tells of it.
+fn unreachable_vendors<'a>(gpus: &'a [MergedGpu], remarks: &Remarks) -> BTreeMap<Vendor, (&'a Cause, Doubt)> {
+    let mut unreachable = BTreeMap::new();
+    let mut working = BTreeSet::new();
+    for gpu in gpus.iter().filter(|gpu| gpu.answers) {
+        let vendor = &gpu.probed.vendor;
+        let Some(cause) = gpu.why_unusable() else {
+            working.insert(vendor);
             continue;
         };
-        let vendor = &gpu.probed.vendor;
-        cautions.entry(vendor.clone()).or_insert_with(|| {
-            let message = format!("no {vendor} GPU is reachable ({message}), so the answer is what is installed");
-            Doubt::new(DoubtCode::NoneReachable, message)
-                .cured_by(hint.as_ref().map(|hint| format!("to use it, {hint}")))
-        });
+        // Naming a GPU that is not here is what the fallback is for.
+        if gpu.standing.is_stand_in || remarks.has_told(cause) || unreachable.contains_key(vendor) {
+            continue;
+        }
+        let message = format!("no {vendor} GPU is reachable ({}), so the answer is what is installed", cause.message);
+        let cure = cause.hint.as_ref().map(|hint| format!("to use it, {hint}"));
+        let doubt = Doubt::new(DoubtCode::NoneReachable, Subject::Vendor(vendor.clone()), message).cured_by(cure);
+        unreachable.insert(vendor.clone(), (cause, doubt));
     }
-    cautions
+    unreachable.retain(|vendor, _| !working.contains(vendor));
+    unreachable
 }
 
 fn is_made_good(failed: &Attempt, cause: &Cause, trace: &[Attempt], later: &[Attempt]) -> bool {
     let vendors = failed.step.vendors.as_slice();
-    let is_listed_later = |vendor| {
-        let lists = |attempt: &Attempt| attempt.lists_all_of(vendor) && attempt.found_a_gpu();
-        later.iter().any(|attempt| attempt.settles(vendor) || lists(attempt))
-    };
     match (failed.step.role, &cause.kind) {
         (Role::Refine, _) => false,
         (Role::Inventory, _) if coverage::is_made_up_for(later) => true,
@@ -100,37 +128,42 @@ fn is_made_good(failed: &Attempt, cause: &Cause, trace: &[Attempt], later: &[Att
         (Role::Inventory, kind) if kind.saw_but_cannot_judge() => {
             trace.iter().any(|attempt| attempt.step.role != Role::Fallback && attempt.found_a_gpu())
         }
-        (Role::Inventory, _) => !vendors.is_empty() && vendors.iter().all(is_listed_later),
+        (Role::Inventory, _) => !vendors.is_empty() && vendors.iter().all(|vendor| is_listed(vendor, later)),
         // On a machine that surely has no GPU, tools are bound to complain.
         _ if is_only_the_fallback(trace) && coverage::proves_no_gpu(trace, None) => true,
         _ if vendors.is_empty() => {
             later.iter().any(|attempt| attempt.step.role == Role::Detect && attempt.found_a_gpu())
         }
-        _ => vendors.iter().any(is_listed_later),
+        _ => vendors.iter().any(|vendor| is_listed(vendor, later)),
     }
 }
 
+fn is_listed(vendor: &Vendor, trace: &[Attempt]) -> bool {
+    trace.iter().any(|attempt| attempt.settles(vendor) || (attempt.lists_all_of(vendor) && attempt.found_a_gpu()))
+}
+
 fn is_only_the_fallback(trace: &[Attempt]) -> bool {
-    trace.iter().filter(|attempt| attempt.found_a_gpu()).all(|attempt| attempt.step.role == Role::Fallback)
+    trace.iter().all(|attempt| attempt.step.role == Role::Fallback || !attempt.found_a_gpu())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resolve::fixtures::{failed, found, merged_gpu, step};
+    use crate::catalog::Catalog;
+    use crate::resolve::fixtures::{failed, found, merged_gpu, observed, step};
 
-    /// The warnings and the cautions, with an AMD GPU as the primary one.
-    fn heard(trace: &[Attempt], gpus: &[&str]) -> (Vec<String>, Vec<String>) {
+    /// The warnings, and the doubts about unreachable vendors, with an AMD GPU as the primary one.
+    fn heard<const N: usize>(trace: [Attempt; N], gpus: &[&str]) -> (Vec<String>, Vec<String>) {
         let gpus: Vec<MergedGpu> = gpus.iter().map(|gpu| MergedGpu { answers: true, ..merged_gpu(gpu) }).collect();
         let mut remarks = Remarks::default();
-        let cautions = tell(trace, &gpus, Some(&Vendor::AMD), false, &mut remarks);
-        (remarks.warnings(), cautions.values().map(Doubt::to_string).collect())
+        let of_vendors = doubt(&observed(&Catalog::built_in(), trace), &gpus, Some(&Vendor::AMD), false, &mut remarks);
+        (remarks.warnings(), of_vendors.values().map(Doubt::to_string).collect())
     }
 
     #[test]
     fn a_failure_is_quiet_once_its_vendor_is_listed_unless_it_was_set_up_wrongly() {
         let (first, second) = (step("first", Role::Detect, &["amd"]), step("second", Role::Detect, &[]));
-        let warnings = |kind, later| heard(&[failed(&first, kind, "no"), found(&second, &[later])], &[]).0;
+        let warnings = |kind, later| heard([failed(&first, kind, "no"), found(&second, &[later])], &[]).0;
         assert_eq!(warnings(CauseKind::ToolError, "amd gfx90a"), [""; 0]);
         assert_eq!(warnings(CauseKind::ToolError, "amd 0x744c"), [""; 0]);
         assert_eq!(warnings(CauseKind::ToolError, "intel dg2"), ["first: no"]);
@@ -141,7 +174,7 @@ mod tests {
     #[test]
     fn a_warning_names_its_step_once() {
         let tool = step("smi", Role::Detect, &["amd"]);
-        let warning = |message| heard(&[failed(&tool, CauseKind::ToolError, message)], &[]).0.concat();
+        let warning = |message| heard([failed(&tool, CauseKind::ToolError, message)], &[]).0.concat();
         let warnings = ["smi crashed", "smi: no such file", "smi2 crashed"].map(warning);
         assert_eq!(warnings, ["smi crashed", "smi: no such file", "smi: smi2 crashed"]);
     }
@@ -149,24 +182,24 @@ mod tests {
     #[test]
     fn one_vendors_gpu_does_not_make_up_for_an_unread_inventory() {
         let (bus, kfd) = (step("bus", Role::Inventory, &[]), step("kfd", Role::Detect, &["amd"]));
-        let warnings = |kind, later| heard(&[failed(&bus, kind, "no"), found(later, &["amd gfx90a"])], &[]).0;
+        let warnings = |kind, later| heard([failed(&bus, kind, "no"), found(later, &["amd gfx90a"])], &[]).0;
         assert_eq!(warnings(CauseKind::Unreadable, &kfd), ["bus: no"]);
         assert_eq!(warnings(CauseKind::Unreadable, &bus), [""; 0]);
         assert_eq!(warnings(CauseKind::Inconclusive, &kfd), [""; 0]);
     }
 
     #[test]
-    fn a_vendor_out_of_reach_gets_one_caution_that_holds_its_tools_troubles() {
+    fn a_vendor_out_of_reach_gets_one_doubt_that_holds_its_tools_failures() {
         let tool = step("tool", Role::Detect, &["amd"]);
-        let (warnings, cautions) = heard(&[failed(&tool, CauseKind::ToolError, "broke")], &["amd gfx90a denied"; 2]);
+        let (warnings, of_vendors) = heard([failed(&tool, CauseKind::ToolError, "broke")], &["amd gfx90a denied"; 2]);
         assert_eq!(warnings, [""; 0]);
-        assert_eq!(cautions, ["no amd GPU is reachable (denied), so the answer is what is installed; tool: broke"]);
+        assert_eq!(of_vendors, ["no amd GPU is reachable (denied), so the answer is what is installed; tool: broke"]);
     }
 
     #[test]
     fn the_tool_that_put_another_vendor_out_of_reach_is_always_heard() {
         let tool = step("tool", Role::Detect, &["nvidia"]);
-        let warnings = heard(&[failed(&tool, CauseKind::Denied, "denied")], &["amd gfx803", "nvidia sm_89 denied"]).0;
+        let warnings = heard([failed(&tool, CauseKind::Denied, "denied")], &["amd gfx803", "nvidia sm_89 denied"]).0;
         assert_eq!(warnings, ["tool: denied"]);
     }
 }

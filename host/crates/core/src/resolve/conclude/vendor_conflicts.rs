@@ -2,31 +2,31 @@
 
 use std::collections::BTreeMap;
 
+use crate::model::doubt::{DoubtCode, Doubts, Subject};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::trace::Attempt;
 
-pub fn of_vendors(trace: &[Attempt], gpus: &[MergedGpu]) -> Vec<String> {
-    trace.iter().filter_map(only_another_vendors_gpus).chain(two_vendors_at_one_address(gpus)).collect()
-}
-
-fn only_another_vendors_gpus(attempt: &Attempt) -> Option<String> {
-    let [meant] = attempt.step.vendors.as_slice() else { return None };
-    let found = &attempt.findings()?.gpus.first()?.vendor;
-    let is_mixed_up = !meant.is_known_to_every_probe() && attempt.gpus_of(meant).next().is_none();
-    is_mixed_up.then(|| format!("{}: the step is for {meant}, but its probe says {found}", attempt.step.name))
-}
-
-fn two_vendors_at_one_address(gpus: &[MergedGpu]) -> Option<String> {
+pub fn doubt(trace: &[Attempt], gpus: &[MergedGpu], doubts: &mut Doubts) {
+    for attempt in trace {
+        if let ([meant], [found, ..]) = (attempt.step.vendors.as_slice(), attempt.gpus())
+            && !meant.is_known_to_every_probe()
+            && attempt.gpus_of(meant).next().is_none()
+        {
+            let name = &attempt.step.name;
+            let message = format!("{name}: the step is for {meant}, but its probe says {}", found.vendor);
+            doubts.add(DoubtCode::BadSetup, Subject::Step(name.clone()), message);
+        }
+    }
     let mut owners = BTreeMap::new();
     for gpu in gpus {
         // Without its domain, an address can be several devices'.
         let Some(address) = gpu.probed.pci.filter(|address| address.domain.is_some()) else { continue };
         let (first, vendor) = (*owners.entry(address).or_insert(&gpu.probed.vendor), &gpu.probed.vendor);
         if first != vendor {
-            return Some(format!("the GPU at {address} is listed twice, as {first}'s and as {vendor}'s"));
+            let message = format!("the GPU at {address} is listed twice, as {first}'s and as {vendor}'s");
+            return doubts.add(DoubtCode::BadSetup, Subject::Gpu(gpu.label()), message);
         }
     }
-    None
 }
 
 #[cfg(test)]
@@ -34,6 +34,12 @@ mod tests {
     use super::*;
     use crate::model::step::Role;
     use crate::resolve::fixtures::{found, merged_gpus, step};
+
+    fn of_vendors(trace: &[Attempt], gpus: &[MergedGpu]) -> Vec<String> {
+        let mut doubts = Doubts::default();
+        doubt(trace, gpus, &mut doubts);
+        doubts.finish().0
+    }
 
     #[test]
     fn an_added_vendors_step_that_finds_only_others_is_doubted() {

@@ -40,6 +40,11 @@ impl<'a> Identity<'a> {
         }
     }
 
+    /// For a reading of a sensor, which counts by its address or else by its place in the list.
+    pub fn by_address(vendor: &'a Vendor, pci: Option<PciAddress>) -> Self {
+        Self { vendor, pci, uuid: None, device_id: None, chip: None }
+    }
+
     /// None for different GPUs. The most exact thing that both state decides.
     pub fn compare(&self, other: &Self) -> Option<Match> {
         if self.vendor != other.vendor {

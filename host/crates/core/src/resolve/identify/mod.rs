@@ -3,10 +3,13 @@
 mod identity;
 mod pairing;
 
-use self::pairing::twins;
+pub use self::identity::Identity;
+pub use self::pairing::twins;
+use self::pairing::twins_of_merged;
 use crate::catalog::Catalog;
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
+use crate::model::pci::same_slot;
 use crate::model::standing::Naming;
 use crate::model::step::{Role, Step};
 use crate::model::trace::Attempt;
@@ -32,9 +35,9 @@ pub fn identify(trace: &[Attempt], catalog: &Catalog, only: Option<&Vendor>) -> 
     gpus
 }
 
-/// A refining step adds no GPU. What it says against one is a fault, since `arch` may not have asked it.
+/// A refining step adds no GPU. What it says against one marks it as not working, since `arch` may not have asked it.
 fn refine(gpus: &mut [MergedGpu], refined: &[MergedGpu], catalog: &Catalog) {
-    let twins = twins(gpus, refined, catalog);
+    let twins = twins_of_merged(gpus, refined, catalog);
     for (gpu, twin) in gpus.iter_mut().zip(twins) {
         let Some(twin) = twin.map(|position| &refined[position]) else { continue };
         gpu.fill_from(twin);
@@ -55,7 +58,7 @@ fn add_later_step(
 ) -> Vec<MergedGpu> {
     // A driver's own inventory knows better than the bus what it offers.
     let knows_better = step.role == Role::Inventory && !step.vendors.is_empty();
-    let twins = twins(&later, &earlier, catalog);
+    let twins = twins_of_merged(&later, &earlier, catalog);
     for (gpu, twin) in later.iter_mut().zip(&twins) {
         let Some(twin) = twin.map(|position| &earlier[position]) else { continue };
         gpu.fill_from(twin);
@@ -68,7 +71,7 @@ fn add_later_step(
 
 /// The bus knows the address. A detect step knows better what is reachable, unless the GPU's own device was tested.
 fn add_inventory(mut detected: Vec<MergedGpu>, inventory: Vec<MergedGpu>, catalog: &Catalog) -> Vec<MergedGpu> {
-    let twins = twins(&detected, &inventory, catalog);
+    let twins = twins_of_merged(&detected, &inventory, catalog);
     for (gpu, twin) in detected.iter_mut().zip(&twins) {
         let Some(on_bus) = twin.map(|position| &inventory[position]) else { continue };
         gpu.fill_from(on_bus);
@@ -81,10 +84,8 @@ fn add_inventory(mut detected: Vec<MergedGpu>, inventory: Vec<MergedGpu>, catalo
     // A step that reports a provisional vendor's card under a name of its own speaks for all of that vendor's cards.
     let mut claimed = Vec::new();
     for on_bus in undetected.iter().filter(|gpu| catalog.vendors().is_provisional(&gpu.probed.vendor)) {
-        let is_there = |gpu: &MergedGpu| {
-            gpu.probed.pci.zip(on_bus.probed.pci).is_some_and(|(one, other)| crate::model::pci::same_slot(one, other))
-        };
-        if detected.iter().any(|gpu| !gpu.only_in_inventory && is_there(gpu)) {
+        let Some(slot) = on_bus.probed.pci else { continue };
+        if detected.iter().any(|gpu| !gpu.only_in_inventory && gpu.probed.pci.is_some_and(|own| same_slot(own, slot))) {
             claimed.push(on_bus.probed.vendor.clone());
         }
     }

@@ -5,68 +5,50 @@ use crate::catalog::Catalog;
 use crate::model::merged_gpu::MergedGpu;
 
 /// For each of `gpus`, the position of its twin among `others`.
-///
-/// The surest matches pair first, so that a vague one never takes a sure one's twin.
-pub fn twins(gpus: &[MergedGpu], others: &[MergedGpu], catalog: &Catalog) -> Vec<Option<usize>> {
-    let mut pairing = Pairing::new(gpus, others, catalog);
-    pairing.pair_one_to_one(Match::Address);
-    pairing.pair_one_to_one(Match::Slot);
-    pairing.let_partitions_share_their_package();
-    for sureness in [Match::Uuid, Match::DeviceId, Match::Chip, Match::Unrefuted] {
-        pairing.pair_one_to_one(sureness);
-    }
-    pairing.twins
-}
-
-struct Pairing<'a> {
-    /// The GPUs that have no twin yet, with their positions.
-    single: Vec<(usize, Identity<'a>)>,
-    others: Vec<Other<'a>>,
-    twins: Vec<Option<usize>>,
-}
-
-struct Other<'a> {
-    position: usize,
-    identity: Identity<'a>,
-    is_taken: bool,
-}
-
-impl<'a> Pairing<'a> {
-    fn new(gpus: &'a [MergedGpu], others: &'a [MergedGpu], catalog: &Catalog) -> Self {
+pub fn twins_of_merged(gpus: &[MergedGpu], others: &[MergedGpu], catalog: &Catalog) -> Vec<Option<usize>> {
+    let (mut own, mut theirs) = (Vec::new(), Vec::new());
+    for gpu in gpus {
         // The user's word stands for no device.
-        let observed = gpus.iter().enumerate().filter(|(_, gpu)| !gpu.probed.declared);
+        own.push(if gpu.probed.declared { None } else { Some(Identity::of(gpu, catalog)) });
+    }
+    for other in others {
         // Only a source that states its address can mean a card that a virtual machine has.
-        let is_meant =
-            |lent: &MergedGpu| lent.probed.pci.is_some() && gpus.iter().any(|gpu| gpu.probed.pci == lent.probed.pci);
-        let ours = others.iter().enumerate().filter(|(_, gpu)| !gpu.probed.is_passed_through() || is_meant(gpu));
-        Self {
-            single: observed.map(|(position, gpu)| (position, Identity::of(gpu, catalog))).collect(),
-            others: ours
-                .map(|(position, gpu)| Other { position, identity: Identity::of(gpu, catalog), is_taken: false })
-                .collect(),
-            twins: vec![None; gpus.len()],
-        }
+        let can_be_meant = !other.probed.is_passed_through()
+            || (other.probed.pci.is_some() && gpus.iter().any(|gpu| gpu.probed.pci == other.probed.pci));
+        theirs.push(if can_be_meant { Some(Identity::of(other, catalog)) } else { None });
     }
+    twins(&own, &theirs)
+}
 
-    fn pair_one_to_one(&mut self, sureness: Match) {
-        self.pair_where(|gpu, other| !other.is_taken && gpu.compare(&other.identity) == Some(sureness));
-    }
-
-    fn let_partitions_share_their_package(&mut self) {
-        self.pair_where(|gpu, other| matches!(gpu.compare(&other.identity), Some(Match::Address | Match::Slot)));
-    }
-
-    fn pair_where(&mut self, fits: impl Fn(&Identity, &Other) -> bool) {
-        for (position, identity) in std::mem::take(&mut self.single) {
-            match self.others.iter_mut().find(|other| fits(&identity, other)) {
-                Some(twin) => {
-                    twin.is_taken = true;
-                    self.twins[position] = Some(twin.position);
+/// For each of `gpus`, the position of its twin among `others`. An entry that is None pairs with nothing.
+pub fn twins(gpus: &[Option<Identity>], others: &[Option<Identity>]) -> Vec<Option<usize>> {
+    // The surest matches pair first, so that a vague one never takes a sure one's twin. Each round has the
+    // matches that it accepts, and whether a twin can be shared, as a package is by its partitions.
+    const ROUNDS: [(&[Match], bool); 7] = [
+        (&[Match::Address], false),
+        (&[Match::Slot], false),
+        (&[Match::Address, Match::Slot], true),
+        (&[Match::Uuid], false),
+        (&[Match::DeviceId], false),
+        (&[Match::Chip], false),
+        (&[Match::Unrefuted], false),
+    ];
+    let (mut twins, mut is_taken) = (vec![None; gpus.len()], vec![false; others.len()]);
+    for (accepted, may_share) in ROUNDS {
+        for (gpu, twin) in gpus.iter().zip(&mut twins) {
+            let (Some(gpu), None) = (gpu, &twin) else { continue };
+            for (position, other) in others.iter().enumerate() {
+                if let Some(other) = other
+                    && (may_share || !is_taken[position])
+                    && gpu.compare(other).is_some_and(|sureness| accepted.contains(&sureness))
+                {
+                    (*twin, is_taken[position]) = (Some(position), true);
+                    break;
                 }
-                None => self.single.push((position, identity)),
             }
         }
     }
+    twins
 }
 
 #[cfg(test)]
@@ -75,7 +57,7 @@ mod tests {
     use crate::resolve::fixtures::merged_gpus;
 
     fn pair(gpus: &[&str], others: &[&str]) -> Vec<Option<usize>> {
-        twins(&merged_gpus(gpus), &merged_gpus(others), &Catalog::built_in())
+        twins_of_merged(&merged_gpus(gpus), &merged_gpus(others), &Catalog::built_in())
     }
 
     #[test]

@@ -6,10 +6,10 @@
 use std::collections::BTreeMap;
 
 use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, DoubtCode, Subject};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Arch;
-use crate::model::question::Remarks;
+use crate::model::remarks::Remarks;
 use crate::model::standing::Naming;
 use crate::text::clean;
 use crate::variables::Variables;
@@ -29,12 +29,12 @@ pub fn apply(gpus: &mut [&mut MergedGpu], is_known: KnownChips, variables: &Vari
     if gpus.iter().all(|gpu| gpu.probed.node.is_none() && !gpu.saw_override) {
         for name in overrides.keys().filter(|name| *name != OVERRIDE) {
             let message = format!("{name} is not applied: no source gave ROCm's node numbers");
-            remarks.doubt(Doubt::new(DoubtCode::OverrideNotApplied, message));
+            remarks.doubts.add(DoubtCode::OverrideNotApplied, Subject::Variable(name.clone()), message);
         }
     }
 
     let any_is_reachable = gpus.iter().any(|gpu| gpu.probed.unreachable.is_none());
-    let mut refusal = None;
+    let mut malformed = None;
     for gpu in gpus.iter_mut() {
         // ROCm never looks at a GPU that is not ours, so what it would make of that one is no doubt.
         let mut unheard = Remarks::default();
@@ -42,19 +42,24 @@ pub fn apply(gpus: &mut [&mut MergedGpu], is_known: KnownChips, variables: &Vari
         let remarks = if is_looked_at { &mut *remarks } else { &mut unheard };
         let Some((name, value)) = in_force(gpu, &overrides, remarks) else { continue };
         match parse(value) {
-            Some(version) => rename(gpu, version, is_known, &format!("{name}={value}"), remarks),
-            None if is_looked_at => refusal = Some(format!("ROCm will reject {name}={value:?} and find no GPU")),
+            Some(version) => rename(gpu, version, is_known, (name, value), remarks),
+            None if is_looked_at => malformed = Some((name, value)),
             None => {}
         }
     }
 
-    if let Some(message) = refusal {
-        let hint = Some("give it three decimal numbers, as in 11.0.0".to_owned());
-        remarks.doubt(Doubt::new(DoubtCode::OverrideRejected, &message).cured_by(hint.as_ref()));
+    if let Some((name, value)) = malformed {
+        let cause = Cause::new(CauseKind::BadSetting, format!("ROCm will reject {name}={value:?} and find no GPU"))
+            .with_hint("give it three decimal numbers, as in 11.0.0");
+        remarks.tell(&cause, rejected(name, &cause.message).cured_by(cause.hint.as_ref()));
         for gpu in gpus {
-            gpu.not_working = Some(Cause { hint: hint.clone(), ..Cause::new(CauseKind::BadSetting, &message) });
+            gpu.not_working = Some(cause.clone());
         }
     }
+}
+
+fn rejected(variable: &str, message: &str) -> Doubt {
+    Doubt::new(DoubtCode::OverrideRejected, Subject::Variable(variable.into()), message)
 }
 
 /// What the plain variable makes of every GPU.
@@ -75,19 +80,28 @@ fn in_force<'a>(
 ) -> Option<(&'a String, &'a String)> {
     let own = gpu.probed.node.and_then(|node| overrides.get_key_value(&format!("{OVERRIDE}_{node}")));
     let set: Vec<(&String, &String)> = own.into_iter().chain(overrides.get_key_value(OVERRIDE)).collect();
-    if let Some((name, _)) = set.first().filter(|(_, value)| value.is_empty()) {
+    if let Some((name, value)) = set.first()
+        && value.is_empty()
+    {
         let message = format!(
             "ROCm will reject {name}=\"\" and find no GPU, unless it is a release after {LAST_WITH_OLD_RULES} that ignores it"
         );
-        remarks.doubt(Doubt::new(DoubtCode::OverrideRejected, message).cured_by(Some("unset the variable")));
+        remarks.doubts.push(rejected(name, &message).cured_by(Some("unset the variable")));
     }
     set.into_iter().find(|(_, value)| !value.is_empty())
 }
 
-fn rename(gpu: &mut MergedGpu, version: [u8; 3], is_known: KnownChips, assignment: &str, remarks: &mut Remarks) {
+fn rename(
+    gpu: &mut MergedGpu,
+    version: [u8; 3],
+    is_known: KnownChips,
+    (name, value): (&str, &str),
+    remarks: &mut Remarks,
+) {
+    let assignment = format!("{name}={value}");
     let Some(arch) = target(version) else {
         let message = format!("ROCm after {LAST_WITH_OLD_RULES} may refuse to start with {assignment}");
-        return remarks.doubt(Doubt::new(DoubtCode::OverrideRejected, message).cured_by(Some("unset the variable")));
+        return remarks.doubts.push(rejected(name, &message).cured_by(Some("unset the variable")));
     };
     if gpu.chip.as_ref() == Some(&arch) {
         return;
@@ -98,17 +112,19 @@ fn rename(gpu: &mut MergedGpu, version: [u8; 3], is_known: KnownChips, assignmen
     if !is_known(&arch) || version[1..].iter().any(|&digit| digit > 0xf) {
         let message =
             format!("{assignment} names no chip that is known here, and ROCm hides the GPU unless it knows one");
-        remarks.doubt(Doubt::new(DoubtCode::OverrideRejected, message));
+        remarks.doubts.push(rejected(name, &message));
     } else if major(chip).is_some_and(|own| own != version[0]) {
         let message = format!(
             "{assignment} gives {chip} code for {arch}, of another generation: ROCm through {LAST_WITH_OLD_RULES} \
              loads it though it is unlikely to run, and later releases may refuse to start on any GPU"
         );
-        let cure = match assignment.starts_with(&format!("{OVERRIDE}=")) {
-            true => format!("unset it, or set {OVERRIDE}_N for the node that needs it"),
-            false => "unset it, or check that its number is the `Node` that rocminfo shows for the GPU".into(),
+        let (subject, cure) = if name == OVERRIDE {
+            (Subject::Gpu(chip.into()), format!("unset it, or set {OVERRIDE}_N for the node that needs it"))
+        } else {
+            let cure = "unset it, or check that its number is the `Node` that rocminfo shows for the GPU";
+            (Subject::Variable(name.into()), cure.into())
         };
-        remarks.doubt(Doubt::new(DoubtCode::OverrideAcrossGenerations, message).cured_by(Some(cure)));
+        remarks.doubts.push(Doubt::new(DoubtCode::OverrideAcrossGenerations, subject, message).cured_by(Some(cure)));
     }
     if gpu.probed.arch.as_ref() != Some(&arch) {
         // The chip's features say nothing about the target that replaces it.
@@ -126,7 +142,10 @@ fn parse(value: &str) -> Option<[u8; 3]> {
 
 /// Under the old rules `0.0.0` means no override.
 fn target([major, minor, step]: [u8; 3]) -> Option<Arch> {
-    format!("gfx{major}{minor:x}{step:x}").parse().ok().filter(|_| [major, minor, step] != [0; 3])
+    if [major, minor, step] == [0; 3] {
+        return None;
+    }
+    format!("gfx{major}{minor:x}{step:x}").parse().ok()
 }
 
 /// The value that names `arch`.

@@ -17,11 +17,12 @@ use super::rules::{KnownChips, Rules};
 use crate::model::cause::{Cause, CauseKind};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Arch;
-use crate::model::question::{Question, Remarks};
+use crate::model::remarks::Remarks;
 use crate::model::report::Gpu;
 use crate::model::software::{self, Software};
 use crate::model::standing::Naming;
 use crate::model::step::Os;
+use crate::model::system::System;
 use crate::model::verdict::Verdict;
 use crate::variables::Variables;
 
@@ -55,14 +56,15 @@ impl Rules for Rocm {
 
     fn start(&self, gpus: &mut [&mut MergedGpu], installation: Installation, remarks: &mut Remarks) {
         // Reading the table of releases would slow every run.
-        if installation.question.os != Os::Linux || !gpus.iter().any(|gpu| self.depends_on_release(gpu)) {
+        let is_another_os = installation.system.is_some_and(|system| system.os != Os::Linux);
+        if is_another_os || !gpus.iter().any(|gpu| self.depends_on_release(gpu)) {
             return;
         }
         let version = software::in_force(installation.software, Software::ROCM);
         let installed = Release::of(version, installation.catalog.releases());
         strict::name_by_release(gpus, &installed, remarks);
         if installation.is_partly_unread && installed.is_in(old_chips::REFUSING) != Some(true) {
-            remarks.doubts.extend(old_chips::doubt_under_unread_release(gpus));
+            remarks.doubts.extend(old_chips::doubt_under_unread_release(gpus).as_slice());
         }
         old_chips::refuse(gpus, &installed, remarks);
     }
@@ -96,10 +98,10 @@ impl Rules for Rocm {
         true
     }
 
-    fn retarget(&self, gpus: &mut [&mut MergedGpu], is_known: KnownChips, question: Question, remarks: &mut Remarks) {
+    fn retarget(&self, gpus: &mut [&mut MergedGpu], is_known: KnownChips, system: System, remarks: &mut Remarks) {
         // HIP on Windows does not read it.
-        if question.os == Os::Linux {
-            gfx_override::apply(gpus, is_known, question.variables, remarks);
+        if system.os == Os::Linux {
+            gfx_override::apply(gpus, is_known, system.variables, remarks);
         }
     }
 }

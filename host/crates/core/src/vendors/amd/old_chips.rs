@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use super::gfx_override::major;
 use super::release::{LATEST, Number, Release};
 use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, DoubtCode, Subject};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Arch;
-use crate::model::question::Remarks;
+use crate::model::remarks::Remarks;
 use crate::model::step::Os;
 use crate::model::verdict::Verdict;
 use crate::vendors::bundle_query::BundleQuery;
@@ -50,7 +50,8 @@ pub fn refuse(gpus: &mut [&mut MergedGpu], installed: &Release, remarks: &mut Re
             gpu.standing.is_stopped_by_release = true;
         } else {
             let message = format!("{installed} refuses the {card}, and may then find no GPU at all");
-            remarks.doubt(Doubt::new(DoubtCode::MayNotStart, message).cured_by(Some(CURE)));
+            let doubt = Doubt::new(DoubtCode::MayNotStart, Subject::Gpu(card.clone()), message);
+            remarks.doubts.push(doubt.cured_by(Some(CURE)));
         }
     }
 }
@@ -58,7 +59,10 @@ pub fn refuse(gpus: &mut [&mut MergedGpu], installed: &Release, remarks: &mut Re
 pub fn doubt_under_unread_release(gpus: &[&mut MergedGpu]) -> Option<Doubt> {
     let card = gpus.iter().find(|gpu| within_reach(gpu).is_some())?;
     let message = format!("the installed release could not be read, and ROCm 7 refuses the {}", card.label());
-    Some(Doubt::new(DoubtCode::MayNotStart, message).cured_by(Some("see `whichgpu versions`")))
+    Some(
+        Doubt::new(DoubtCode::MayNotStart, Subject::Gpu(card.label()), message)
+            .cured_by(Some("see `whichgpu versions`")),
+    )
 }
 
 /// What such a chip, this GPU's or a neighbour's, does to a build that has the code.

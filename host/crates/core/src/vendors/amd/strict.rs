@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::release::{Number, Release};
-use crate::model::doubt::{Doubt, DoubtCode};
+use crate::model::doubt::{Doubt, DoubtCode, Subject};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Arch;
 use crate::model::platform::GpuModel;
-use crate::model::question::Remarks;
+use crate::model::remarks::Remarks;
 use crate::model::standing::Naming;
 
 /// These add the suffix only on request. The default of later ones is not known.
@@ -22,7 +22,8 @@ pub fn name_by_release(gpus: &mut [&mut MergedGpu], installed: &Release, remarks
             gpu.standing.naming = Naming::Installed;
         } else {
             let message = format!("{installed} may ask for {} and not for {arch}", arch.chip());
-            remarks.doubt(Doubt::new(DoubtCode::NamedByRelease, message).cured_by(Some(CURE)));
+            let doubt = Doubt::new(DoubtCode::NamedByRelease, Subject::Gpu(arch.to_string()), message);
+            remarks.doubts.push(doubt.cured_by(Some(CURE)));
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::model::cause::{Cause, CauseKind};
 use crate::model::merged_gpu::{MergedGpu, Order};
 use crate::model::names::Arch;
 use crate::model::platform::{GpuModel, Platform};
-use crate::model::question::Remarks;
+use crate::model::remarks::Remarks;
 use crate::model::report::Gpu;
 use crate::model::software::Software;
 use crate::model::target::Capability;
@@ -43,7 +43,7 @@ impl Rules for Cuda {
     }
 
     fn start(&self, gpus: &mut [&mut MergedGpu], installation: Installation, _: &mut Remarks) {
-        let refusal = installation.question.variables.get(ORDER).as_deref().and_then(refusal_of_order);
+        let refusal = installation.system.and_then(|system| refusal_of_order(&system.variables.get(ORDER)?));
         for gpu in gpus.iter_mut().filter(|gpu| gpu.why_unusable().is_none()) {
             let why = refusal.clone().or_else(|| mig::lacks_a_slice(&gpu.probed));
             gpu.fails_to_start(why);

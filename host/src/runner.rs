@@ -1,12 +1,14 @@
-//! One step: gather its evidence, and show it to its probe.
+//! Runs one step: gathers its evidence, and shows it to its probe.
 
 use std::time::Instant;
 
 use whichgpu_core::model::cause::{Cause, CauseKind};
-use whichgpu_core::model::evidence::{self, Evidence};
+use whichgpu_core::model::evidence::{self, Access, Evidence};
 use whichgpu_core::model::findings::Findings;
 use whichgpu_core::model::step::{Role, Step};
+use whichgpu_core::model::system::System;
 use whichgpu_core::model::trace::{Attempt, Outcome};
+use whichgpu_core::resolve::{Observations, skip_reason};
 use whichgpu_core::text;
 use whichgpu_core::variables::Variables;
 use whichgpu_core::vendors::Vendors;
@@ -24,8 +26,8 @@ pub struct Runner<'a> {
     vendors: &'a Vendors,
 }
 
-pub struct Gathered {
-    pub evidence: Evidence,
+struct Gathered {
+    evidence: Evidence,
     /// How the tool ended, if it did not exit.
     abnormal_end: Option<Cause>,
 }
@@ -41,6 +43,17 @@ impl<'a> Runner<'a> {
         self.tools.renew_allowance();
     }
 
+    pub fn system(&self) -> System<'a> {
+        System { os: self.machine.os(), variables: self.machine.variables() }
+    }
+
+    pub fn attempt_or_skip<'step>(&mut self, step: &'step Step, seen: &Observations) -> Attempt<'step> {
+        match skip_reason(step, seen, self.system(), |device| self.machine.access(device) == Access::Missing) {
+            Some(reason) => Attempt::new(step, Outcome::Skipped(reason)),
+            None => self.attempt(step),
+        }
+    }
+
     pub fn attempt<'step>(&mut self, step: &'step Step) -> Attempt<'step> {
         let started = Instant::now();
         let mut gatherer = Gatherer::new(self.machine);
@@ -53,8 +66,17 @@ impl<'a> Runner<'a> {
         Attempt { step, outcome, input: Some(input), elapsed: started.elapsed() }
     }
 
+    /// What the step's probe would be shown. The error says why there is nothing.
+    #[cfg(feature = "cli")]
+    pub fn evidence(&mut self, step: &Step) -> anyhow::Result<Evidence> {
+        match self.gather(step, &mut Gatherer::new(self.machine)) {
+            Ok(gathered) => Ok(gathered.evidence),
+            Err(outcome) => anyhow::bail!("{outcome}"),
+        }
+    }
+
     /// The evidence, or how the step ends without its probe.
-    pub fn gather(&mut self, step: &Step, gatherer: &mut Gatherer) -> Result<Gathered, Outcome> {
+    fn gather(&mut self, step: &Step, gatherer: &mut Gatherer) -> Result<Gathered, Outcome> {
         let variables = self.machine.variables();
         let read = gatherer.read(step).map_err(|message| Outcome::Failed(Cause::new(CauseKind::Unreadable, message)));
         let mut evidence = complete(read?, step, variables, self.vendors);
@@ -148,10 +170,10 @@ fn after_abnormal_end(outcome: Outcome, abnormal_end: Cause) -> Outcome {
 fn describe_input(step: &Step, evidence: Option<&Evidence>, skipped_folders: usize) -> String {
     let patterns = step.patterns().map(String::as_str).collect::<Vec<_>>().join(" ");
     let description = match evidence {
-        _ if !step.command.is_empty() => {
-            let status = evidence.and_then(|evidence| evidence.status).map(|status| format!(" (exit status {status})"));
-            format!("command: {}{}", step.command.join(" "), status.unwrap_or_default())
+        Some(Evidence { status: Some(status), .. }) => {
+            format!("command: {} (exit status {status})", step.command.join(" "))
         }
+        _ if step.runs_a_tool() => format!("command: {}", step.command.join(" ")),
         _ if patterns.is_empty() => format!("variables: {}", step.env.join(" ")),
         Some(evidence) if skipped_folders > 0 => {
             let (files, folders) = (text::count(evidence.files.len(), "file"), text::count(skipped_folders, "folder"));

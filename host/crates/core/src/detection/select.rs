@@ -2,68 +2,90 @@
 
 use std::collections::BTreeMap;
 
-use crate::build_variables::{self, Assignments};
+use crate::build_variables::Assignments;
 use crate::model::doubt::DoubtCode;
-use crate::model::question::Question;
 use crate::model::report::{Gpu, Report, State};
+use crate::model::system::System;
 use crate::resolve::{Observations, Resolution, resolve};
 use crate::vendors::rules_of;
 
 /// The assignments, or why none can be given. They keep the other GPUs that a build targets where the runtime lets
 /// them follow the primary one. Each proposal is tried on the resolver, so it holds on top of the masks that are set.
-pub fn select(seen: &Observations, question: Question, with_integrated: bool) -> Result<Assignments, String> {
-    let report = resolve(seen, question).report;
+pub fn select(report: &Report, seen: &Observations, system: System) -> Result<Assignments, String> {
     let (primary, gpu) = report.primary.zip(report.primary_gpu()).ok_or("no GPU answers")?;
     if gpu.state != State::Usable {
         return Err(format!("the primary GPU cannot be used: {}", gpu.reason.as_deref().unwrap_or_default()));
     }
-    // A mask of ours could otherwise offer a GPU that the user's hides.
-    if let Some(doubt) = report.doubts.iter().find(|doubt| report.is_about_what_masks_hide(doubt)) {
-        return Err(doubt.to_string());
+    // Where it is not sure what the user's mask hides, ours could offer one of those GPUs.
+    for doubt in &report.doubts {
+        if doubt.code == DoubtCode::MaskNotApplied || (doubt.code == DoubtCode::OrderGuessed && report.has_masked_gpu())
+        {
+            return Err(doubt.to_string());
+        }
     }
-    let Some(variable) = seen.catalog().vendors().selecting_variable(&gpu.vendor, question.os) else {
+    let Some(variable) = seen.catalog().vendors().selecting_variable(&gpu.vendor, system.os) else {
         return if gpu.index == Some(0) { Ok(Vec::new()) } else { Err(format!("{} has no mask", gpu.vendor)) };
     };
-    // The runtime does not count a GPU that is not working.
-    let under = |assignments: &Assignments| {
-        let variables = question.variables.clone().with(&BTreeMap::from_iter(assignments.iter().cloned()));
-        resolve(seen, Question { variables: &variables, usable_only: true, ..question })
-    };
-    let holds = |assignments: &Assignments| is_surely_first(primary, &under(assignments).report);
+    let trial = Trial { seen, system, variable };
     // The user's own value may say more than ours would, as a MIG slice does.
-    if question.variables.get(variable).is_some() && holds(&Vec::new()) {
+    if system.variables.get(variable).is_some() && trial.puts_first(primary, &Vec::new()) {
         return Ok(Vec::new());
     }
 
-    let everyone = positions(&report, primary, with_integrated);
-    let bus_order = rules_of(&gpu.vendor).bus_order().map(|(name, value)| vec![(name.to_owned(), value.to_owned())]);
-    let mut proposals = Vec::new();
-    for chosen in [everyone.as_slice(), &[primary]] {
-        let by_index = |mut settings: Assignments| {
-            let Resolution { selectors, .. } = under(&settings);
-            let indices: Option<Vec<String>> =
-                chosen.iter().map(|&position| Some(selectors[position]?.to_string())).collect();
-            settings.push((variable.into(), indices?.join(",")));
-            Some(settings)
-        };
-        let uuids: Option<Vec<&str>> = chosen.iter().map(|&position| plain_uuid(&report.gpus[position])).collect();
-        proposals.extend(by_index(Vec::new()));
-        proposals.extend(uuids.map(|uuids| vec![(variable.to_owned(), uuids.join(","))]));
-        proposals.extend(bus_order.clone().and_then(by_index));
+    let mut with_peers = vec![primary];
+    for position in report.build_targets(seen.request().with_integrated) {
+        let other = &report.gpus[position];
+        if position != primary && other.vendor == gpu.vendor && other.state == State::Usable {
+            with_peers.push(position);
+        }
     }
-    proposals
-        .into_iter()
-        .find(holds)
-        .ok_or_else(|| format!("no value of {variable} would surely make the primary GPU device 0"))
+    for chosen in [with_peers.as_slice(), &[primary]] {
+        let mut proposals = vec![trial.by_index(chosen, Vec::new()), trial.by_uuid(&report.gpus_at(chosen))];
+        if let Some((name, value)) = rules_of(&gpu.vendor).bus_order() {
+            proposals.push(trial.by_index(chosen, vec![(name.into(), value.into())]));
+        }
+        if let Some(masks) = proposals.into_iter().flatten().find(|masks| trial.puts_first(primary, masks)) {
+            return Ok(masks);
+        }
+    }
+    Err(format!("no value of {variable} would surely make the primary GPU device 0"))
 }
 
-/// The primary GPU's position, and then those of its vendor's other GPUs that a build targets.
-fn positions(report: &Report, primary: usize, with_integrated: bool) -> Vec<usize> {
-    let targets = build_variables::targets(report, with_integrated);
-    let is_peer = |gpu: &&Gpu| gpu.vendor == report.gpus[primary].vendor && gpu.state == State::Usable;
-    let position = |gpu: &Gpu| report.gpus.iter().position(|other| std::ptr::eq(other, gpu));
-    let others = targets.into_iter().filter(is_peer).filter_map(position).filter(|&other| other != primary);
-    [primary].into_iter().chain(others).collect()
+/// Tries out values of the mask `variable`.
+struct Trial<'a> {
+    seen: &'a Observations<'a>,
+    system: System<'a>,
+    variable: &'a str,
+}
+
+impl Trial<'_> {
+    fn under(&self, assignments: &Assignments) -> Resolution {
+        let variables = self.system.variables.clone().with(&BTreeMap::from_iter(assignments.iter().cloned()));
+        // The runtime does not count a GPU that is not working.
+        resolve(self.seen, System { variables: &variables, ..self.system }, true)
+    }
+
+    fn puts_first(&self, position: usize, assignments: &Assignments) -> bool {
+        let report = self.under(assignments).report;
+        let unsure = [DoubtCode::OrderGuessed, DoubtCode::MaskNotApplied];
+        report.gpus[position].index == Some(0) && !report.doubts.iter().any(|doubt| unsure.contains(&doubt.code))
+    }
+
+    /// `settings`, and then a mask of the indices that the `chosen` GPUs have under them.
+    fn by_index(&self, chosen: &[usize], mut settings: Assignments) -> Option<Assignments> {
+        let selectors = self.under(&settings).selectors;
+        let mut indices = Vec::new();
+        for &position in chosen {
+            indices.push(selectors[position]?.to_string());
+        }
+        settings.push((self.variable.into(), indices.join(",")));
+        Some(settings)
+    }
+
+    fn by_uuid(&self, chosen: &[&Gpu]) -> Option<Assignments> {
+        let uuids: Option<Vec<&str>> = chosen.iter().copied().map(plain_uuid).collect();
+        Some(vec![(self.variable.into(), uuids?.join(","))])
+    }
 }
 
 /// It goes into a shell, and a probe could have reported anything.
@@ -71,21 +93,17 @@ fn plain_uuid(gpu: &Gpu) -> Option<&str> {
     gpu.uuid.as_deref().filter(|uuid| uuid.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'))
 }
 
-fn is_surely_first(position: usize, report: &Report) -> bool {
-    let unsure = [DoubtCode::OrderGuessed, DoubtCode::MaskNotApplied];
-    report.gpus[position].index == Some(0) && !report.doubts.iter().any(|doubt| unsure.contains(&doubt.code))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
     use crate::model::step::{Os, Role};
-    use crate::resolve::fixtures::{found, observed, on_linux, step, variables};
+    use crate::resolve::fixtures::{found, observed, step, variables};
 
     fn on(os: Os, set: &[(&str, &str)], gpus: &[&str]) -> String {
         let (catalog, source, variables) = (Catalog::built_in(), step("source", Role::Detect, &[]), variables(set));
-        match select(&observed(&catalog, [found(&source, gpus)]), Question { os, ..on_linux(&variables) }, false) {
+        let (seen, system) = (observed(&catalog, [found(&source, gpus)]), System { os, variables: &variables });
+        match select(&resolve(&seen, system, false).report, &seen, system) {
             Ok(assignments) => assignments.iter().map(|(name, value)| format!("{name}={value};")).collect(),
             Err(why) => why,
         }

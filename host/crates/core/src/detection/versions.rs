@@ -1,0 +1,111 @@
+//! The installed software in a report, and why some of it may be missing.
+
+use crate::error::{Error, ErrorKind};
+use crate::installed;
+use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
+use crate::model::names::Vendor;
+use crate::model::report::{Failure, FailureKind, Report};
+use crate::model::request::Purpose;
+use crate::model::software::Software;
+use crate::resolve::{Observations, Resolution};
+
+/// A step that could not read everything gets a note. It is a doubt only where the answer rests on versions.
+pub fn add_software(report: &mut Report, seen: &Observations) {
+    let is_saved_output = seen.request().purpose == Purpose::SavedOutput;
+    if seen.software().is_empty() && !is_saved_output {
+        return;
+    }
+    let mut stated = installed::stated_by(seen.software());
+    if is_saved_output {
+        // A tool's output can state its driver's version beside the GPUs.
+        stated.splice(..0, installed::stated_by(seen.trace()));
+    }
+    report.software = installed::settle(stated, &report.gpus, seen.catalog());
+    for attempt in seen.software() {
+        for problem in attempt.problems() {
+            report.notes.push(format!("{}: {problem}", attempt.step.name));
+        }
+    }
+}
+
+/// Doubts each step that could not read all of its files.
+pub fn doubt_unread(seen: &Observations, doubts: &mut Doubts) {
+    for attempt in seen.software() {
+        let name = &attempt.step.name;
+        for problem in attempt.problems() {
+            let doubt =
+                Doubt::new(DoubtCode::VersionUnknown, Subject::Step(name.clone()), format!("{name}: {problem}"));
+            doubts.push_or_add_reason(doubt, problem);
+        }
+    }
+}
+
+/// The doubts of a request for the version of `wanted`, or for all versions.
+pub fn doubt(
+    wanted: Option<&str>,
+    resolution: &Resolution,
+    seen: &Observations,
+    doubts: &mut Doubts,
+) -> Result<(), Error> {
+    let report = &resolution.report;
+    // "None was found" would be a wrong answer to a misspelt name.
+    if let Some(name) = wanted
+        && !installed::NAMES.contains(&name)
+        && !report.software.iter().any(|found| found.name == name)
+    {
+        let names = installed::NAMES.join(", ");
+        let message = format!("the name `{name}` is unknown: expected {names}, or one that a plugin found");
+        return Err(Error::of_kind(ErrorKind::Usage, message));
+    }
+    doubt_unread(seen, doubts);
+    if !was_found(wanted, report) {
+        doubts.extend(may_be_installed(wanted, resolution, seen).as_slice());
+    }
+    Ok(())
+}
+
+/// The warnings for a finished report, and why it has no version of `wanted`, or none at all. Where that could not be
+/// told, the doubts about versions are the failure's reasons, and are not warned of as well.
+pub fn versions_outcome(wanted: Option<&str>, report: &Report) -> (Vec<Doubt>, Option<Failure>) {
+    if was_found(wanted, report) {
+        return (report.doubts.clone(), None);
+    }
+    let wanted = wanted.unwrap_or("driver or toolkit");
+    let (reasons, others): (Vec<Doubt>, _) =
+        report.doubts.iter().cloned().partition(|doubt| doubt.code == DoubtCode::VersionUnknown);
+    if reasons.is_empty() {
+        return (others, Some(Failure::new(FailureKind::NoGpu, format!("no {wanted} was found"))));
+    }
+    let mut message = format!("could not tell which {wanted} is installed");
+    for reason in reasons {
+        message += &format!("\n  {reason}");
+    }
+    (others, Some(Failure::new(FailureKind::CouldNotTell, message)))
+}
+
+fn was_found(wanted: Option<&str>, report: &Report) -> bool {
+    match wanted {
+        Some(name) => report.version(name).is_some(),
+        None => !report.software.is_empty(),
+    }
+}
+
+/// A GPU, or a failed step that may have missed one, can have a driver that no source states.
+fn may_be_installed(wanted: Option<&str>, resolution: &Resolution, seen: &Observations) -> Option<Doubt> {
+    let vendors: &[Vendor] = match wanted {
+        None => &[Vendor::NVIDIA, Vendor::AMD],
+        Some(Software::NVIDIA_DRIVER | Software::CUDA) => &[Vendor::NVIDIA],
+        Some(Software::AMDGPU_DRIVER) => &[Vendor::AMD],
+        Some(_) => return None,
+    };
+    if let Some(vendor) = vendors.iter().find(|vendor| resolution.may_have_drivers.contains(vendor)) {
+        let message = format!("there is an {vendor} GPU, but no source states the version of its driver");
+        return Some(Doubt::new(DoubtCode::VersionUnknown, Subject::Vendor(vendor.clone()), message));
+    }
+    let failure = resolution.report.failure.as_ref()?;
+    let has_failed_step = seen.trace().iter().any(|attempt| attempt.cause().is_some());
+    if failure.kind != FailureKind::CouldNotTell || !resolution.report.gpus.is_empty() || !has_failed_step {
+        return None;
+    }
+    Some(Doubt::new(DoubtCode::VersionUnknown, Subject::Machine, &failure.message))
+}

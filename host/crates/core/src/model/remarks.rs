@@ -1,0 +1,36 @@
+//! What the resolver's stages have to say on the way to a report.
+
+use crate::model::cause::Cause;
+use crate::model::doubt::{Doubt, Doubts};
+
+#[derive(Default)]
+pub struct Remarks {
+    pub doubts: Doubts,
+    pub notes: Vec<String>,
+    /// The causes that some doubt already tells of, so that no later stage repeats them.
+    told: Vec<Cause>,
+}
+
+impl Remarks {
+    /// Adds a doubt that tells of `cause`.
+    pub fn tell(&mut self, cause: &Cause, doubt: Doubt) {
+        self.doubts.push(doubt);
+        self.told.push(cause.clone());
+    }
+
+    pub fn has_told(&self, cause: &Cause) -> bool {
+        self.told.contains(cause)
+    }
+
+    /// Like GPUs give the same note, which is kept once.
+    pub fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    #[cfg(test)]
+    pub fn warnings(&self) -> Vec<String> {
+        self.doubts.clone().finish().0
+    }
+}

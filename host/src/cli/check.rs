@@ -1,0 +1,113 @@
+//! `whichgpu check` and `whichgpu pick`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use whichgpu_core::compatibility::{self, NamedBuild};
+use whichgpu_core::{Build, Toolkit};
+
+use super::candidates::Candidate;
+use super::print::{self, Form};
+use super::progress;
+use super::status::Status;
+use crate::detector::Detector;
+use crate::output::terminal::Terminal;
+use crate::scan::scan;
+
+pub fn check(
+    detector: &Detector,
+    form: Form,
+    list: Option<String>,
+    files: &[PathBuf],
+    toolkit: Option<String>,
+) -> Result<Status> {
+    let toolkit: Option<Toolkit> = toolkit.as_deref().map(str::parse).transpose()?;
+    let mut builds = Vec::new();
+    if let Some(list) = list {
+        builds.push(NamedBuild::new("", Build::from_list(&list)?));
+    }
+    for file in files {
+        builds.push(scan_file(detector, file).map_err(|error| explain_if_a_list(file, error))?);
+    }
+    if toolkit.is_some() {
+        for named in &mut builds {
+            named.build.toolkit.clone_from(&toolkit);
+        }
+    }
+    let check = detector.checker()?.check(&builds);
+
+    let text = match Terminal::of_stdout() {
+        Some(terminal) => terminal.fold_repeats(&check.to_string()),
+        None => check.to_string(),
+    };
+    form.print(&check, &text)?;
+    print::conclusion(&check.doubts, check.failure.as_ref());
+    Ok(check.runs.into())
+}
+
+pub fn pick(
+    detector: &Detector,
+    form: Form,
+    words: &[PathBuf],
+    builds: Option<PathBuf>,
+    default: Option<String>,
+) -> Result<Status> {
+    let mut candidates = Vec::new();
+    for word in words {
+        candidates.push(Candidate::parse(word, Path::new(""))?);
+    }
+    if let Some(path) = builds {
+        candidates.extend(Candidate::read_all(&path)?);
+    }
+    ensure!(!candidates.is_empty(), "there is no build to pick from");
+    let files = files_by_name(&candidates)?;
+    if !files.is_empty() {
+        // A file is scanned only when its turn comes, but the doubts about the scanners belong to the answer.
+        detector.sandbox.scanners()?;
+    }
+    let builds = candidates.into_iter().map(|candidate| match candidate {
+        Candidate::Named(name, build) => Ok(NamedBuild::new(&name, build)),
+        Candidate::File(path) => scan_file(detector, &path),
+    });
+    let pick = compatibility::pick(&detector.checker()?, builds, default.as_deref())?;
+
+    let Some(name) = &pick.pick else {
+        form.print(&pick, "")?;
+        print::warnings(&pick.doubts);
+        print::error(&compatibility::why_nothing_runs(&pick.candidates, pick.runs));
+        return Ok(pick.runs.into());
+    };
+    let picked = files.get(name).map_or(Path::new(name), PathBuf::as_path);
+    match form {
+        Form::Text => print::path(picked)?,
+        Form::Json if picked.to_str().is_none() => {
+            bail!("cannot name {} in JSON: its name is not UTF-8", picked.display())
+        }
+        Form::Json => form.print(&pick, "")?,
+    };
+    Ok(print::conclusion(&pick.doubts, None))
+}
+
+fn scan_file(detector: &Detector, file: &Path) -> Result<NamedBuild> {
+    Ok(scan(file, &detector.sandbox, &detector.catalog, &mut progress::bar())?)
+}
+
+fn explain_if_a_list(file: &Path, error: anyhow::Error) -> anyhow::Error {
+    if !file.exists() && file.to_str().is_some_and(|word| Build::from_list(word).is_ok()) {
+        return error.context("a list of targets needs `--targets`");
+    }
+    error
+}
+
+/// A name is text, and a path need not be, so the picked name has to lead back to its file.
+fn files_by_name(candidates: &[Candidate]) -> Result<BTreeMap<String, PathBuf>> {
+    let mut files = BTreeMap::new();
+    for candidate in candidates {
+        if let Candidate::File(path) = candidate {
+            let name = path.display().to_string();
+            ensure!(files.entry(name.clone()).or_insert(path.clone()) == path, "two files are both shown as {name}");
+        }
+    }
+    Ok(files)
+}

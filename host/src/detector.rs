@@ -1,0 +1,224 @@
+//! Holds what is loaded, and walks the policy on each machine. The core decides which steps run, and makes the answer.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use whichgpu_core::catalog::Catalog;
+use whichgpu_core::compatibility::{self, Checker, NamedBuild};
+use whichgpu_core::detection::Detection;
+use whichgpu_core::fleet::Fleet;
+use whichgpu_core::model::request::{Purpose, Request};
+use whichgpu_core::model::step::{Role, Step};
+use whichgpu_core::resolve::Observations;
+use whichgpu_core::variables::Variables;
+use whichgpu_core::{Build, Check, Doubts, Environment, Error, ErrorKind, Pick, Report, environment, vendors};
+use whichgpu_machine::Machine;
+use whichgpu_sandbox::Sandbox;
+
+use crate::machines::Machines;
+use crate::options::Options;
+use crate::policy::Policy;
+use crate::runner::Runner;
+use crate::scan;
+
+/// The policy, the catalog and the probes, loaded once for any number of questions. Threads can share one.
+///
+/// Each question inspects the machine anew.
+///
+/// ```
+/// let detector = whichgpu::Detector::new(&whichgpu::Options::default())?;
+/// let build = whichgpu::Build::from_list("sm_90 gfx942")?;
+/// std::thread::scope(|scope| {
+///     scope.spawn(|| println!("{:?}", detector.detect()));
+///     scope.spawn(|| println!("{:?}", detector.check(&build)));
+/// });
+/// # Ok::<(), whichgpu::Error>(())
+/// ```
+pub struct Detector {
+    pub(crate) options: Options,
+    pub(crate) policy: Policy,
+    pub(crate) catalog: Catalog,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) machines: Machines,
+    /// About the drop-ins of the policy and the catalog.
+    pub(crate) drop_in_doubts: Doubts,
+}
+
+impl Detector {
+    /// Loads the policy and the catalog. A probe is loaded when a step first needs it.
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        let mut detector = Self::without_policy(options)?;
+        detector.policy = Policy::load(&detector.sandbox.config, &mut detector.drop_in_doubts)?;
+        if let Some(name) = &options.only {
+            detector.policy.step(name)?;
+        }
+        if let Some(variable) = &options.fallback_env {
+            set_fallback_variable(&mut detector.policy.steps, variable)?;
+        }
+        detector.machines = Machines::new(options)?;
+        Ok(detector)
+    }
+
+    /// Every GPU, and which one to build for.
+    pub fn detect(&self) -> Result<Report, Error> {
+        Ok(self.detect_one(&self.request(Purpose::List, true))?.report)
+    }
+
+    /// Like [`detect`](Self::detect), and a file that may hide a driver or a toolkit is a
+    /// [`DoubtCode::VersionUnknown`](crate::DoubtCode::VersionUnknown). So is finding no version at all, where there
+    /// may be a GPU with a driver.
+    pub fn versions(&self) -> Result<Report, Error> {
+        Ok(self.detect_one(&self.request(Purpose::Versions(None), true))?.report)
+    }
+
+    /// The build variables of the machine; of a fleet, with the union of targets in each list.
+    pub fn env(&self) -> Result<Environment, Error> {
+        let request = self.request(Purpose::Variables { select: self.options.select }, false);
+        Ok(environment::environment(&self.detect_all(&request)?, &request, &self.catalog))
+    }
+
+    /// The GPU code in a library, program, code object or wheel. Finding none is [`ErrorKind::NoGpuCode`].
+    pub fn scan(&self, file: impl AsRef<Path>) -> Result<Build, Error> {
+        let scanned = scan::scan(file.as_ref(), &self.sandbox, &self.catalog, &mut |_| {})?;
+        match scanned.why_empty {
+            Some(why) => Err(Error::of_kind(ErrorKind::NoGpuCode, why)),
+            None => Ok(scanned.build),
+        }
+    }
+
+    /// Whether `build` runs on the machine, the recordings or the GPUs that the options name.
+    pub fn check(&self, build: &Build) -> Result<Check, Error> {
+        Ok(self.checker()?.check(&[NamedBuild::new("", build.clone())]))
+    }
+
+    /// The best of the named `candidates`, which are in order of preference.
+    pub fn pick(&self, candidates: &[(&str, &Build)]) -> Result<Pick, Error> {
+        let candidates = candidates.iter().map(|&(name, build)| Ok(NamedBuild::new(name, build.clone())));
+        compatibility::pick(&self.checker()?, candidates, None)
+    }
+
+    /// For work on files and plugins alone, which a fault of the policy should not stop.
+    pub(crate) fn without_policy(options: &Options) -> Result<Self> {
+        let (config, mut drop_in_doubts) = (options.config(), Doubts::default());
+        Ok(Self {
+            options: options.clone(),
+            policy: Policy::default(),
+            catalog: config.catalog(&mut drop_in_doubts)?,
+            sandbox: Sandbox::new(config),
+            machines: Machines::default(),
+            drop_in_doubts,
+        })
+    }
+
+    /// `whole_report` says that the caller shows all of the report.
+    pub(crate) fn request(&self, purpose: Purpose, whole_report: bool) -> Request {
+        Request {
+            purpose,
+            // A recording costs nothing to read whole, and a fleet's JSON has each report.
+            whole_report: whole_report || self.machines.are_named(),
+            vendor: self.options.vendor.clone(),
+            usable_only: self.options.usable,
+            with_integrated: self.options.all,
+            only_step: self.options.only.clone(),
+            no_exec: self.options.no_exec,
+        }
+    }
+
+    /// About the drop-ins, and the plugins that have been loaded so far.
+    pub(crate) fn setup_doubts(&self) -> Doubts {
+        let mut doubts = self.drop_in_doubts.clone();
+        doubts.extend(&self.sandbox.doubts());
+        doubts
+    }
+
+    pub(crate) fn detect_all(&self, request: &Request) -> Result<Fleet> {
+        if self.machines.are_named() {
+            request.purpose.check_takes_several_machines()?;
+        }
+        let mut detections = Vec::new();
+        for (name, source) in &self.machines.sources {
+            detections.push(self.detect_on(&*source.open(&self.options)?, request)?.named(name.clone()));
+        }
+        Ok(Fleet::new(detections, self.machines.doubts.clone()))
+    }
+
+    pub(crate) fn detect_one(&self, request: &Request) -> Result<Detection> {
+        self.detect_on(&*self.machines.open_one(&self.options)?, request)
+    }
+
+    pub(crate) fn detect_on(&self, machine: &dyn Machine, request: &Request) -> Result<Detection> {
+        let mut runner = self.runner(machine);
+        let seen = self.observe(&mut runner, request);
+        Ok(Detection::of_machine(&seen, runner.system(), &self.setup_doubts())?)
+    }
+
+    /// Walks the policy.
+    pub(crate) fn observe(&self, runner: &mut Runner, request: &Request) -> Observations<'_> {
+        let mut seen = self.observe_power(runner, request);
+        self.observe_software(runner, &mut seen);
+        for step in self.policy.steps.iter().filter(|step| step.role.finds_gpus()) {
+            seen.add(runner.attempt_or_skip(step, &seen));
+        }
+        // Some GPUs are named or refused by the release of their runtime.
+        self.observe_software(runner, &mut seen);
+        seen
+    }
+
+    /// New observations. If the request must not wake a GPU, they say which ones are asleep.
+    pub(crate) fn observe_power(&self, runner: &mut Runner, request: &Request) -> Observations<'_> {
+        let mut seen = Observations::new(&self.catalog, &self.policy.steps, request);
+        if request.purpose == Purpose::Temperatures {
+            for step in self.steps(Role::Power) {
+                seen.add_power(&runner.attempt_or_skip(step, &seen));
+            }
+        }
+        seen
+    }
+
+    fn observe_software<'a>(&'a self, runner: &mut Runner, seen: &mut Observations<'a>) {
+        if seen.lack_software() {
+            for step in self.steps(Role::Software) {
+                seen.add_software(runner.attempt_or_skip(step, seen));
+            }
+        }
+    }
+
+    pub(crate) fn steps(&self, role: Role) -> impl Iterator<Item = &Step> {
+        self.policy.steps.iter().filter(move |step| step.role == role)
+    }
+
+    pub(crate) fn runner<'a>(&'a self, machine: &'a dyn Machine) -> Runner<'a> {
+        Runner::new(machine, &self.sandbox, self.catalog.vendors())
+    }
+
+    /// The machines on which builds are judged: detected, replayed, or stated by the caller.
+    pub(crate) fn checker(&self) -> Result<Checker<'_>> {
+        let Options { gpus, vendor, driver, from, root, env, all, .. } = &self.options;
+        let driver = driver.as_ref().map(vendors::stated_driver).transpose()?;
+        let mut checker = if gpus.is_empty() {
+            Checker::of_fleet(&self.detect_all(&self.request(Purpose::Run, false))?, *all, &self.catalog)
+        } else {
+            let names_a_machine = !from.is_empty() || root.is_some();
+            ensure!(!names_a_machine, "`--gpu` stands in for the machine, so it does not go with `--from` or `--root`");
+            let mut gpus = gpus.clone();
+            gpus.retain(|gpu| vendor.as_ref().is_none_or(|vendor| vendor == gpu.vendor()));
+            ensure!(!gpus.is_empty(), "`--vendor` leaves none of the GPUs that `--gpu` names");
+            // A stated GPU is another machine's, so this process's variables say nothing about it.
+            Checker::of_models(&gpus, &Variables::default().with(env), self.setup_doubts(), &self.catalog)
+        };
+        if let Some(driver) = &driver {
+            checker.set_driver(driver);
+        }
+        Ok(checker)
+    }
+}
+
+fn set_fallback_variable(steps: &mut [Step], variable: &str) -> Result<()> {
+    if variable.is_empty() || !variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        bail!("{variable:?} is not the name of an environment variable");
+    }
+    for step in steps.iter_mut().filter(|step| step.role == Role::Fallback) {
+        step.env = vec![variable.into()];
+    }
+    Ok(())
+}
