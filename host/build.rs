@@ -7,7 +7,7 @@ use std::{env, fs};
 use anyhow::Result;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
-use whichgpu_core::model::step::Step;
+use whichgpu_core::model::Step;
 use whichgpu_core::policy::PolicyFile;
 use whichgpu_core::toml_file::TomlFile;
 

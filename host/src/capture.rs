@@ -5,8 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use whichgpu_config::may_have_redactions;
-use whichgpu_core::model::request::Purpose;
-use whichgpu_core::model::trace::Attempt;
+use whichgpu_core::model::{Attempt, Purpose};
 use whichgpu_core::{Doubts, Subject, installed};
 use whichgpu_machine::Machine;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use whichgpu_core::model::request::Purpose;
+use whichgpu_core::model::Purpose;
 use whichgpu_core::{DoubtCode, Doubts, Subject, text};
 use whichgpu_machine::{Live, Machine, Rooted};
 

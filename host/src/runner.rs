@@ -2,12 +2,9 @@
 
 use std::time::Instant;
 
-use whichgpu_core::model::cause::{Cause, CauseKind};
-use whichgpu_core::model::evidence::{self, Access, Evidence};
-use whichgpu_core::model::findings::Findings;
-use whichgpu_core::model::step::{Role, Step};
-use whichgpu_core::model::system::System;
-use whichgpu_core::model::trace::{Attempt, Outcome};
+use whichgpu_core::model::{
+    Access, Attempt, Cause, CauseKind, Evidence, Findings, Outcome, Role, Step, System, evidence,
+};
 use whichgpu_core::resolve::{Observations, skip_reason};
 use whichgpu_core::text;
 use whichgpu_core::variables::Variables;

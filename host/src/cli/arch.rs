@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 use whichgpu_core::architectures::{Architectures, architectures};
-use whichgpu_core::model::request::Purpose;
+use whichgpu_core::model::Purpose;
 use whichgpu_core::{Arch, Report};
 
 use super::print::{self, Form};

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde_json::json;
 use whichgpu_core::environment::{environment, report_of_failure};
-use whichgpu_core::model::report::SCHEMA;
-use whichgpu_core::model::request::Purpose;
+use whichgpu_core::model::{Purpose, SCHEMA};
 
 use super::print::{self, Form};
 use super::status::Status;

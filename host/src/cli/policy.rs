@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::json;
-use whichgpu_core::model::step::{ProbeRef, Step};
+use whichgpu_core::model::{ProbeRef, Step};
 use whichgpu_core::{Subject, text};
 
 use super::args::PolicyCommand;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use whichgpu_config::Config;
-use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::model::ProbeRef;
 use whichgpu_core::text;
 use whichgpu_kit::fuzz::{self, FuzzOptions};
 use whichgpu_kit::golden::{self, CaseStatus};

@@ -4,8 +4,7 @@ use std::cell::RefCell;
 use std::path::Path;
 
 use anyhow::Result;
-use whichgpu_core::model::evidence::Evidence;
-use whichgpu_core::model::step::{ProbeRef, Step};
+use whichgpu_core::model::{Evidence, ProbeRef, Step};
 use whichgpu_core::{DoubtCode, Subject};
 use whichgpu_kit::diff;
 use whichgpu_machine::Machine;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use console::Style;
 use serde::Serialize;
-use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::model::ProbeRef;
 use whichgpu_core::{DoubtCode, Doubts, Subject, text};
 use whichgpu_sandbox::{BUILT_IN, Plugin};
 

@@ -5,8 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use whichgpu_core::Report;
 use whichgpu_core::detection::{Detection, versions_outcome};
-use whichgpu_core::model::request::Purpose;
-use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::model::{ProbeRef, Purpose};
 
 use super::print::{self, Form};
 use super::status::Status;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{ArgAction, Parser, ValueEnum};
 use whichgpu_core::detection::Detection;
-use whichgpu_core::model::request::{Purpose, Request};
 use whichgpu_core::model::target::spell_modes;
+use whichgpu_core::model::{Purpose, Request};
 use whichgpu_core::{Gpu, Vendor};
 
 use super::print;

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-use whichgpu_core::model::build::{Library, libraries};
-use whichgpu_core::model::report::SCHEMA;
+use whichgpu_core::model::build::libraries;
+use whichgpu_core::model::{Library, SCHEMA};
 use whichgpu_core::{Error, ErrorKind, Target, Toolkit};
 
 use super::print::{self, Form};

@@ -4,8 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 use whichgpu_core::Report;
-use whichgpu_core::model::request::{Purpose, Request};
-use whichgpu_core::model::step::Role;
+use whichgpu_core::model::{Purpose, Request, Role};
 use whichgpu_core::temperatures::{Sample, Sampler};
 
 use super::print::{self, Form};

@@ -2,9 +2,7 @@
 
 use serde::Serialize;
 use whichgpu_core::detection::Detection;
-use whichgpu_core::model::skip_reason::SkipReason;
-use whichgpu_core::model::step::Role;
-use whichgpu_core::model::trace::{Attempt, Outcome};
+use whichgpu_core::model::{Attempt, Outcome, Role, SkipReason};
 use whichgpu_core::resolve::Observations;
 use whichgpu_core::{Failure, Gpu, Report, installed, text};
 use whichgpu_sandbox::Sandbox;

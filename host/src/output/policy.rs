@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use whichgpu_core::model::step::Step;
+use whichgpu_core::model::Step;
 use whichgpu_machine::capture::Redaction;
 
 use crate::policy::Policy;

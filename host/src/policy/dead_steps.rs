@@ -1,6 +1,6 @@
 //! Steps that are well formed, and that no machine would ever run or learn from.
 
-use whichgpu_core::model::step::{Os, Role, Step, When};
+use whichgpu_core::model::{Os, Role, Step, When};
 use whichgpu_core::{DoubtCode, Doubts, Subject};
 
 /// The folders that only these systems have. Those below `/system` are the host's record of system calls.

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use whichgpu_config::Config;
 use whichgpu_config::files::read_toml;
 use whichgpu_core::Doubts;
-use whichgpu_core::model::step::Step;
+use whichgpu_core::model::Step;
 use whichgpu_core::policy::{PolicyFile, step_names};
 use whichgpu_core::toml_file::TomlFile;
 use whichgpu_machine::capture::Redaction;

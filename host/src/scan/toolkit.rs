@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use whichgpu_core::catalog::Catalog;
-use whichgpu_core::model::build::{Bundle, Entry, Library};
+use whichgpu_core::model::{Bundle, Entry, Library};
 use whichgpu_core::{Toolkit, Vendor, Version};
 
 /// Code from an older toolkit may be linked in, but the newest asks most of the driver.

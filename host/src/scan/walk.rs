@@ -1,6 +1,6 @@
 //! Shows a file to the scanners, and then each file that they find within it.
 
-use whichgpu_core::model::build::Library;
+use whichgpu_core::model::Library;
 use whichgpu_core::{Build, Error, ErrorKind, Toolkit, limits};
 use whichgpu_sandbox::Crash;
 use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Member, RefusalKind, Scanner, ScannerInstance, Window};

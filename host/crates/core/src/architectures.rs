@@ -3,9 +3,7 @@
 use serde::Serialize;
 
 use crate::fleet::Fleet;
-use crate::model::doubt::{Doubt, DoubtCode, Subject};
-use crate::model::names::Arch;
-use crate::model::report::{Failure, SCHEMA};
+use crate::model::{Arch, Doubt, DoubtCode, Failure, SCHEMA, Subject};
 
 #[derive(Serialize)]
 pub struct Architectures {

@@ -4,11 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::catalog::Catalog;
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::findings::{Findings, ProbedGpu};
-use crate::model::names::{Arch, Vendor};
-use crate::model::step::Step;
-use crate::model::trace::{Attempt, Outcome};
+use crate::model::{Arch, Attempt, Cause, CauseKind, Findings, Outcome, ProbedGpu, Step, Vendor};
 
 /// Worst first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,6 @@
 //! Spells GPUs as the variables of build systems and the labels of a cluster.
 
-use crate::model::doubt::{DoubtCode, Doubts, Subject};
-use crate::model::report::{Gpu, State};
+use crate::model::{DoubtCode, Doubts, Gpu, State, Subject};
 use crate::vendors::{COMMON_BUILD_VARIABLES, Vendors};
 
 pub type Assignments = Vec<(String, String)>;

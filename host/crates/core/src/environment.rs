@@ -4,9 +4,7 @@ use crate::build_variables::{self, Assignments};
 use crate::catalog::Catalog;
 use crate::detection::Detection;
 use crate::fleet::Fleet;
-use crate::model::doubt::{Doubt, Doubts};
-use crate::model::report::{Failure, FailureKind, Report};
-use crate::model::request::{Purpose, Request};
+use crate::model::{Doubt, Doubts, Failure, FailureKind, Purpose, Report, Request};
 
 /// What a build system is told.
 #[derive(Debug, Clone, Default, PartialEq)]

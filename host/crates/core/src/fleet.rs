@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::detection::Detection;
-use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
-use crate::model::report::{Failure, FailureKind, Report, State};
+use crate::model::{Doubt, DoubtCode, Doubts, Failure, FailureKind, Report, State, Subject};
 use crate::text;
 
 pub struct Fleet {

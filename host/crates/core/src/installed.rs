@@ -1,10 +1,7 @@
 //! The drivers and toolkits that the probes state, and which of each is in force.
 
 use crate::catalog::Catalog;
-use crate::model::findings::Findings;
-use crate::model::report::Gpu;
-use crate::model::software::Software;
-use crate::model::trace::Attempt;
+use crate::model::{Attempt, Findings, Gpu, Software};
 use crate::model::{facts, names};
 use crate::vendors::{all_rules, rules_of};
 

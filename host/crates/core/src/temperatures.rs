@@ -4,14 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
-use crate::model::findings::ProbedGpu;
-use crate::model::names::Vendor;
-use crate::model::pci::PciAddress;
-use crate::model::report::{Gpu, Report, SCHEMA, State};
-use crate::model::skip_reason::SkipReason;
-use crate::model::step::Step;
-use crate::model::trace::{Attempt, Outcome};
+use crate::model::{
+    Attempt, Doubt, DoubtCode, Doubts, Gpu, Outcome, PciAddress, ProbedGpu, Report, SCHEMA, SkipReason, State, Step,
+    Subject, Vendor,
+};
 use crate::resolve::{Identity, Observations, twins};
 
 #[derive(Serialize)]

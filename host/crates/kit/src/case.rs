@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use whichgpu_config::files::{read_named, read_toml};
-use whichgpu_core::model::evidence::{self, Access, Evidence, ReadError};
+use whichgpu_core::model::{Access, Evidence, ReadError, evidence};
 use whichgpu_core::toml_file::Version;
 use whichgpu_core::variables::Variables;
 use whichgpu_core::{limits, text};

@@ -1,7 +1,7 @@
 //! What the fuzzer does to an input, which is a probe's evidence or a scanner's bytes.
 
 use fastrand::Rng;
-use whichgpu_core::model::evidence::Evidence;
+use whichgpu_core::model::Evidence;
 
 use crate::guide::Guide;
 use crate::mutate;

@@ -1,7 +1,7 @@
 //! The plugin that a command was given, with the means to load an instrumented copy of it.
 
 use anyhow::Result;
-use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::model::ProbeRef;
 use whichgpu_sandbox::{Plugin, Sandbox};
 
 pub struct LoadedPlugin<'a> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use toml::{Table, Value};
-use whichgpu_core::model::step::{ProbeRef, Step};
+use whichgpu_core::model::{ProbeRef, Step};
 
 use crate::manifest::Manifest;
 use crate::sources;

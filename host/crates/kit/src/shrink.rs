@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use whichgpu_core::model::evidence::Evidence;
+use whichgpu_core::model::Evidence;
 
 use crate::mutate::evidence::texts;
 use crate::mutate::rows;

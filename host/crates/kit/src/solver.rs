@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use fastrand::Rng;
-use whichgpu_core::model::evidence::Evidence;
+use whichgpu_core::model::Evidence;
 
 use crate::guide::Guide;
 use crate::instrument::looks_like_label;

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, ErrorKind};
 
-use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
 use whichgpu_core::model::facts::DEVICE_NUMBERS;
-use whichgpu_core::model::step::Step;
+use whichgpu_core::model::{Access, Evidence, ReadError, Step};
 use whichgpu_core::{limits, text};
 
 use crate::interface::Machine;

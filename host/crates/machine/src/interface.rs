@@ -5,8 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use whichgpu_core::model::evidence::Access;
-use whichgpu_core::model::step::Os;
+use whichgpu_core::model::{Access, Os};
 use whichgpu_core::variables::Variables;
 
 use crate::device_number::DeviceNumber;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use whichgpu_core::model::step::Step;
+use whichgpu_core::model::Step;
 use whichgpu_core::variables::Variables;
 use whichgpu_core::vendors::{Vendors, is_override};
 use whichgpu_core::{limits, text};

@@ -10,8 +10,7 @@ use std::{fs, io};
 use whichgpu_config::files::open_regular;
 use whichgpu_config::variables_of_this_process;
 use whichgpu_core::limits;
-use whichgpu_core::model::evidence::Access;
-use whichgpu_core::model::step::Os;
+use whichgpu_core::model::{Access, Os};
 use whichgpu_core::variables::Variables;
 
 use crate::device_number::DeviceNumber;

@@ -4,7 +4,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use whichgpu_core::model::step::Os;
+use whichgpu_core::model::Os;
 use whichgpu_core::variables::{self, Variables};
 
 /// Where virtual and conda environments keep programs.

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 
 use whichgpu_core::limits;
-use whichgpu_core::model::evidence::{Access, ReadError};
-use whichgpu_core::model::step::Os;
+use whichgpu_core::model::{Access, Os, ReadError};
 use whichgpu_core::variables::Variables;
 
 use crate::device_number::DeviceNumber;

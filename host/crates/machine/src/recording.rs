@@ -6,8 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 use whichgpu_config::files::read_named;
-use whichgpu_core::model::evidence::{Access, ReadError};
-use whichgpu_core::model::step::Os;
+use whichgpu_core::model::{Access, Os, ReadError};
 use whichgpu_core::{limits, text};
 
 use crate::device_number::DeviceNumber;

@@ -9,8 +9,7 @@ use anyhow::{Context, Result};
 use cap_std::fs::{Dir, OpenOptions};
 use whichgpu_config::files;
 use whichgpu_core::limits;
-use whichgpu_core::model::evidence::Access;
-use whichgpu_core::model::step::Os;
+use whichgpu_core::model::{Access, Os};
 use whichgpu_core::variables::Variables;
 
 use crate::device_number::DeviceNumber;

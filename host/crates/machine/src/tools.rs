@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use whichgpu_core::limits;
-use whichgpu_core::model::step::{ProbeRef, Step};
+use whichgpu_core::model::{ProbeRef, Step};
 
 use crate::interface::Machine;
 use crate::invocation::{Invocation, Run};

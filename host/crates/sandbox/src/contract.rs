@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use whichgpu_contract::FailureKind;
 use whichgpu_contract::codec::Doubt;
-use whichgpu_core::model::cause::{Cause, CauseKind};
-use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
-use whichgpu_core::model::findings::{Findings, ProbedGpu};
+use whichgpu_core::model::{Access, Cause, CauseKind, Evidence, Findings, ProbedGpu, ReadError};
 use whichgpu_core::model::{facts, names};
 use whichgpu_core::text::{clean, count};
 use whichgpu_core::{DeviceId, Kind, PciAddress, limits};

@@ -24,7 +24,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
 use whichgpu_config::Config;
-use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::model::ProbeRef;
 use whichgpu_core::{Doubts, limits};
 
 pub use self::cache::Cache;

@@ -1,6 +1,6 @@
 //! A plugin in a built-in's place hides every later fix to it, so an older one gets a warning.
 
-use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::model::ProbeRef;
 use whichgpu_core::{DoubtCode, Doubts, Subject, Version};
 
 use crate::builtin::Builtin;

@@ -5,9 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result};
 use wasmtime::component::{Component, Linker};
 use whichgpu_core::limits;
-use whichgpu_core::model::cause::Cause;
-use whichgpu_core::model::evidence::Evidence;
-use whichgpu_core::model::findings::Findings;
+use whichgpu_core::model::{Cause, Evidence, Findings};
 use whichgpu_core::saved_output::SavedOutput;
 use whichgpu_core::text::clean;
 

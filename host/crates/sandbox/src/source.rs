@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use whichgpu_config::files::read_named;
 use whichgpu_config::{Config, read_trusted};
-use whichgpu_core::model::step::ProbeRef;
+use whichgpu_core::model::ProbeRef;
 use whichgpu_core::{Doubts, limits, text};
 
 use crate::builtin::{BUILTINS, Builtin, SCANNERS};

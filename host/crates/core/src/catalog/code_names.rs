@@ -1,7 +1,7 @@
 //! From the name of a die, with which plain lspci begins a product, to its chip.
 
 use super::table::{CODE_NAMES, parsed};
-use crate::model::names::{Arch, Vendor};
+use crate::model::{Arch, Vendor};
 use crate::text::is_digit;
 
 /// By the longest listed name that `text` begins with. Letters may follow it, as in `AD107GLM`, but no digit.

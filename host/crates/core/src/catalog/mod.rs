@@ -15,12 +15,7 @@ use serde::Deserialize;
 use self::product_names::ProductNames;
 pub use self::rows::{Chip, Device};
 use self::table::{DEVICES, PRODUCT_NAMES, parsed};
-use crate::model::findings::ProbedGpu;
-use crate::model::names::{Arch, Vendor};
-use crate::model::pci::DeviceId;
-use crate::model::releases::{CudaRelease, Releases, RocmRelease};
-use crate::model::trace::Outcome;
-use crate::model::version::Version;
+use crate::model::{Arch, CudaRelease, DeviceId, Outcome, ProbedGpu, Releases, RocmRelease, Vendor, Version};
 use crate::toml_file::{self, TomlFile};
 use crate::vendors::{Tables, VendorPatch, Vendors};
 

@@ -1,6 +1,6 @@
 //! From a product's name to its chip, for text that gives nothing else.
 
-use crate::model::names::{Arch, Vendor};
+use crate::model::{Arch, Vendor};
 use crate::text::is_digit;
 
 /// Tools differ in whether they print these.

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::table::{CUDA_RELEASES, Cell, ROCM_RELEASES, parsed};
-use crate::model::names::Arch;
-use crate::model::releases::{CudaRelease, Releases, RocmRelease};
+use crate::model::{Arch, CudaRelease, Releases, RocmRelease};
 
 /// The built-in rows, each replaced by the last added row of its version, and the other added rows.
 pub fn merged(added_cuda: &[CudaRelease], added_rocm: &[RocmRelease]) -> Releases {

@@ -3,8 +3,7 @@
 use serde::Deserialize;
 
 use super::table::{CHIPS, DEVICES, parsed};
-use crate::model::names::{Arch, Vendor};
-use crate::model::report::Kind;
+use crate::model::{Arch, Kind, Vendor};
 use crate::text;
 
 #[derive(Clone, Deserialize)]

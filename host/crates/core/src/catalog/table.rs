@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::model::names::Vendor;
+use crate::model::Vendor;
 
 /// Tab-separated rows, and comments that start with `#`.
 #[derive(Clone, Copy)]

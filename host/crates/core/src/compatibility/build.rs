@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::catalog::Catalog;
-use crate::model::build::{Build, Entry, Library, Toolkit};
-use crate::model::doubt::{DoubtCode, Doubts, Subject};
-use crate::model::platform::{GpuModel, Neighbours, Platform};
-use crate::model::target::Target;
-use crate::model::verdict::{Part, Verdict, all_run, list};
+use crate::model::verdict::{all_run, list};
+use crate::model::{
+    Build, DoubtCode, Doubts, Entry, GpuModel, Library, Neighbours, Part, Platform, Subject, Target, Toolkit, Verdict,
+};
 use crate::vendors::{BundleQuery, rules_of};
 
 pub struct NamedBuild {
@@ -177,7 +176,7 @@ fn summary(parts: &[Part], runs: Option<bool>, plural: &str) -> Verdict {
 mod tests {
     use super::*;
     use crate::compatibility::fixtures::outline;
-    use crate::model::build::Bundle;
+    use crate::model::Bundle;
 
     /// Each list is a bundle, and one that starts with a space a stub.
     fn library(member: Option<&str>, lists: &[&str]) -> Library {

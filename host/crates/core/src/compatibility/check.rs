@@ -6,12 +6,10 @@ use super::build::{Judge, NamedBuild};
 use super::checked_machine::{CheckedGpu, CheckedMachine};
 use crate::catalog::Catalog;
 use crate::fleet::Fleet;
-use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
-use crate::model::names::Arch;
-use crate::model::platform::GpuModel;
-use crate::model::report::{Failure, FailureKind, SCHEMA};
-use crate::model::verdict::{Part, Verdict, all_run};
-use crate::model::version::Version;
+use crate::model::verdict::all_run;
+use crate::model::{
+    Arch, Doubt, DoubtCode, Doubts, Failure, FailureKind, GpuModel, Part, SCHEMA, Subject, Verdict, Version,
+};
 use crate::variables::Variables;
 use crate::vendors::rules_of;
 

@@ -3,10 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::detection::Detection;
-use crate::model::platform::{GpuModel, Neighbours, Platform};
-use crate::model::report::{Failure, Gpu, Report, State};
-use crate::model::software::Software;
-use crate::model::version::Version;
+use crate::model::{Failure, Gpu, GpuModel, Neighbours, Platform, Report, Software, State, Version};
 use crate::variables::Variables;
 use crate::vendors::{rules_of, rules_read};
 

@@ -2,9 +2,7 @@
 
 use super::{Checker, NamedBuild};
 use crate::catalog::Catalog;
-use crate::model::build::Build;
-use crate::model::doubt::Doubts;
-use crate::model::verdict::Verdict;
+use crate::model::{Build, Doubts, Verdict};
 use crate::resolve::fixtures::variables;
 
 /// `words` are a GPU and a list, then any of a toolkit, a driver and `VARIABLE=VALUE`.

@@ -4,9 +4,8 @@ use serde::Serialize;
 
 use super::build::NamedBuild;
 use super::check::{Check, Checker};
-use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
-use crate::model::report::SCHEMA;
-use crate::model::verdict::{How, all_run, list};
+use crate::model::verdict::{all_run, list};
+use crate::model::{Doubt, DoubtCode, Doubts, How, SCHEMA, Subject};
 use crate::text;
 
 /// The choice among builds.
@@ -163,7 +162,7 @@ fn doubt_choice(Judged { name, check }: &Judged, only_code: bool, unsettled: &[S
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::model::build::Build;
+    use crate::model::Build;
     use crate::variables::Variables;
 
     fn among(gpus: &[&str], lists: &[&str]) -> Pick {

@@ -3,10 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::catalog::Catalog;
-use crate::model::doubt::{DoubtCode, Doubts, Subject};
-use crate::model::names::Vendor;
-use crate::model::report::{FailureKind, Report};
-use crate::model::request::{Purpose, Request};
+use crate::model::{DoubtCode, Doubts, FailureKind, Purpose, Report, Request, Subject, Vendor};
 use crate::resolve::Resolution;
 use crate::vendors::rules_of;
 

@@ -9,12 +9,7 @@ use std::collections::BTreeMap;
 pub use self::versions::versions_outcome;
 use crate::build_variables::Assignments;
 use crate::error::{Error, ErrorKind};
-use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
-use crate::model::names::Vendor;
-use crate::model::report::{Gpu, Report};
-use crate::model::request::{Purpose, Request};
-use crate::model::step::Os;
-use crate::model::system::System;
+use crate::model::{Doubt, DoubtCode, Doubts, Gpu, Os, Purpose, Report, Request, Subject, System, Vendor};
 use crate::resolve::{Observations, Resolution, resolve, resolve_saved_output};
 use crate::vendors::rules_read;
 
@@ -155,7 +150,7 @@ fn doubt_running(resolution: &Resolution, doubts: &mut Doubts) {
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::model::step::Role;
+    use crate::model::Role;
     use crate::resolve::fixtures::{found, on_linux, step, variables};
 
     /// The codes of the doubts about a machine with `gpus`.

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::build_variables::Assignments;
-use crate::model::doubt::DoubtCode;
-use crate::model::report::{Gpu, Report, State};
-use crate::model::system::System;
+use crate::model::{DoubtCode, Gpu, Report, State, System};
 use crate::resolve::{Observations, Resolution, resolve};
 use crate::vendors::rules_of;
 
@@ -97,7 +95,7 @@ fn plain_uuid(gpu: &Gpu) -> Option<&str> {
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::model::step::{Os, Role};
+    use crate::model::{Os, Role};
     use crate::resolve::fixtures::{found, observed, step, variables};
 
     fn on(os: Os, set: &[(&str, &str)], gpus: &[&str]) -> String {

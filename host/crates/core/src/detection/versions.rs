@@ -2,11 +2,7 @@
 
 use crate::error::{Error, ErrorKind};
 use crate::installed;
-use crate::model::doubt::{Doubt, DoubtCode, Doubts, Subject};
-use crate::model::names::Vendor;
-use crate::model::report::{Failure, FailureKind, Report};
-use crate::model::request::Purpose;
-use crate::model::software::Software;
+use crate::model::{Doubt, DoubtCode, Doubts, Failure, FailureKind, Purpose, Report, Software, Subject, Vendor};
 use crate::resolve::{Observations, Resolution};
 
 /// A step that could not read everything gets a note. It is a doubt only where the answer rests on versions.

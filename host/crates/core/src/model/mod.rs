@@ -1,4 +1,4 @@
-//! The data that flows between the stages.
+//! The data that flows between the stages. The rest of the host names each type as `model::Type`.
 
 pub mod build;
 pub mod cause;
@@ -25,3 +25,29 @@ pub mod target;
 pub mod trace;
 pub mod verdict;
 pub mod version;
+
+pub use self::build::{Build, Bundle, Entry, Library, Toolkit};
+pub use self::cause::{Cause, CauseKind};
+pub use self::coverage::{Extent, Scope};
+pub use self::doubt::{Doubt, DoubtCode, Doubts, ProbeCode, Subject};
+pub use self::evidence::{Access, Evidence, ReadError};
+pub use self::findings::{Findings, ProbedGpu};
+pub(crate) use self::merged_gpu::{MergedGpu, Order};
+pub use self::names::{Arch, Vendor};
+pub use self::pci::{DeviceId, PciAddress};
+pub use self::platform::GpuModel;
+pub(crate) use self::platform::{Neighbours, Platform};
+pub use self::releases::{CudaRelease, Releases, RocmRelease};
+pub(crate) use self::remarks::Remarks;
+pub use self::report::{Failure, FailureKind, Gpu, Kind, Report, SCHEMA, State};
+pub use self::request::{Purpose, Request};
+pub use self::skip_reason::SkipReason;
+pub use self::software::Software;
+pub(crate) use self::standing::Naming;
+pub use self::step::{Os, ProbeRef, Role, Step, When};
+pub use self::system::System;
+pub use self::target::Target;
+pub(crate) use self::target::{Capability, Code, Reach};
+pub use self::trace::{Attempt, Outcome};
+pub use self::verdict::{How, Part, Verdict};
+pub use self::version::Version;

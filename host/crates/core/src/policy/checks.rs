@@ -1,6 +1,6 @@
 //! What the value of a step's key must satisfy, beyond its type.
 
-use crate::model::step::Step;
+use crate::model::Step;
 
 pub fn check_key(key: &str, step: &Step) -> Result<(), String> {
     match key {

@@ -12,8 +12,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::model::step::{ProbeRef, Role, Step};
-use crate::model::version::Version;
+use crate::model::{ProbeRef, Role, Step, Version};
 use crate::text;
 use crate::toml_file::{self, TomlFile};
 

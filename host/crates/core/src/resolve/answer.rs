@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::rank::{Class, class};
 use crate::catalog::Catalog;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::report::State;
+use crate::model::{MergedGpu, State};
 
 /// Usable GPUs answer. So do a vendor's GPUs of which none is reachable, as in an image build.
 /// A chip that its runtime refuses, or a display of an unlisted maker, answers only for want of any other. A

@@ -1,9 +1,6 @@
 //! What went unread, and so which claims of absence the evidence bears.
 
-use crate::model::coverage::{Extent, Scope};
-use crate::model::names::Vendor;
-use crate::model::step::{Role, When};
-use crate::model::trace::Attempt;
+use crate::model::{Attempt, Extent, Role, Scope, Vendor, When};
 
 /// Whether the machine surely has no GPU, given that no step found one. With `only`, none of that vendor.
 pub fn proves_no_gpu(trace: &[Attempt], only: Option<&Vendor>) -> bool {
@@ -109,9 +106,7 @@ fn is_open_gap(position: usize, trace: &[Attempt]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::cause::CauseKind;
-    use crate::model::step::Step;
-    use crate::model::trace::Outcome;
+    use crate::model::{CauseKind, Outcome, Step};
     use crate::resolve::fixtures::{absent, failed, found, found_part, step, tool};
 
     fn fails(step: &Step) -> Attempt<'_> {

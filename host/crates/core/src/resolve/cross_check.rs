@@ -1,10 +1,7 @@
 //! Compares the architecture that a source stated with the one that the device id has in the catalog.
 
 use crate::catalog::Catalog;
-use crate::model::doubt::{Doubt, DoubtCode, Subject};
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Arch;
-use crate::model::remarks::Remarks;
+use crate::model::{Arch, Doubt, DoubtCode, MergedGpu, Remarks, Subject};
 use crate::vendors::rules_of;
 
 /// A tool that ran without overrides and to its end knows better than a table, so it is believed. But where files

@@ -2,16 +2,10 @@
 
 use super::observations::Observations;
 use crate::catalog::Catalog;
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::findings::{Findings, ProbedGpu};
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
-use crate::model::pci::DeviceId;
-use crate::model::report::Kind;
-use crate::model::request::Request;
-use crate::model::step::{Os, Role, Step};
-use crate::model::system::System;
-use crate::model::trace::{Attempt, Outcome};
+use crate::model::{
+    Attempt, Cause, CauseKind, DeviceId, Findings, Kind, MergedGpu, Os, Outcome, ProbedGpu, Request, Role, Step,
+    System, Vendor,
+};
 use crate::variables::Variables;
 
 /// A vendor, then any of: an address, a device id, a UUID, a kind, `rank=N`, `node=N`, `declared`,

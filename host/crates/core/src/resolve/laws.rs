@@ -7,11 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::fixtures::{absent, failed, found, on_linux, step, tool, variables};
 use super::{Observations, resolve, skip_reason};
 use crate::catalog::Catalog;
-use crate::model::cause::CauseKind;
-use crate::model::report::{Report, State};
-use crate::model::request::{Purpose, Request};
-use crate::model::step::{Role, Step};
-use crate::model::trace::{Attempt, Outcome};
+use crate::model::{Attempt, CauseKind, Outcome, Purpose, Report, Request, Role, State, Step};
 
 /// Cards and integrated GPUs, supported and dropped. The last two ids are in no table.
 const MODELS: [(&str, &str, &str); 11] = [

@@ -2,11 +2,7 @@
 
 use super::rank::{Class, class, is_dropped};
 use crate::catalog::Catalog;
-use crate::model::doubt::{Doubt, DoubtCode, Subject};
-use crate::model::merged_gpu::{self, MergedGpu, Order};
-use crate::model::names::Vendor;
-use crate::model::remarks::Remarks;
-use crate::model::system::System;
+use crate::model::{Doubt, DoubtCode, MergedGpu, Order, Remarks, Subject, System, Vendor, merged_gpu};
 use crate::variables::Variables;
 use crate::vendors::{Device, Mask, Selection, rules_of};
 
@@ -164,7 +160,7 @@ impl<'a> Visible<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::step::Os;
+    use crate::model::Os;
     use crate::resolve::fixtures::{merged_gpus, variables, vendors};
 
     /// Each GPU's index or state, and the warnings.

@@ -26,8 +26,7 @@ pub(crate) use self::conclude::Resolution;
 pub(crate) use self::identify::{Identity, twins};
 pub use self::observations::Observations;
 pub use self::skip_reason::skip_reason;
-use crate::model::remarks::Remarks;
-use crate::model::system::System;
+use crate::model::{Remarks, System};
 
 /// With `usable_only`, a GPU that this process cannot reach never answers.
 pub(crate) fn resolve(seen: &Observations, system: System, usable_only: bool) -> Resolution {

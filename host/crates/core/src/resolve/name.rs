@@ -1,9 +1,7 @@
 //! The catalog, and then the user's fallback, fill in what no source stated.
 
 use crate::catalog::Catalog;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Arch;
-use crate::model::report::Gpu;
+use crate::model::{Arch, Gpu, MergedGpu};
 
 /// `declared` is what the fallback steps gave.
 pub fn name(mut gpus: Vec<MergedGpu>, declared: Vec<MergedGpu>, catalog: &Catalog) -> Vec<MergedGpu> {
@@ -65,7 +63,7 @@ pub fn describe(gpu: MergedGpu, catalog: &Catalog) -> Gpu {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::report::Kind;
+    use crate::model::Kind;
     use crate::resolve::fixtures::{labels, merged_gpus};
 
     fn named(gpus: &[&str], declared: &[&str]) -> Vec<MergedGpu> {

@@ -6,14 +6,7 @@ use super::identify::identify;
 use super::name::name;
 use crate::catalog::Catalog;
 use crate::installed;
-use crate::model::findings::ProbedGpu;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
-use crate::model::report::Kind;
-use crate::model::request::{Purpose, Request};
-use crate::model::software::Software;
-use crate::model::step::{Os, Role, Step};
-use crate::model::trace::Attempt;
+use crate::model::{Attempt, Kind, MergedGpu, Os, ProbedGpu, Purpose, Request, Role, Software, Step, Vendor};
 use crate::vendors::rules_of;
 
 pub struct Observations<'a> {

@@ -1,8 +1,6 @@
 //! Vendors come in the order of the policy.
 
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
-use crate::model::trace::Attempt;
+use crate::model::{Attempt, MergedGpu, Vendor};
 
 /// The vendors of `gpus`, each at the first step that detects it. Those without a step come last.
 pub fn vendors(gpus: &[MergedGpu], trace: &[Attempt]) -> Vec<Vendor> {
@@ -24,7 +22,7 @@ pub fn by_vendor(gpus: &mut [MergedGpu], present: &[Vendor]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::step::Role;
+    use crate::model::Role;
     use crate::resolve::fixtures::{found, labels, merged_gpus, step};
 
     #[test]

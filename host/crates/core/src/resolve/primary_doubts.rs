@@ -4,13 +4,7 @@
 use super::coverage;
 use super::observations::Observations;
 use super::rank::{Class, Criterion, class, is_dropped, scores};
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode, Subject};
-use crate::model::merged_gpu::{MergedGpu, Order};
-use crate::model::names::Vendor;
-use crate::model::remarks::Remarks;
-use crate::model::report::State;
-use crate::model::step::{Os, Role};
+use crate::model::{Cause, CauseKind, Doubt, DoubtCode, MergedGpu, Order, Os, Remarks, Role, State, Subject, Vendor};
 use crate::vendors::rules_of;
 
 pub fn doubt(
@@ -197,7 +191,7 @@ fn guessed_order(winner: &MergedGpu, other: &MergedGpu) -> Doubt {
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::model::trace::Attempt;
+    use crate::model::Attempt;
     use crate::resolve::fixtures::{absent, failed, found, observed, on_linux, step, variables};
     use crate::resolve::resolve;
 

@@ -1,9 +1,7 @@
 //! Each vendor puts one GPU forward, and one of those wins.
 
 use crate::catalog::Catalog;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
-use crate::model::report::{Kind, State};
+use crate::model::{Kind, MergedGpu, State, Vendor};
 use crate::vendors::rules_of;
 
 pub struct Ranking {

@@ -2,10 +2,7 @@
 
 use super::coverage;
 use super::observations::Observations;
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::merged_gpu::{self, MergedGpu};
-use crate::model::names::Vendor;
-use crate::model::trace::Attempt;
+use crate::model::{Attempt, Cause, CauseKind, MergedGpu, Vendor, merged_gpu};
 use crate::vendors::rules_of;
 
 pub fn reach(gpus: &mut [MergedGpu], present: &[Vendor], trace: &[Attempt]) {
@@ -79,8 +76,7 @@ fn objection<'t>(vendor: &Vendor, trace: &'t [Attempt<'t>]) -> Option<(&'t Attem
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::report::State;
-    use crate::model::step::Role;
+    use crate::model::{Role, State};
     use crate::resolve::fixtures::{failed, found, found_part, merged_gpus, step, tool};
 
     fn reached(mut gpus: Vec<MergedGpu>, present: &[Vendor], trace: &[Attempt]) -> Vec<MergedGpu> {

@@ -2,8 +2,7 @@
 
 use super::rank::{AMONG_VENDORS, Class, Criterion, Ranking, WITHIN_A_VENDOR, class};
 use crate::catalog::Catalog;
-use crate::model::merged_gpu::{MergedGpu, Order};
-use crate::model::report::State;
+use crate::model::{MergedGpu, Order, State};
 
 const BY_CLASS: &str = "a card beats a GPU that is, or may be, part of the processor";
 const BY_NAME: &str = "a known GPU beats one of which nothing is known";

@@ -1,10 +1,7 @@
 //! A runtime can be told to load code by another name than the chip's.
 
 use crate::catalog::Catalog;
-use crate::model::merged_gpu::{self, MergedGpu};
-use crate::model::names::Vendor;
-use crate::model::remarks::Remarks;
-use crate::model::system::System;
+use crate::model::{MergedGpu, Remarks, System, Vendor, merged_gpu};
 use crate::vendors::rules_of;
 
 pub fn retarget(gpus: &mut [MergedGpu], present: &[Vendor], catalog: &Catalog, system: System, remarks: &mut Remarks) {
@@ -20,8 +17,7 @@ pub fn retarget(gpus: &mut [MergedGpu], present: &[Vendor], catalog: &Catalog, s
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::doubt::DoubtCode;
-    use crate::model::step::Os;
+    use crate::model::{DoubtCode, Os};
     use crate::resolve::fixtures::{labels, merged_gpus, variables, vendors};
 
     fn under(os: Os, assignments: &[(&str, &str)], gpus: &[&str]) -> (Vec<String>, Remarks) {

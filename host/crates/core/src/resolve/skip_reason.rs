@@ -2,12 +2,7 @@
 
 use super::coverage;
 use super::observations::Observations;
-use crate::model::findings::ProbedGpu;
-use crate::model::names::Vendor;
-use crate::model::report::Kind;
-use crate::model::skip_reason::SkipReason;
-use crate::model::step::{Role, Step, When};
-use crate::model::system::System;
+use crate::model::{Kind, ProbedGpu, Role, SkipReason, Step, System, Vendor, When};
 use crate::vendors::{self, Device, Selection};
 
 /// None if `step` should run now. `is_missing` says whether the machine lacks a device.
@@ -197,9 +192,7 @@ fn all_are_named(seen: &Observations) -> bool {
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::model::cause::CauseKind;
-    use crate::model::request::{Purpose, Request};
-    use crate::model::trace::Attempt;
+    use crate::model::{Attempt, CauseKind, Purpose, Request};
     use crate::resolve::fixtures::{absent, failed, found, found_part, on_linux, step, tool, variables};
 
     fn why_under(set: &[(&str, &str)], purpose: Purpose, attempt: Attempt, next: &Step) -> Option<String> {

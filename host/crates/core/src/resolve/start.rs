@@ -2,14 +2,9 @@
 
 use super::observations::Observations;
 use crate::installed;
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode, Subject};
-use crate::model::merged_gpu::{self, MergedGpu};
-use crate::model::names::Vendor;
-use crate::model::remarks::Remarks;
-use crate::model::step::Role;
-use crate::model::system::System;
-use crate::model::trace::Attempt;
+use crate::model::{
+    Attempt, Cause, CauseKind, Doubt, DoubtCode, MergedGpu, Remarks, Role, Subject, System, Vendor, merged_gpu,
+};
 use crate::vendors::{Installation, rules_of};
 
 /// `system` is None for saved output.
@@ -110,9 +105,7 @@ fn still_in_sight(gpu: &MergedGpu) -> Option<Cause> {
 #[cfg(test)]
 mod tests {
     use crate::catalog::Catalog;
-    use crate::model::findings::Findings;
-    use crate::model::step::Role;
-    use crate::model::trace::{Attempt, Outcome};
+    use crate::model::{Attempt, Findings, Outcome, Role};
     use crate::resolve::fixtures::{found, observed, on_linux, step, variables};
     use crate::resolve::resolve;
 

@@ -16,7 +16,7 @@ use whichgpu_contract::SEVERAL_OUTPUTS;
 use self::hosts::Hosts;
 use self::shared_prefix::Unprefixed;
 use self::variant::{Answer, Parse, Variant, warn_once};
-use crate::model::cause::{Cause, CauseKind};
+use crate::model::{Cause, CauseKind};
 
 pub struct SavedOutput {
     original: Variant,

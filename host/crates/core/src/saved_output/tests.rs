@@ -3,8 +3,7 @@ use std::convert::Infallible;
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::findings::{Findings, ProbedGpu};
-use crate::model::names::Vendor;
+use crate::model::{Findings, ProbedGpu, Vendor};
 
 fn listing<'a>(names: impl Iterator<Item = &'a str>) -> Findings {
     let gpus = names.map(|name| ProbedGpu { arch: name.parse().ok(), ..ProbedGpu::new(Vendor::AMD) });

@@ -2,9 +2,8 @@
 
 use whichgpu_contract::CUT_SHORT;
 
-use crate::model::cause::{Cause, CauseKind};
 use crate::model::facts::{CUT, Cut};
-use crate::model::findings::Findings;
+use crate::model::{Cause, CauseKind, Findings};
 
 const ABRIDGED: &str = "the output was cut short where it says `...`, so GPUs may be missing";
 

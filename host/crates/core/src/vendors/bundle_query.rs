@@ -1,12 +1,6 @@
 //! What a vendor's rules need in order to judge code, or whether their runtime starts.
 
-use crate::model::build::Entry;
-use crate::model::names::Arch;
-use crate::model::platform::{GpuModel, Neighbours, Platform};
-use crate::model::releases::Releases;
-use crate::model::software::Software;
-use crate::model::system::System;
-use crate::model::version::Version;
+use crate::model::{Arch, Entry, GpuModel, Neighbours, Platform, Releases, Software, System, Version};
 
 /// The question whether one bundle of code loads on one GPU.
 #[derive(Clone, Copy)]

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::rules::{Rules, sort_by_rank, sort_if_all_have};
 use super::selection::{Device, Selection, c_integer};
-use crate::model::merged_gpu::{MergedGpu, Order};
-use crate::model::report::Kind;
+use crate::model::{Kind, MergedGpu, Order};
 use crate::text::is_digit;
 use crate::variables::Variables;
 

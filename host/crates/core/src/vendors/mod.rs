@@ -23,7 +23,7 @@ use self::rules::{Ordinary, Rules};
 pub(crate) use self::selection::{Device, Selection};
 pub(crate) use self::table::COMMON_BUILD_VARIABLES;
 pub use self::table::Vendors;
-use crate::model::names::Vendor;
+use crate::model::Vendor;
 
 static OWN_RULES: [(Vendor, &dyn Rules); 3] =
     [(Vendor::AMD, &amd::Rocm), (Vendor::NVIDIA, &nvidia::Cuda), (Vendor::INTEL, &intel::LevelZero)];

@@ -3,8 +3,7 @@
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::model::names::{Arch, Vendor};
-use crate::model::step::Os;
+use crate::model::{Arch, Os, Vendor};
 use crate::text::{self, is_digit};
 
 #[derive(Clone)]

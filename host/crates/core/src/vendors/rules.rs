@@ -1,15 +1,7 @@
 //! The ways in which a vendor's runtime can differ that no catalog row can say.
 
 use super::bundle_query::{BundleQuery, Installation, Tables};
-use crate::model::cause::Cause;
-use crate::model::merged_gpu::{MergedGpu, Order};
-use crate::model::names::Arch;
-use crate::model::platform::{GpuModel, Platform};
-use crate::model::remarks::Remarks;
-use crate::model::report::Gpu;
-use crate::model::software::Software;
-use crate::model::system::System;
-use crate::model::verdict::Verdict;
+use crate::model::{Arch, Cause, Gpu, GpuModel, MergedGpu, Order, Platform, Remarks, Software, System, Verdict};
 use crate::variables::Variables;
 
 /// Whether the catalog has a chip of this name.

@@ -1,7 +1,6 @@
 //! What each syntax of masks takes and gives.
 
-use crate::model::findings::ProbedGpu;
-use crate::model::names::Arch;
+use crate::model::{Arch, ProbedGpu};
 
 /// What a mask can know a GPU by.
 #[derive(Debug, Clone, Default)]

@@ -7,9 +7,7 @@ use anyhow::Result;
 use super::mask::Mask;
 use super::row::{BuildVariable, MaskRow, Syntax, VendorPatch, VendorRow};
 use crate::model::facts::{ARCH_PREFIXES, PCI_VENDORS, STEP_VENDOR};
-use crate::model::names::{Arch, Vendor};
-use crate::model::step::{Os, Step};
-use crate::model::system::System;
+use crate::model::{Arch, Os, Step, System, Vendor};
 use crate::toml_file::TomlFile;
 
 /// What `whichgpu env` prints whoever the vendor is.

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use whichgpu_core::model::evidence::Evidence;
-use whichgpu_core::model::findings::ProbedGpu;
+use whichgpu_core::model::{Evidence, ProbedGpu};
 use whichgpu_sandbox::{Crash, Probe};
 
 use super::changes::{self, Change};

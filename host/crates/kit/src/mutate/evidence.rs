@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use whichgpu_core::model::evidence::{Access, Evidence, ReadError};
+use whichgpu_core::model::{Access, Evidence, ReadError};
 
 use super::{text, values};
 use crate::guide::Guide;

@@ -11,8 +11,7 @@ mod words;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use whichgpu_core::model::evidence::{Access, ReadError};
-use whichgpu_core::model::step::Step;
+use whichgpu_core::model::{Access, ReadError, Step};
 use whichgpu_core::vendors::{Vendors, rules_read};
 use whichgpu_core::{DoubtCode, Doubts, Subject, limits, text};
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use whichgpu_contract::ScanFailureKind;
 use whichgpu_core::Toolkit;
-use whichgpu_core::model::build::{Bundle, Entry};
+use whichgpu_core::model::{Bundle, Entry};
 use whichgpu_core::text::clean;
 
 use self::bindings::exports::whichgpu::scanner::formats as wit;

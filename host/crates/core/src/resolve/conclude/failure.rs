@@ -1,11 +1,6 @@
 //! When there is no answer: whether there is no GPU or we could not tell, and what to do about it.
 
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
-use crate::model::report::{Failure, FailureKind};
-use crate::model::request::Purpose;
-use crate::model::step::Role;
-use crate::model::trace::{Attempt, Outcome};
+use crate::model::{Attempt, Failure, FailureKind, MergedGpu, Outcome, Purpose, Role, Vendor};
 use crate::resolve::coverage;
 use crate::resolve::observations::Observations;
 
@@ -168,7 +163,7 @@ fn fallback_hints(opening: &str, vendor: Option<&Vendor>, seen: &Observations) -
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::model::step::Step;
+    use crate::model::Step;
     use crate::resolve::fixtures::{absent, merged_gpu, observed, step};
 
     fn judge(winner: Option<MergedGpu>, absent_steps: &[Step]) -> Option<Failure> {

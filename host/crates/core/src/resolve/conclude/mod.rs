@@ -10,13 +10,7 @@ use super::name::describe;
 use super::observations::Observations;
 use super::rank::Ranking;
 use super::reasoning::reasoning;
-use crate::model::cause::CauseKind;
-use crate::model::doubt::Doubt;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
-use crate::model::remarks::Remarks;
-use crate::model::report::Report;
-use crate::model::trace::Attempt;
+use crate::model::{Attempt, CauseKind, Doubt, MergedGpu, Remarks, Report, Vendor};
 
 /// What holds of a machine whatever the purpose. `Detection` makes the answer of it.
 pub struct Resolution {

@@ -2,14 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode, ProbeCode, Subject};
-use crate::model::findings::Findings;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
-use crate::model::remarks::Remarks;
-use crate::model::step::{Role, Step};
-use crate::model::trace::Attempt;
+use crate::model::{
+    Attempt, Cause, CauseKind, Doubt, DoubtCode, Findings, MergedGpu, ProbeCode, Remarks, Role, Step, Subject, Vendor,
+};
 use crate::resolve::coverage;
 use crate::resolve::observations::Observations;
 

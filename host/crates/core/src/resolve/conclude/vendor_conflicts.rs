@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::doubt::{DoubtCode, Doubts, Subject};
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::trace::Attempt;
+use crate::model::{Attempt, DoubtCode, Doubts, MergedGpu, Subject};
 
 pub fn doubt(trace: &[Attempt], gpus: &[MergedGpu], doubts: &mut Doubts) {
     for attempt in trace {
@@ -32,7 +30,7 @@ pub fn doubt(trace: &[Attempt], gpus: &[MergedGpu], doubts: &mut Doubts) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::step::Role;
+    use crate::model::Role;
     use crate::resolve::fixtures::{found, merged_gpus, step};
 
     fn of_vendors(trace: &[Attempt], gpus: &[MergedGpu]) -> Vec<String> {

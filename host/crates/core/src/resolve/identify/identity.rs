@@ -1,9 +1,7 @@
 //! What identifies a GPU, and how sure it is that two sources mean the same one.
 
 use crate::catalog::Catalog;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::{Arch, Vendor};
-use crate::model::pci::{DeviceId, PciAddress};
+use crate::model::{Arch, DeviceId, MergedGpu, PciAddress, Vendor};
 
 /// As much as one source said. Few sources say it all.
 pub struct Identity<'a> {

@@ -7,12 +7,8 @@ pub use self::identity::Identity;
 pub use self::pairing::twins;
 use self::pairing::twins_of_merged;
 use crate::catalog::Catalog;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Vendor;
 use crate::model::pci::same_slot;
-use crate::model::standing::Naming;
-use crate::model::step::{Role, Step};
-use crate::model::trace::Attempt;
+use crate::model::{Attempt, MergedGpu, Naming, Role, Step, Vendor};
 
 /// With `only`, that vendor's GPUs alone.
 pub fn identify(trace: &[Attempt], catalog: &Catalog, only: Option<&Vendor>) -> Vec<MergedGpu> {
@@ -102,7 +98,7 @@ fn left_over(others: Vec<MergedGpu>, twins: &[Option<usize>]) -> impl Iterator<I
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::report::State;
+    use crate::model::State;
     use crate::resolve::fixtures::{found, labels, step};
 
     fn merged(trace: &[Attempt]) -> Vec<MergedGpu> {

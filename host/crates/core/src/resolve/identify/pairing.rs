@@ -2,7 +2,7 @@
 
 use super::identity::{Identity, Match};
 use crate::catalog::Catalog;
-use crate::model::merged_gpu::MergedGpu;
+use crate::model::MergedGpu;
 
 /// For each of `gpus`, the position of its twin among `others`.
 pub fn twins_of_merged(gpus: &[MergedGpu], others: &[MergedGpu], catalog: &Catalog) -> Vec<Option<usize>> {

@@ -5,12 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::gfx_override::{OVERRIDE, value_for};
 use super::release::{LATEST, Release};
 use super::strict;
-use crate::model::build::Entry;
-use crate::model::names::Arch;
-use crate::model::platform::GpuModel;
-use crate::model::software::Software;
-use crate::model::target::{Code, Target};
-use crate::model::verdict::{How, Verdict, list};
+use crate::model::verdict::list;
+use crate::model::{Arch, Code, Entry, GpuModel, How, Software, Target, Verdict};
 use crate::vendors::bundle_query::BundleQuery;
 
 pub const FORCE_SPIRV: &str = "HIP_FORCE_SPIRV_CODEOBJECT";

@@ -5,12 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode, Subject};
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Arch;
-use crate::model::remarks::Remarks;
-use crate::model::standing::Naming;
+use crate::model::{Arch, Cause, CauseKind, Doubt, DoubtCode, MergedGpu, Naming, Remarks, Subject};
 use crate::text::clean;
 use crate::variables::Variables;
 use crate::vendors::rules::KnownChips;

@@ -1,9 +1,7 @@
 //! A runtime that is older than a GPU does not see it at all.
 
 use super::release::Release;
-use crate::model::names::Arch;
-use crate::model::releases::{Releases, RocmRelease};
-use crate::model::verdict::Verdict;
+use crate::model::{Arch, Releases, RocmRelease, Verdict};
 
 /// What the release says against a build that has code for `chip`.
 pub fn objection(chip: &Arch, runtime: &Release, releases: &Releases) -> Option<Verdict> {

@@ -14,16 +14,7 @@ pub use self::gfx_override::{OVERRIDE, is_override};
 use self::release::Release;
 use super::bundle_query::{BundleQuery, Installation, Tables};
 use super::rules::{KnownChips, Rules};
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Arch;
-use crate::model::remarks::Remarks;
-use crate::model::report::Gpu;
-use crate::model::software::{self, Software};
-use crate::model::standing::Naming;
-use crate::model::step::Os;
-use crate::model::system::System;
-use crate::model::verdict::Verdict;
+use crate::model::{Arch, Cause, CauseKind, Gpu, MergedGpu, Naming, Os, Remarks, Software, System, Verdict, software};
 use crate::variables::Variables;
 
 pub struct Rocm;

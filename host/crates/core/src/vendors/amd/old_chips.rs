@@ -4,13 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::gfx_override::major;
 use super::release::{LATEST, Number, Release};
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::doubt::{Doubt, DoubtCode, Subject};
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Arch;
-use crate::model::remarks::Remarks;
-use crate::model::step::Os;
-use crate::model::verdict::Verdict;
+use crate::model::{Arch, Cause, CauseKind, Doubt, DoubtCode, MergedGpu, Os, Remarks, Subject, Verdict};
 use crate::vendors::bundle_query::BundleQuery;
 
 const VEGA: u8 = 9;

@@ -4,10 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::release::{Number, Release};
 use super::{code, known_chips};
-use crate::model::platform::GpuModel;
-use crate::model::releases::Releases;
-use crate::model::report::Gpu;
-use crate::model::verdict::Verdict;
+use crate::model::{Gpu, GpuModel, Releases, Verdict};
 use crate::vendors::bundle_query::BundleQuery;
 
 /// The releases that give up. Earlier ones were not tried, and which later one first has the fix is not known.

@@ -3,9 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use crate::model::releases::{Releases, RocmRelease};
-use crate::model::software::Software;
-use crate::model::version::Version;
+use crate::model::{Releases, RocmRelease, Software, Version};
 
 /// A major and a minor version.
 pub type Number = (u32, u32);

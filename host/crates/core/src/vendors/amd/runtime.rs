@@ -3,11 +3,7 @@
 use super::gfx_override::{OVERRIDE, is_malformed, is_override};
 use super::release::{Number, Release};
 use super::{code, known_chips, old_chips, other_gpus};
-use crate::model::platform::Platform;
-use crate::model::software::Software;
-use crate::model::step::Os;
-use crate::model::verdict::Verdict;
-use crate::model::version::Version;
+use crate::model::{Os, Platform, Software, Verdict, Version};
 use crate::text;
 use crate::vendors::bundle_query::BundleQuery;
 

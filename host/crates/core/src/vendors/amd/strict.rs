@@ -3,12 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::release::{Number, Release};
-use crate::model::doubt::{Doubt, DoubtCode, Subject};
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::names::Arch;
-use crate::model::platform::GpuModel;
-use crate::model::remarks::Remarks;
-use crate::model::standing::Naming;
+use crate::model::{Arch, Doubt, DoubtCode, GpuModel, MergedGpu, Naming, Remarks, Subject};
 
 /// These add the suffix only on request. The default of later ones is not known.
 const PLAIN: RangeInclusive<Number> = (0, 0)..=(10, 1);

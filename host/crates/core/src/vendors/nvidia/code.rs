@@ -6,10 +6,8 @@ use std::collections::BTreeSet;
 use super::driver::{self, Limit};
 use super::tegra::{TEGRAS, THOR, is_tegra};
 use super::toolkits;
-use crate::model::build::Entry;
-use crate::model::software::Software;
-use crate::model::target::{Capability, Code, Reach};
-use crate::model::verdict::{How, Verdict, list};
+use crate::model::verdict::list;
+use crate::model::{Capability, Code, Entry, How, Reach, Software, Verdict};
 use crate::vendors::bundle_query::BundleQuery;
 
 /// Of each pair, the first that is set counts.

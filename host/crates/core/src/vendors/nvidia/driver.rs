@@ -3,13 +3,7 @@
 use super::tegra::is_tegra;
 use super::toolkits::{self, Possible};
 use crate::error::Error;
-use crate::model::build::Entry;
-use crate::model::platform::Platform;
-use crate::model::releases::CudaRelease;
-use crate::model::report::Gpu;
-use crate::model::software::Software;
-use crate::model::target::{Capability, Code};
-use crate::model::version::Version;
+use crate::model::{Capability, Code, CudaRelease, Entry, Gpu, Platform, Software, Version};
 use crate::vendors::bundle_query::{BundleQuery, Tables};
 
 const FIRST_BRANCH_WITH_ZSTD: u32 = 550;

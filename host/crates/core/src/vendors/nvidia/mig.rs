@@ -1,9 +1,6 @@
 //! MIG mode, in which programs see a GPU's slices and not the GPU.
 
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::findings::ProbedGpu;
-use crate::model::merged_gpu::MergedGpu;
-use crate::model::target::Capability;
+use crate::model::{Capability, Cause, CauseKind, MergedGpu, ProbedGpu};
 use crate::vendors::selection::Device;
 
 const FIRST_WITH_MIG: u16 = 80;

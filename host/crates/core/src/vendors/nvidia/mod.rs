@@ -13,15 +13,9 @@ pub use self::driver::stated_driver;
 pub use self::mask::cuda;
 use super::bundle_query::{BundleQuery, Installation, Tables};
 use super::rules::{Rules, sort_by_rank, sort_if_all_have};
-use crate::model::cause::{Cause, CauseKind};
-use crate::model::merged_gpu::{MergedGpu, Order};
-use crate::model::names::Arch;
-use crate::model::platform::{GpuModel, Platform};
-use crate::model::remarks::Remarks;
-use crate::model::report::Gpu;
-use crate::model::software::Software;
-use crate::model::target::Capability;
-use crate::model::verdict::Verdict;
+use crate::model::{
+    Arch, Capability, Cause, CauseKind, Gpu, GpuModel, MergedGpu, Order, Platform, Remarks, Software, Verdict,
+};
 use crate::variables::Variables;
 
 const ORDER: &str = "CUDA_DEVICE_ORDER";

@@ -1,6 +1,6 @@
 //! The GPUs of NVIDIA's Jetsons.
 
-use crate::model::target::Capability;
+use crate::model::Capability;
 
 /// Cubins neither reach nor leave these.
 pub const TEGRAS: [u16; 6] = [32, 53, 62, 72, 87, 101];

@@ -1,8 +1,6 @@
 //! Which releases of CUDA can have built a bundle, as far as its targets show.
 
-use crate::model::releases::CudaRelease;
-use crate::model::target::{Capability, Code, Reach, Target};
-use crate::model::version::Version;
+use crate::model::{Capability, Code, CudaRelease, Reach, Target, Version};
 use crate::vendors::bundle_query::BundleQuery;
 
 const FIRST_WITH_ONE_CHIP: (u32, u32) = (12, 0);
