@@ -42,7 +42,7 @@ impl Device<'_> {
                 ..Gpu::new("intel")
             },
             Some("nvidia") => {
-                Gpu { arch: nvidia::arch(self.version).filter(|_| self.is_native()), ..Gpu::new("nvidia") }
+                Gpu { arch: if self.is_native() { nvidia::arch(self.version) } else { None }, ..Gpu::new("nvidia") }
             }
             Some(_) => {
                 // AMD's OpenCL gives the target as the name.
@@ -54,7 +54,8 @@ impl Device<'_> {
             }
         };
         // CUDA and HIP give their own version as the driver's.
-        let driver = self.driver.starts_with(|c: char| c.is_ascii_digit()).then(|| self.driver.into());
+        let driver =
+            if self.driver.starts_with(|c: char| c.is_ascii_digit()) { Some(self.driver.into()) } else { None };
         Ok(Gpu { name: Some(self.name.into()), driver, ..gpu })
     }
 
@@ -66,7 +67,7 @@ impl Device<'_> {
     /// A tile's UUID is its card's, with the tile's number as the last byte.
     fn card_of_tile(&self) -> Option<&str> {
         let is_tile = self.name.contains("GPU Max") && self.details.number("Num SubDevices") == Some(0u32);
-        self.details.get("UUID").filter(|_| is_tile)?.strip_suffix(['1', '2'])
+        if is_tile { self.details.get("UUID")?.strip_suffix(['1', '2']) } else { None }
     }
 }
 
@@ -88,5 +89,5 @@ fn ocloc_name(name: &str) -> Option<String> {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
     let is_name =
         name.starts_with(|c: char| c.is_ascii_lowercase()) && name.len() <= 32 && name.chars().all(is_allowed);
-    is_name.then(|| name.replace('_', "-"))
+    if is_name { Some(name.replace('_', "-")) } else { None }
 }

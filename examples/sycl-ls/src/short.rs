@@ -32,7 +32,11 @@ pub fn read(text: &str) -> Option<Listing<'_>> {
         }
         let device = device(line.description);
         listing.cut_short |= device.is_none();
-        listing.gpus.extend(device.filter(|_| line.is_gpu));
+        if let Some(device) = device
+            && line.is_gpu
+        {
+            listing.gpus.push(device);
+        }
     }
     let is_whole = |lines: &Vec<&Line>| counts_from(0, lines.iter().filter_map(|line| line.number));
     listing.headless = starts_mid_line(text) || !grouped(&lines, |line| line.back_end).iter().all(is_whole);

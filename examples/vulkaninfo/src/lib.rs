@@ -42,7 +42,7 @@ fn gpu(device: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
         name: device.text("deviceName"),
         pci: address(),
         // Apple's is not a PCI id.
-        device_id: device.number("deviceID").filter(|_| vendor != "apple"),
+        device_id: if vendor == "apple" { None } else { device.number("deviceID") },
         kind: [("INTEGRATED_GPU", true), ("DISCRETE_GPU", false)]
             .iter()
             .find(|(word, _)| kind.ends_with(word))

@@ -65,7 +65,7 @@ fn device(number: u32, fields: &Fields) -> Device {
 /// The short table has no id but the one that the driver packs into a UUID: `00000000-…-000056c08086`.
 fn id_in_uuid(uuid: &str) -> Option<u16> {
     let is_packed = uuid.get(2..9) == Some("000000-") && uuid.get(32..) == Some("8086");
-    hex(uuid.get(28..32).filter(|_| is_packed)?)
+    if is_packed { hex(uuid.get(28..32)?) } else { None }
 }
 
 fn list(devices: Vec<Device>) -> Findings {

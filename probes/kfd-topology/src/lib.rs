@@ -141,15 +141,16 @@ fn gpu(properties: &Fields, strict: Option<bool>, evidence: &Evidence) -> Result
     let gpu = Gpu {
         arch: amd::target_name(version).map(|name| name + suffix),
         // xnack is a mode of the process, which sysfs cannot know.
-        features: Vec::from_iter(
-            sram_ecc.filter(|_| has_sram_ecc).map(|enabled| Feature { name: "sramecc".into(), enabled }),
-        ),
+        features: match sram_ecc {
+            Some(enabled) if has_sram_ecc => vec![Feature { name: "sramecc".into(), enabled }],
+            _ => Vec::new(),
+        },
         pci: properties.number("location_id").map(|location| amd::pci_address(properties.number("domain"), location)),
         device_id,
         uuid: properties.number("unique_id").and_then(amd::uuid),
         revision,
         // Only old APUs show themselves, by sharing a node with the CPU.
-        kind: (properties.number::<u32>("cpu_cores_count") > Some(0)).then(|| Gpu::kind(true)),
+        kind: if properties.number::<u32>("cpu_cores_count") > Some(0) { Some(Gpu::kind(true)) } else { None },
         compute_units: simds.and_then(|simds| simds.checked_div(properties.number("simd_per_cu")?)),
         wavefront: properties.number("wave_front_size"),
         ..Gpu::new(vendor)

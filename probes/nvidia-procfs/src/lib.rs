@@ -146,9 +146,11 @@ impl<'a> Nodes<'a> {
     fn unsettled_start(&self) -> Option<Failure> {
         let has_parameters = self.evidence.files.iter().any(|file| file.path.ends_with("/params"));
         let will_be_made = self.may_be_made == Some(true) && self.has_maker;
-        self.evidence
-            .nvidia_memory_trouble()
-            .filter(|_| has_parameters && !will_be_made && self.may_be_made != Some(false))
+        if has_parameters && !will_be_made && self.may_be_made != Some(false) {
+            self.evidence.nvidia_memory_trouble()
+        } else {
+            None
+        }
     }
 
     fn test_start(&self, gpu: Gpu, own: Option<&str>) -> Gpu {

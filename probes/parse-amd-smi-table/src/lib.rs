@@ -116,7 +116,7 @@ fn whole_name(name: &str) -> String {
 
 fn gpu(row: Row, details: &Details, driver: Option<&str>) -> Gpu {
     Gpu {
-        name: (!["", "N/A"].contains(&row.name)).then(|| whole_name(row.name)),
+        name: if ["", "N/A"].contains(&row.name) { None } else { Some(whole_name(row.name)) },
         pci: Some(row.pci),
         memory_bytes: details.memory_bytes,
         driver: driver.map(String::from),

@@ -73,7 +73,10 @@ fn gpu(device: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
         name: device.text("board").or(device.text("name")),
         pci: device.iter().filter(|(label, _)| *label == "address").find_map(|(_, text)| address(text)),
         device_id: device.number("id"),
-        kind: matches!(device.get("unified"), Some("Yes" | "1" | "true" | "CL_TRUE")).then(|| Gpu::kind(true)),
+        kind: match device.get("unified") {
+            Some("Yes" | "1" | "true" | "CL_TRUE") => Some(Gpu::kind(true)),
+            _ => None,
+        },
         memory_bytes: device.number("memory"),
         driver: device.text("driver"),
         ..named
@@ -84,7 +87,11 @@ fn gpu(device: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
 fn vendor_by_name(device: &Fields) -> Option<String> {
     let first_word = |label| {
         let word = device.get(label)?.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
-        (word.starts_with(|c: char| c.is_ascii_alphabetic()) && word.len() <= 32).then(|| word.to_ascii_lowercase())
+        if word.starts_with(|c: char| c.is_ascii_alphabetic()) && word.len() <= 32 {
+            Some(word.to_ascii_lowercase())
+        } else {
+            None
+        }
     };
     let maker = first_word("maker")?;
     match maker.as_str() {

@@ -40,11 +40,8 @@ fn list(value: &str, below: &[&str], report: &Report) -> Result<Findings, Failur
         return current_rocm_device(value, report);
     }
     // On macOS a CUDA build gave the name alone.
-    let gpu = report
-        .version("CUDA used to build PyTorch")
-        .filter(|_| value.contains("GeForce"))
-        .map(|_| nvidia(value, report));
-    Ok(Findings::new(gpu.into_iter().collect()))
+    let is_a_geforce = report.version("CUDA used to build PyTorch").is_some() && value.contains("GeForce");
+    Ok(Findings::new(if is_a_geforce { vec![nvidia(value, report)] } else { Vec::new() }))
 }
 
 /// One GPU stands beside the label, and several below it, each above its MIG slices.
@@ -56,7 +53,10 @@ fn listed(value: &str, below: &[&str], report: &Report) -> Findings {
     let mut lost = None;
     // A list without its label is NVIDIA's only if that driver's line follows.
     let is_nvidia_list = report.find(LABEL).or(report.find(DRIVER)).is_some();
-    for line in [value].into_iter().chain(below.iter().copied()).take_while(is_in_list).filter(|_| is_nvidia_list) {
+    for line in [value].into_iter().chain(below.iter().copied()) {
+        if !is_nvidia_list || !is_in_list(&line) {
+            break;
+        }
         match numbered(line) {
             Some((number, name)) => gpus.add(number.into(), nvidia(name, report)),
             None if line.starts_with(LOST_GPU) => lost = Some(line),
@@ -88,7 +88,8 @@ fn current_rocm_device(value: &str, report: &Report) -> Result<Findings, Failure
             format!("`{name}` is a device of the unknown vendor Hygon"),
         ));
     }
-    let gpu = Gpu { name: (!name.is_empty()).then(|| name.into()), ..Gpu::amd(target) }.maybe_overridden();
+    let gpu =
+        Gpu { name: if name.is_empty() { None } else { Some(name.into()) }, ..Gpu::amd(target) }.maybe_overridden();
     let mut findings = Findings::new(vec![gpu]);
     // vLLM appends `rocm-smi --showtopo`, which has this line for each GPU.
     let in_topology = report.0.iter().filter(|line| line.contains("(Topology) Numa Node")).count();

@@ -33,7 +33,9 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
             gpus.add(number.into(), gpu(device));
         }
     }
-    if let Some(complaint) = complaint(text).filter(|_| gpus.is_empty()) {
+    if gpus.is_empty()
+        && let Some(complaint) = complaint(text)
+    {
         return Err(Failure::new(FailureKind::ToolError, complaint));
     }
 
@@ -53,7 +55,7 @@ fn heading(line: &str) -> Option<(u8, &str)> {
 /// `Detected 2 CUDA Capable device(s)`, and in old releases `There are 2 devices supporting CUDA`.
 fn announced_count(line: &str) -> Option<usize> {
     let counts = line.contains("CUDA Capable device") || line.contains("supporting CUDA");
-    line.split(' ').find_map(|word| word.parse().ok()).filter(|_| counts)
+    if counts { line.split(' ').find_map(|word| word.parse().ok()) } else { None }
 }
 
 /// The line with the arrow words the error whose number stands above it.
@@ -94,7 +96,7 @@ fn address(fields: &Fields) -> Option<String> {
     let domain = if with_domain.is_some() { Some(number(numbers.next()?)?) } else { None };
     let (bus, device): (u8, u8) = (number(numbers.next()?)?, number(numbers.next()?)?);
     let is_on_bus = (domain.unwrap_or(0), bus, device) != (0, 0, 0);
-    (is_on_bus && device < 32).then(|| pci::address(domain, bus, device, 0))
+    if is_on_bus && device < 32 { Some(pci::address(domain, bus, device, 0)) } else { None }
 }
 
 /// `(084) Multiprocessors, (128) CUDA Cores/MP`

@@ -84,7 +84,7 @@ fn id(block: &Fields) -> Option<String> {
         return Some(key.into());
     }
     if let (Some(vendor), Some(device)) = (block.number::<u16>("Vendor ID"), block.number::<u16>("Device ID")) {
-        return (vendor != 0).then(|| format!("PCI\\VEN_{vendor:04X}&DEV_{device:04X}"));
+        return if vendor == 0 { None } else { Some(format!("PCI\\VEN_{vendor:04X}&DEV_{device:04X}")) };
     }
     // An excerpt may have nothing but the name.
     let name = block.get("Card name")?;
@@ -105,10 +105,10 @@ fn gpu(adapter: &Adapter, evidence: &Evidence) -> Option<Result<Gpu, Failure>> {
     let mebibytes = block.get("Dedicated Memory").and_then(|amount| amount.strip_suffix(" MB")?.parse::<u32>().ok());
     let driver = block.get("Driver Version").filter(|version| version.starts_with(|c: char| c.is_ascii_digit()));
     Some(windows::gpu(evidence, &adapter.id, pci::VGA_CLASS)?.map(|gpu| Gpu {
-        name: name.filter(|_| !driverless).map(String::from),
+        name: if driverless { None } else { name.map(String::from) },
         memory_bytes: mebibytes.filter(|&mebibytes| mebibytes > 0).map(|mebibytes| u64::from(mebibytes) << 20),
-        driver: driver.filter(|_| !driverless).map(String::from),
-        unreachable: problem.or_else(|| driverless.then(windows::no_driver)),
+        driver: if driverless { None } else { driver.map(String::from) },
+        unreachable: problem.or(windows::driver_trouble(!driverless)),
         ..gpu
     }))
 }

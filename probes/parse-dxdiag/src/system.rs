@@ -43,8 +43,8 @@ impl Device<'_> {
             return windows::gpu_if_in_catalog(evidence, self.id).map(Ok);
         }
         Some(windows::gpu(evidence, self.id, pci::VGA_CLASS)?.map(|gpu| Gpu {
-            name: is_branded.then(|| self.name.into()),
-            unreachable: driverless.then(windows::no_driver),
+            name: if is_branded { Some(self.name.into()) } else { None },
+            unreachable: windows::driver_trouble(!driverless),
             ..gpu
         }))
     }

@@ -55,7 +55,7 @@ fn gpu(section: &str) -> Gpu {
             .and_then(hex),
         kind: device.number::<u8>("isIntegrated").filter(|&flag| flag == 1).map(|_| Gpu::kind(true)),
         // On RDNA it counts either compute units or pairs of them, and does not say which.
-        compute_units: device.number("multiProcessorCount").filter(|_| wavefront == Some(64)),
+        compute_units: if wavefront == Some(64) { device.number("multiProcessorCount") } else { None },
         wavefront,
         memory_bytes: gibibytes.map(|size| (size * f64::from(1 << 30)) as u64),
         rank: section.lines().next().and_then(device_number),

@@ -77,7 +77,7 @@ pub fn id(part: &str) -> Option<u16> {
         Some((_, digits)) => digits,
         None => ["Device ", "Class ", "Vendor "].iter().find_map(|word| part.strip_prefix(word)).unwrap_or(part),
     };
-    hex(digits).filter(|_| digits.len() == 4)
+    if digits.len() == 4 { hex(digits) } else { None }
 }
 
 fn starts_record(line: &str) -> bool {
@@ -173,5 +173,5 @@ fn is_id_pair(word: &str) -> bool {
 }
 
 fn revision(digits: &str) -> Option<u8> {
-    hex(digits).filter(|_| digits.len() == 2)
+    if digits.len() == 2 { hex(digits) } else { None }
 }

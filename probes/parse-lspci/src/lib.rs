@@ -116,7 +116,7 @@ fn gpu(function: &Function, evidence: &Evidence) -> Option<Result<Gpu, Failure>>
     let has_name = device_id.is_none() && !product.is_empty() && !product.starts_with("Device");
     Some(gpu.map(|gpu| {
         Gpu {
-            name: has_name.then(|| product.into()),
+            name: if has_name { Some(product.into()) } else { None },
             pci: Some(function.address.clone()),
             unreachable: function.driver.and_then(pci::passthrough),
             ..gpu

@@ -61,7 +61,9 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         ));
     }
 
-    if let Some(complaint) = nvidia::complaint(evidence).filter(|_| log.cards.is_empty()) {
+    if log.cards.is_empty()
+        && let Some(complaint) = nvidia::complaint(evidence)
+    {
         return Err(complaint);
     }
 

@@ -68,7 +68,9 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         for (gpu, &number) in findings.gpus.iter_mut().zip(&numbers) {
             if slices.lack(gpu, number) {
                 // Below a cut, the GPU may or may not have a slice.
-                gpu.extra.extend(slices.is_whole.then(nvidia::all_slices_listed));
+                if slices.is_whole {
+                    gpu.extra.push(nvidia::all_slices_listed());
+                }
                 has_tail &= slices.is_whole;
             }
         }
@@ -114,7 +116,7 @@ fn has_brand(name: &str) -> bool {
 
 fn gpu(row: &Row, readings: &str, driver: Option<&str>) -> Gpu {
     Gpu {
-        name: (!["", "N/A", ERROR].contains(&row.name)).then(|| row.name.into()),
+        name: if ["", "N/A", ERROR].contains(&row.name) { None } else { Some(row.name.into()) },
         pci: row.pci.clone(),
         memory_bytes: memory(readings),
         driver: driver.map(String::from),

@@ -20,8 +20,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     }
     let listing = query::read(&evidence.stdout).or_else(|| list::read(&evidence.stdout));
     let refusal = evidence.refusal("nvidia-smi --query-gpu=… --format=csv (with its header)", &COMPLAINTS);
-    let complaint =
-        nvidia::complaint(evidence).or_else(|| (refusal.kind == FailureKind::ToolError).then(|| refusal.clone()));
+    let complaint = match nvidia::complaint(evidence) {
+        None if refusal.kind == FailureKind::ToolError => Some(refusal.clone()),
+        complaint => complaint,
+    };
     let listed = match (listing, &complaint) {
         (Some(listed), None) => listed?,
         (Some(Ok(listed)), Some(_)) => listed,

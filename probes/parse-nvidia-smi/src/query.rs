@@ -143,7 +143,7 @@ fn checks(row: &Fields, gpu: &Gpu) -> Vec<bool> {
 fn index(row: &Fields) -> Option<u32> {
     let cell = row.get("index")?;
     let (whole, zeros) = cell.split_once(['.', ',']).unwrap_or((cell, ""));
-    whole.parse().ok().filter(|_| zeros.bytes().all(|digit| digit == b'0'))
+    if zeros.bytes().all(|digit| digit == b'0') { whole.parse().ok() } else { None }
 }
 
 fn is_placeholder(cell: &str) -> bool {
@@ -199,7 +199,7 @@ fn gpu(row: &Fields) -> Gpu {
 fn arch(capability: &str) -> Option<String> {
     let (major, fraction) = capability.split_once(['.', ',']).unwrap_or((capability, "0"));
     let (minor, zeros) = fraction.split_at_checked(1)?;
-    nvidia::arch(&format!("{major}.{minor}")).filter(|_| zeros.bytes().all(|digit| digit == b'0'))
+    if zeros.bytes().all(|digit| digit == b'0') { nvidia::arch(&format!("{major}.{minor}")) } else { None }
 }
 
 fn trouble(row: &Fields) -> Option<Failure> {

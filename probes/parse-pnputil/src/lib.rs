@@ -19,8 +19,11 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let text = &evidence.stdout;
     let has_banner = text.lines().any(is_banner);
     let is_english = text.contains("Instance ID:") && text.contains("Device Description:");
-    let heading =
-        if is_english { Some("Instance ID") } else { text.lines().find_map(instance_label).filter(|_| has_banner) };
+    let heading = match (is_english, has_banner) {
+        (true, _) => Some("Instance ID"),
+        (false, true) => text.lines().find_map(instance_label),
+        (false, false) => None,
+    };
     let Some(heading) = heading else { return Err(evidence.refusal("pnputil /enum-devices", &[])) };
 
     let mut ids = Vec::new();
@@ -80,8 +83,8 @@ fn is_banner(line: &str) -> bool {
 fn instance_label(line: &str) -> Option<&str> {
     let (label, value) = line.split_once(':')?;
     let (bus, rest) = value.trim_ascii().split_once('\\')?;
-    (!bus.is_empty() && bus.bytes().all(|byte| byte.is_ascii_alphabetic()) && rest.contains('\\'))
-        .then(|| label.trim_ascii())
+    let is_an_id = !bus.is_empty() && bus.bytes().all(|byte| byte.is_ascii_alphabetic()) && rest.contains('\\');
+    if is_an_id { Some(label.trim_ascii()) } else { None }
 }
 
 fn is_display(values: &[&str], record: &str) -> bool {
@@ -108,8 +111,8 @@ fn described(gpu: Gpu, description: &str, problem: Option<u32>) -> Gpu {
     // The stand-in driver's name is translated, but for its maker's.
     let driverless = description.contains("Microsoft") || is_generic(description) || problem == Some(NO_DRIVER_CODE);
     Gpu {
-        name: (!driverless).then(|| description.into()),
-        unreachable: problem.and_then(windows::problem).or_else(|| driverless.then(windows::no_driver)),
+        name: if driverless { None } else { Some(description.into()) },
+        unreachable: problem.and_then(windows::problem).or(windows::driver_trouble(!driverless)),
         ..gpu
     }
 }

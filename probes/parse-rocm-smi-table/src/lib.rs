@@ -68,7 +68,8 @@ fn end(lines: &[Line]) -> Option<usize> {
 /// Unlike a line of prose that starts with a number, a row has several columns and a reading.
 fn row_number(line: &Line) -> Option<u8> {
     let is_reading = |word: &str| word == "N/A" || ["%", "Mhz", "ABLED"].iter().any(|end| word.ends_with(end));
-    words(line.text).next()?.parse().ok().filter(|_| words(line.text).count() >= 4 && words(line.text).any(is_reading))
+    let number = words(line.text).next()?.parse().ok()?;
+    if words(line.text).count() >= 4 && words(line.text).any(is_reading) { Some(number) } else { None }
 }
 
 /// Whether a row has nothing that only AMD's driver tells: a temperature, clock, firmware or target.
@@ -113,5 +114,6 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
 /// The line below a row, unless it is the next row, a title or a bare id.
 fn name(line: &str) -> Option<String> {
     let is_name = line.starts_with(|c: char| c.is_ascii_alphabetic()) && line.len() <= NAME_WIDTH && line != "N/A";
-    is_name.then(|| if line.len() == NAME_WIDTH { format!("{line}...") } else { line.into() })
+    let ellipsis = if line.len() == NAME_WIDTH { "..." } else { "" };
+    if is_name { Some([line, ellipsis].concat()) } else { None }
 }

@@ -75,7 +75,7 @@ fn gpu(agent: &Fields, evidence: &Evidence) -> Result<Gpu, Failure> {
         device_id: agent.number("Chip ID").filter(|&id| id != 0),
         uuid: agent.text("Uuid").filter(|uuid| uuid != "GPU-XX"),
         revision: agent.number("ASIC Revision"),
-        kind: (agent.get("Memory Properties") == Some("APU")).then(|| Gpu::kind(true)),
+        kind: if agent.get("Memory Properties") == Some("APU") { Some(Gpu::kind(true)) } else { None },
         compute_units: agent.number("Compute Unit"),
         wavefront: agent.number("Wavefront Size"),
         memory_bytes: vram_bytes(agent),

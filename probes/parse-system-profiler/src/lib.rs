@@ -124,7 +124,7 @@ fn gpu(item: &Fields, [model, vendor, id, cores]: [&str; 4]) -> Result<Gpu, Fail
         arch: apple::arch(name),
         name: item.text(model),
         device_id: device_id(item, id),
-        kind: (vendor == "apple").then(|| Gpu::kind(true)),
+        kind: if vendor == "apple" { Some(Gpu::kind(true)) } else { None },
         compute_units: item.number(cores),
         ..Gpu::new(vendor)
     })

@@ -86,9 +86,9 @@ fn gpu(adapter: &Fields, evidence: &Evidence) -> Option<Result<Gpu, Failure>> {
     let has_driver = has_driver(adapter);
     let problem = adapter.get("ConfigManagerErrorCode").and_then(problem);
     let gpu = gpu.map(|gpu| Gpu {
-        name: adapter.text("Name").filter(|_| has_driver),
-        driver: adapter.text(VERSION).filter(|_| has_driver),
-        unreachable: problem.or_else(|| (!has_driver).then(windows::no_driver)),
+        name: if has_driver { adapter.text("Name") } else { None },
+        driver: if has_driver { adapter.text(VERSION) } else { None },
+        unreachable: problem.or(windows::driver_trouble(has_driver)),
         ..gpu
     });
     Some(gpu.map(|gpu| if evidence.has_device(WSL_DEVICE) { from_wsl(gpu, evidence) } else { gpu }))

@@ -52,7 +52,7 @@ fn detail(gpu: Gpu, files: &Fields, evidence: &Evidence) -> Gpu {
     let core = |part| files.number(&format!("ip_discovery/die/0/GC/0/{part}"));
     let arch = || graphics_core::arch(core("major")?, core("minor")?, core("revision")?);
     let mut gpu = Gpu {
-        arch: (gpu.vendor == "amd").then(arch).flatten(),
+        arch: if gpu.vendor == "amd" { arch() } else { None },
         kind: is_integrated(&gpu, files).map(Gpu::kind),
         unreachable: obstacle(&gpu.vendor, driver, files, evidence),
         ..gpu
@@ -140,7 +140,9 @@ fn doubt_unshared_cards(gpus: &mut [Gpu], vendor: &str, trouble: impl Fn(usize) 
 fn too_few_render_nodes(cards: usize, evidence: &Evidence) -> Option<Failure> {
     let offered =
         evidence.numbered_devices("/dev/dri/renderD").iter().filter(|node| node.access == Access::Present).count();
-    (1..cards)
-        .contains(&offered)
-        .then(|| Failure::new(FailureKind::NoDevice, format!("this process may use {offered} of the {cards} cards")))
+    if (1..cards).contains(&offered) {
+        Some(Failure::new(FailureKind::NoDevice, format!("this process may use {offered} of the {cards} cards")))
+    } else {
+        None
+    }
 }

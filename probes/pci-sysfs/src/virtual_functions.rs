@@ -11,7 +11,7 @@ pub fn parent(gpu: &Gpu, files: &Fields) -> Option<String> {
     }
     // Old chipsets show a second display function there, without any link.
     let function = gpu.pci.as_ref()?.strip_prefix(INTEL_GRAPHICS_SLOT)?;
-    (gpu.vendor == "intel" && function != "0").then(|| format!("{INTEL_GRAPHICS_SLOT}0"))
+    if gpu.vendor == "intel" && function != "0" { Some(format!("{INTEL_GRAPHICS_SLOT}0")) } else { None }
 }
 
 /// Keeps a parent and not its functions, unless those are all that this process can reach of it.

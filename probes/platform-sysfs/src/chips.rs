@@ -51,7 +51,11 @@ pub fn of_device(compatible: &str) -> Option<Gpu> {
         return Some(integrated("arm", Some("Mali"), None));
     }
     // So is the unit that powers an Adreno: `qcom,adreno-gmu`.
-    ["qcom,adreno", "qcom,kgsl-3d0"].contains(&compatible).then(|| integrated("qualcomm", Some("Adreno"), None))
+    if ["qcom,adreno", "qcom,kgsl-3d0"].contains(&compatible) {
+        Some(integrated("qualcomm", Some("Adreno"), None))
+    } else {
+        None
+    }
 }
 
 /// The GPU in a chip whose tree has these strings at its root. They have lost the NULs between them.

@@ -54,8 +54,11 @@ fn device(uevent: &str, folder: &str, evidence: &Evidence) -> Option<Result<Gpu,
         return Some(Err(Failure::new(FailureKind::Unreadable, format!("{folder}uevent is empty or cut short"))));
     }
     let what = compatibles().next()?;
-    matches!(fields.get("OF_NAME"), Some("gpu" | "gpu3d" | "v3d"))
-        .then(|| Err(Failure::new(FailureKind::Unsupported, format!("a GPU of an unknown kind, {what}"))))
+    if matches!(fields.get("OF_NAME"), Some("gpu" | "gpu3d" | "v3d")) {
+        Some(Err(Failure::new(FailureKind::Unsupported, format!("a GPU of an unknown kind, {what}"))))
+    } else {
+        None
+    }
 }
 
 /// The chip names a GPU that its own strings do not, and shows one for which the kernel made no device.

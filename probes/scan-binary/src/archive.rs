@@ -36,7 +36,9 @@ pub fn read(file: File, found: &mut Found) -> Result<(), Failure> {
         }
     }
     // Without any GPU code it may just be an archive for another system.
-    if let Some(name) = unknown_object.filter(|_| found.entries() > 0) {
+    if let Some(name) = unknown_object
+        && found.entries() > 0
+    {
         return Err(Failure::damaged("it is not an object file, as the other members are").within(name));
     }
     found.leave_unlinked();

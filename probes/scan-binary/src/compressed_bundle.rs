@@ -50,7 +50,7 @@ pub fn read(file: File) -> Result<(Vec<Entry>, u64), Failure> {
     for entry in &mut entries {
         entry.compressed = true;
         // Some runtimes read the first two versions and not this one.
-        entry.ptx_version = (version >= 3).then(|| version.to_string());
+        entry.ptx_version = if version >= 3 { Some(version.to_string()) } else { None };
     }
     Ok((entries, header_size + stream_size))
 }

@@ -62,7 +62,7 @@ fn parse_as<Header: FileHeader<Endian = Endianness>>(file: File) -> Result<Elf, 
         let name = section::name(section.name(endian, names).map_err(Failure::damaged)?);
         // The first has no content, and NVIDIA's own types have sizes that are not in the file.
         let is_in_file = !matches!(section.sh_type(endian), elf::SHT_NULL | elf::SHT_LOPROC..) || name == ".nv.compat";
-        let (offset, size) = section.file_range(endian).filter(|_| is_in_file).unwrap_or_default();
+        let (offset, size) = if is_in_file { section.file_range(endian).unwrap_or_default() } else { (0, 0) };
         parsed.sections.push(Section::new(name, file, offset, size)?);
     }
     Ok(parsed)

@@ -166,7 +166,7 @@ impl<'a> Code<'a> {
         let (major, minor) = self.version;
         Entry {
             target: self.target(),
-            ptx_version: (self.kind == PTX && major > 0).then(|| format!("{major}.{minor}")),
+            ptx_version: if self.kind == PTX && major > 0 { Some(format!("{major}.{minor}")) } else { None },
             compressed: self.flags & ZSTD != 0,
         }
     }

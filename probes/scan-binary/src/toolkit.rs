@@ -27,7 +27,7 @@ pub fn of_tool_note(note: File) -> Option<String> {
 
 /// 118 is CUDA 11.8.
 pub fn of_cuda_number(number: u32) -> Option<String> {
-    (50..1000).contains(&number).then(|| format!("cuda-{}.{}", number / 10, number % 10))
+    if (50..1000).contains(&number) { Some(format!("cuda-{}.{}", number / 10, number % 10)) } else { None }
 }
 
 fn version_after(text: File, mark: &str) -> Option<String> {

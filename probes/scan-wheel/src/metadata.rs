@@ -43,10 +43,12 @@ fn of_local_version(version: &str) -> Option<String> {
 /// `cuda-toolkit[cudart]==13.2.2; platform_system == "Linux"`. What only an extra asks for is optional.
 fn of_requirement(line: &str) -> Option<String> {
     let (requirement, marker) = line.split_once(';').unwrap_or((line, ""));
-    let (package, version) = requirement.split_once("==").filter(|_| !marker.contains("extra"))?;
+    let (package, version) = requirement.split_once("==")?;
     let name = package.trim().split(['[', ' ', '(']).next()?;
-    let release = leading_version(version.trim()).filter(|_| name.replace('_', "-") == "cuda-toolkit")?;
-    Some(format!("cuda-{release}"))
+    if marker.contains("extra") || name.replace('_', "-") != "cuda-toolkit" {
+        return None;
+    }
+    Some(format!("cuda-{}", leading_version(version.trim())?))
 }
 
 fn leading_version(text: &str) -> Option<&str> {

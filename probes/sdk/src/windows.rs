@@ -59,6 +59,11 @@ pub fn no_driver() -> Failure {
     Failure::new(FailureKind::NoDriver, "no driver is installed").with_hint("install the GPU's driver")
 }
 
+/// [`no_driver`], unless the GPU has one.
+pub fn driver_trouble(has_driver: bool) -> Option<Failure> {
+    if has_driver { None } else { Some(no_driver()) }
+}
+
 /// What Device Manager's problem code says against a GPU; 0 says nothing.
 pub fn problem(code: u32) -> Option<Failure> {
     let restart = "restart Windows";

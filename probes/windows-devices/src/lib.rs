@@ -61,17 +61,17 @@ fn detail(gpu: Gpu, id: &str, device: &Fields) -> Gpu {
         Some(service) => !service.eq_ignore_ascii_case("BasicDisplay"),
         None => status & STARTED != 0,
     } && !device.get("DriverVersion").is_some_and(windows::is_own_driver);
-    let problem = device.number("Problem").filter(|_| status & HAS_PROBLEM != 0).and_then(windows::problem);
+    let problem = if status & HAS_PROBLEM != 0 { device.number("Problem").and_then(windows::problem) } else { None };
     let pci = address(device);
     // Intel's integrated graphics has had this address in every generation.
     let integrated = gpu.vendor == "intel" && pci.as_deref() == Some("00:02.0");
 
     let mut gpu = Gpu {
         // Without a driver, this is a translation of "display adapter".
-        name: device.text("Description").filter(|_| has_driver),
-        driver: device.text("DriverVersion").filter(|_| has_driver),
-        kind: integrated.then(|| Gpu::kind(true)),
-        unreachable: problem.or_else(|| (!has_driver).then(windows::no_driver)).or_else(|| not_started(status)),
+        name: if has_driver { device.text("Description") } else { None },
+        driver: if has_driver { device.text("DriverVersion") } else { None },
+        kind: if integrated { Some(Gpu::kind(true)) } else { None },
+        unreachable: problem.or(windows::driver_trouble(has_driver)).or(not_started(status)),
         pci,
         ..gpu
     };
@@ -82,8 +82,11 @@ fn detail(gpu: Gpu, id: &str, device: &Fields) -> Gpu {
 
 /// Wine gives every device the status 0, which says nothing.
 fn not_started(status: u32) -> Option<Failure> {
-    (status != 0 && status & STARTED == 0)
-        .then(|| Failure::new(FailureKind::NoDevice, "Windows has not started it").with_hint("restart Windows"))
+    if status != 0 && status & STARTED == 0 {
+        Some(Failure::new(FailureKind::NoDevice, "Windows has not started it").with_hint("restart Windows"))
+    } else {
+        None
+    }
 }
 
 /// None for a bus number above 255, since it is not confirmed that its upper bits are the domain.
