@@ -2,7 +2,7 @@
 %global debug_package %{nil}
 
 Name:           whichgpu
-Version:        0.1.1
+Version:        0.1.2
 Release:        1%{?dist}
 Summary:        Tells which GPUs a machine has and what to compile for
 Group:          Development/Tools
@@ -53,5 +53,5 @@ test "$(%{buildroot}%{_bindir}/whichgpu arch --from tests/machines/eight-mi300x.
 %{_datadir}/zsh/
 
 %changelog
-* Thu Dec 31 2026 Unnamed packager <packager@example.org> - 0.1.1-1
-- Package whichgpu 0.1.1.
+* Sat Jan 02 2027 Unnamed packager <packager@example.org> - 0.1.2-1
+- Package whichgpu 0.1.2.
