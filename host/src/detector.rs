@@ -22,7 +22,8 @@ use crate::scan;
 
 /// The policy, the catalog and the probes, loaded once for any number of questions. Threads can share one.
 ///
-/// Each question inspects the machine anew.
+/// Each question inspects the machine anew. A plugin is loaded only once, and a doubt about it, such as that it is not
+/// trusted, is in every later answer. So make a new detector after changing the installed files.
 ///
 /// ```
 /// let detector = whichgpu::Detector::new(&whichgpu::Options::default())?;
@@ -47,14 +48,7 @@ impl Detector {
     /// Loads the policy and the catalog. A probe is loaded when a step first needs it.
     pub fn new(options: &Options) -> Result<Self, Error> {
         let mut detector = Self::without_policy(options)?;
-        detector.policy = Policy::load(&detector.sandbox.config, &mut detector.drop_in_doubts)?;
-        if let Some(name) = &options.only {
-            detector.policy.step(name)?;
-        }
-        if let Some(variable) = &options.fallback_env {
-            set_fallback_variable(&mut detector.policy.steps, variable)?;
-        }
-        detector.machines = Machines::new(options)?;
+        detector.add_policy_and_machines()?;
         Ok(detector)
     }
 
@@ -109,12 +103,26 @@ impl Detector {
         })
     }
 
-    /// `whole_report` says that the caller shows all of the report.
+    /// After an error, `setup_doubts` may say why, as when the drop-in with the step of `--only` was passed over.
+    pub(crate) fn add_policy_and_machines(&mut self) -> Result<()> {
+        self.policy = Policy::load(&self.sandbox.config, &mut self.drop_in_doubts)?;
+        if let Some(name) = &self.options.only {
+            self.policy.step(name)?;
+        }
+        if let Some(variable) = &self.options.fallback_env {
+            set_fallback_variable(&mut self.policy.steps, variable)?;
+        }
+        self.machines = Machines::new(&self.options)?;
+        Ok(())
+    }
+
+    /// `whole_report` says that the caller shows all of the report, as the JSON does. That can need more tools to run.
     pub(crate) fn request(&self, purpose: Purpose, whole_report: bool) -> Request {
         Request {
             purpose,
             // A recording costs nothing to read whole, and a fleet's JSON has each report.
             whole_report: whole_report || self.machines.are_named(),
+            is_for_a_fleet: self.machines.are_named(),
             vendor: self.options.vendor.clone(),
             usable_only: self.options.usable,
             with_integrated: self.options.all,
@@ -153,7 +161,10 @@ impl Detector {
 
     /// Walks the policy.
     pub(crate) fn observe(&self, runner: &mut Runner, request: &Request) -> Observations<'_> {
-        let mut seen = self.observe_power(runner, request);
+        let mut seen = Observations::new(&self.catalog, &self.policy.steps, request);
+        if request.purpose == Purpose::Temperatures {
+            self.observe_power(runner, &mut seen);
+        }
         self.observe_software(runner, &mut seen);
         for step in self.policy.steps.iter().filter(|step| step.role.finds_gpus()) {
             seen.add(runner.attempt_or_skip(step, &seen));
@@ -163,15 +174,11 @@ impl Detector {
         seen
     }
 
-    /// New observations. If the request must not wake a GPU, they say which ones are asleep.
-    pub(crate) fn observe_power(&self, runner: &mut Runner, request: &Request) -> Observations<'_> {
-        let mut seen = Observations::new(&self.catalog, &self.policy.steps, request);
-        if request.purpose == Purpose::Temperatures {
-            for step in self.steps(Role::Power) {
-                seen.add_power(&runner.attempt_or_skip(step, &seen));
-            }
+    /// Finds the GPUs that are asleep, so that no later step wakes one.
+    pub(crate) fn observe_power<'a>(&'a self, runner: &mut Runner, seen: &mut Observations<'a>) {
+        for step in self.steps(Role::Power) {
+            seen.add_power(runner.attempt_or_skip(step, seen));
         }
-        seen
     }
 
     fn observe_software<'a>(&'a self, runner: &mut Runner, seen: &mut Observations<'a>) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use whichgpu_core::model::Purpose;
+use whichgpu_core::model::request::TAKES_ONE_MACHINE;
 use whichgpu_core::{DoubtCode, Doubts, Subject, text};
 use whichgpu_machine::{Live, Machine, Rooted};
 
@@ -63,9 +63,7 @@ impl Machines {
 
     /// For a command that has no answer for several machines.
     pub fn open_one(&self, options: &Options) -> Result<Box<dyn Machine>> {
-        if self.are_named() {
-            Purpose::List.check_takes_several_machines()?;
-        }
+        ensure!(!self.are_named(), TAKES_ONE_MACHINE);
         let (_, source) = self.sources.first().context("there is no machine to inspect")?;
         source.open(options)
     }

@@ -52,7 +52,7 @@ class Gpu:
 
 @dataclass(frozen=True)
 class Failure:
-    """Why a report names no architecture. `kind` is "no-gpu" or "could-not-tell"."""
+    """Why there is no answer. `kind` is "no-gpu" or "could-not-tell", or for `pick` also "no-build"."""
 
     kind: str
     message: str
@@ -129,11 +129,15 @@ class Report:
 
     @classmethod
     def _from_json(cls, data: dict[str, Any]) -> Report:
-        failure = None if data["failure"] is None else Failure(**_known(Failure, data["failure"]))
         gpus = [Gpu._from_json(gpu) for gpu in data["gpus"]]
         doubts = _doubts(data)
         software = [Software(**_known(Software, found)) for found in data["software"]]
-        return cls(**{**_known(cls, data), "failure": failure, "gpus": gpus, "doubts": doubts, "software": software})
+        nested = {"failure": _failure(data), "gpus": gpus, "doubts": doubts, "software": software}
+        return cls(**{**_known(cls, data), **nested})
+
+
+def _failure(data: dict[str, Any]) -> Failure | None:
+    return None if data["failure"] is None else Failure(**_known(Failure, data["failure"]))
 
 
 def _doubts(data: dict[str, Any]) -> list[Doubt]:

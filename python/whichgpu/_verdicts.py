@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ._report import Doubt, Failure, _doubts, _known
+from ._report import Doubt, Failure, _doubts, _failure, _known
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,8 @@ class Check:
 
     @classmethod
     def _from_json(cls, data: dict[str, Any]) -> Check:
-        failure = None if data["failure"] is None else Failure(**_known(Failure, data["failure"]))
         gpus = [GpuCheck._from_json(gpu) for gpu in data["gpus"]]
-        return cls(**{**_known(cls, data), "failure": failure, "gpus": gpus, "doubts": _doubts(data)})
+        return cls(**{**_known(cls, data), "failure": _failure(data), "gpus": gpus, "doubts": _doubts(data)})
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,7 @@ class Pick:
     pick: str | None
     runs: bool | None
     candidates: list[Judged]
+    failure: Failure | None
     warnings: list[str]
     doubts: list[Doubt]
 
@@ -83,4 +83,5 @@ class Pick:
     @classmethod
     def _from_json(cls, data: dict[str, Any]) -> Pick:
         candidates = [Judged(judged["name"], Check._from_json(judged["check"])) for judged in data["candidates"]]
-        return cls(**{**_known(cls, data), "candidates": candidates, "doubts": _doubts(data)})
+        nested = {"candidates": candidates, "failure": _failure(data), "doubts": _doubts(data)}
+        return cls(**{**_known(cls, data), **nested})

@@ -53,3 +53,26 @@ fn a_tools_crash_does_not_make_its_output_saved_output() {
     scratch.script("bin/own", "echo gpu; kill -SEGV $$");
     scratch.whichgpu(&["arch", "--only", "own"]).run().prints_and_warns("gfx90a\n", &["crashed"]);
 }
+
+#[test]
+fn a_probes_own_doubt_is_heard_from_a_step_of_any_role_and_leaves_its_list_whole() {
+    // The findings' `extra` is at 156, and gets one pair at 640.
+    let body = "
+        (call $string (i32.const 156) (i32.const 640) (i32.const 1))
+        (call $string (i32.const 640) (i32.const 512) (i32.const 17))
+        (call $string (i32.const 648) (i32.const 529) (i32.const 10))";
+    let items = r#"(data (i32.const 512) "host:doubt:00:eccbad memory")"#;
+    for (role, command) in [("detect", "arch"), ("software", "versions"), ("temperature", "temp"), ("power", "temp")] {
+        let scratch = Scratch::new();
+        let probe = scratch.write("own.wasm", Plugin { body, items, ..Plugin::default() }.component());
+        let step = format!("name = 'own'\nprobe = '{probe}'\nrole = '{role}'\nenv = ['OWN']\nbefore = 'kfd'");
+        scratch.write("config/policy.d/own.toml", format!("[[step]]\n{step}\n"));
+        let ask =
+            |more| scratch.whichgpu(&[command, "--env=OWN=1", "--from", &machine("eight-mi300x")]).args(more).run();
+        assert_in_order(&ask(None).stderr, &["warning: own: bad memory"]);
+        let doubts = ask(Some("--json")).json()["doubts"].clone();
+        let own = doubts.as_array().unwrap().iter().find(|doubt| doubt["subject"]["name"] == "own").unwrap();
+        assert_eq!(own["code"], "probe:ecc", "{role}");
+        assert!(!doubts.to_string().contains("partial-list"), "{doubts}");
+    }
+}

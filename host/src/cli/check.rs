@@ -43,6 +43,7 @@ pub fn check(
     };
     form.print(&check, &text)?;
     print::conclusion(&check.doubts, check.failure.as_ref());
+    // A no is an answer and not a failure, but it has a status of its own.
     Ok(check.runs.into())
 }
 
@@ -72,21 +73,15 @@ pub fn pick(
     });
     let pick = compatibility::pick(&detector.checker()?, builds, default.as_deref())?;
 
-    let Some(name) = &pick.pick else {
-        form.print(&pick, "")?;
-        print::warnings(&pick.doubts);
-        print::error(&compatibility::why_nothing_runs(&pick.candidates, pick.runs));
-        return Ok(pick.runs.into());
-    };
-    let picked = files.get(name).map_or(Path::new(name), PathBuf::as_path);
-    match form {
-        Form::Text => print::path(picked)?,
-        Form::Json if picked.to_str().is_none() => {
-            bail!("cannot name {} in JSON: its name is not UTF-8", picked.display())
+    let picked = pick.pick.as_ref().map(|name| files.get(name).map_or(Path::new(name), PathBuf::as_path));
+    match (picked, form) {
+        (Some(path), Form::Text) => print::path(path)?,
+        (Some(path), Form::Json) if path.to_str().is_none() => {
+            bail!("cannot name {} in JSON: its name is not UTF-8", path.display())
         }
-        Form::Json => form.print(&pick, "")?,
+        _ => form.print(&pick, "")?,
     };
-    Ok(print::conclusion(&pick.doubts, None))
+    Ok(print::conclusion(&pick.doubts, pick.failure.as_ref()))
 }
 
 fn scan_file(detector: &Detector, file: &Path) -> Result<NamedBuild> {

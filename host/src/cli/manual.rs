@@ -73,6 +73,16 @@ fn describe(command: &clap::Command, words: &str, examples: &Examples, page: &mu
     let mut section = synopsis(&path, command).into_bytes();
     man.render_description_section(&mut section)?;
     man.render_options_section(&mut section)?;
+    let mut common = Vec::new();
+    for argument in command.get_arguments().filter(|argument| is_common(argument) && argument.get_id() != "help") {
+        common.push(format!("--{}", argument.get_id()));
+    }
+    let taken = match common.len() {
+        0 => "none of the common options".into(),
+        count if count == flags(ALL).len() => "all common options".into(),
+        _ => format!("these common options, and no others: {}", common.join(", ")),
+    };
+    section.extend(Roff::new().control("PP", []).text([roman(format!("It takes {taken}."))]).to_roff().bytes());
     // The parts' own headings would each start a top-level section.
     let body = String::from_utf8(section)?;
     let lines = body.lines().map(|line| if line.starts_with(".SH") { ".PP" } else { line });

@@ -61,14 +61,16 @@ fn parse_and_dispatch(words: &[std::ffi::OsString], form: Form) -> Result<Status
     if let Some(command) = &command {
         command.add_to(&mut options)?;
     }
-    let needs_the_policy = command.as_ref().is_none_or(Command::needs_the_policy);
-    let detector = if needs_the_policy { Detector::new(&options)? } else { Detector::without_policy(&options)? };
     // Freeing it piece by piece just before the process ends would only cost time.
-    let detector = ManuallyDrop::new(detector);
-    Ok(dispatch(command, &detector, form).unwrap_or_else(|error| form.print_error(error, &detector.setup_doubts())))
+    let mut detector = ManuallyDrop::new(Detector::without_policy(&options)?);
+    let result = dispatch(command, &mut detector, form);
+    Ok(result.unwrap_or_else(|error| form.print_error(error, &detector.setup_doubts())))
 }
 
-fn dispatch(command: Option<Command>, detector: &Detector, form: Form) -> Result<Status> {
+fn dispatch(command: Option<Command>, detector: &mut Detector, form: Form) -> Result<Status> {
+    if command.as_ref().is_none_or(Command::needs_the_policy) {
+        detector.add_policy_and_machines()?;
+    }
     let Some(command) = command else { return report::table(detector, form) };
     match command {
         Command::Arch { all, default, .. } => arch::arch(detector, form, all, default.as_ref()),

@@ -34,14 +34,15 @@ pub fn list(detector: &Detector, form: Form) -> Result<Status> {
     let (mut entries, mut told) = (Vec::new(), Doubts::default());
     for reference in known_plugins(detector) {
         let mut entry = Entry { name: text::clean(&reference.to_string()), ..Entry::default() };
-        if let Err(error) = describe(detector, &reference, &mut entry) {
+        let described = describe(detector, &reference, &mut entry);
+        let mut new = detector.setup_doubts().to_vec();
+        new.retain(|doubt| !told.contains(doubt));
+        entry.doubts.extend(&new);
+        if let Err(error) = described {
             let message = text::clean(&format!("{error:#}"));
             entry.doubts.add(DoubtCode::BadSetup, Subject::File(entry.name.clone()), &message);
             entry.error = Some(message);
         }
-        let mut new = detector.setup_doubts().to_vec();
-        new.retain(|doubt| !told.contains(doubt));
-        entry.doubts.extend(&new);
         told.extend(&entry.doubts);
         entries.push(entry);
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use whichgpu_core::Report;
-use whichgpu_core::detection::{Detection, versions_outcome};
+use whichgpu_core::detection::{self, Detection};
 use whichgpu_core::model::{ProbeRef, Purpose};
 
 use super::print::{self, Form};
@@ -43,13 +43,13 @@ fn print_table(report: &Report, form: Form) -> Result<Status> {
 
 pub fn versions(detector: &Detector, form: Form, name: Option<String>) -> Result<Status> {
     let report = detector.detect_one(&detector.request(Purpose::Versions(name.clone()), form == Form::Json))?.report;
+    let answer = detection::versions(name.as_deref(), report);
     let text = match &name {
-        Some(name) => report.version(name).map(|version| format!("{version}\n")).unwrap_or_default(),
-        None => software::render(&report.software),
+        Some(name) => answer.report.version(name).map(|version| format!("{version}\n")).unwrap_or_default(),
+        None => software::render(&answer.report.software),
     };
-    form.print(&report, &text)?;
-    let (doubts, failure) = versions_outcome(name.as_deref(), &report);
-    Ok(print::conclusion(&doubts, failure.as_ref()))
+    form.print(&answer, &text)?;
+    Ok(print::conclusion(&answer.other_doubts, answer.version_failure.as_ref()))
 }
 
 pub fn explain(detector: &Detector, form: Form) -> Result<Status> {

@@ -21,8 +21,8 @@ pub const MEANINGS: [(Status, &str); 4] = [
 impl From<FailureKind> for Status {
     fn from(kind: FailureKind) -> Self {
         match kind {
-            FailureKind::NoGpu => Self::Negative,
-            _ => Self::CouldNotTell,
+            FailureKind::CouldNotTell => Self::CouldNotTell,
+            _ => Self::Negative,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use whichgpu_core::Report;
 use whichgpu_core::model::{Purpose, Request, Role};
+use whichgpu_core::resolve::Observations;
 use whichgpu_core::temperatures::{Sample, Sampler};
 
 use super::print::{self, Form};
@@ -45,7 +46,8 @@ pub fn temp(detector: &Detector, form: Form, interval: Option<Duration>) -> Resu
 
 fn take_sample(detector: &Detector, runner: &mut Runner, request: &Request, report: &Report) -> Sample {
     runner.renew_allowance();
-    let seen = detector.observe_power(runner, request);
+    let mut seen = Observations::new(&detector.catalog, &detector.policy.steps, request);
+    detector.observe_power(runner, &mut seen);
     let mut sampler = Sampler::new(report, &seen);
     for step in detector.steps(Role::Temperature) {
         if sampler.needs(step) {

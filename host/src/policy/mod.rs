@@ -23,6 +23,7 @@ const BUILT_IN_REDACTIONS: &str = include_str!("../../data/redactions.toml");
 #[derive(Default)]
 pub struct Policy {
     pub steps: Vec<Step>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only `capture` redacts"))]
     added_redactions: Vec<Redaction>,
 }
 

@@ -1,7 +1,6 @@
 //! Finds the GPU code in a file. Sandboxed scanners parse it; the host only reads and inflates.
 
 mod member;
-mod toolkit;
 mod walk;
 
 use std::path::Path;
@@ -10,7 +9,7 @@ use whichgpu_config::files::open_regular;
 use whichgpu_core::catalog::Catalog;
 use whichgpu_core::compatibility::NamedBuild;
 use whichgpu_core::model::build::{from_libraries, libraries, libraries_mut};
-use whichgpu_core::{Error, ErrorKind, text};
+use whichgpu_core::{Error, ErrorKind, text, toolkit_signs};
 use whichgpu_sandbox::Sandbox;
 use whichgpu_sandbox::scanner::Window;
 
@@ -34,7 +33,7 @@ pub(crate) fn scan(
         Ok(build) if libraries(&build).is_empty() => format!("{shown} shows no GPU code"),
         Ok(mut build) => {
             for library in libraries_mut(&mut build) {
-                library.toolkit = toolkit::with_what_ptx_shows(library, catalog);
+                library.toolkit = toolkit_signs::with_what_ptx_shows(library, catalog);
             }
             return Ok(NamedBuild::new(&name, build));
         }

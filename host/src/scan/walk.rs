@@ -1,12 +1,11 @@
 //! Shows a file to the scanners, and then each file that they find within it.
 
 use whichgpu_core::model::Library;
-use whichgpu_core::{Build, Error, ErrorKind, Toolkit, limits};
+use whichgpu_core::{Build, Error, ErrorKind, Toolkit, limits, toolkit_signs};
 use whichgpu_sandbox::Crash;
 use whichgpu_sandbox::scanner::{Contents, HEAD_SIZE, Member, RefusalKind, Scanner, ScannerInstance, Window};
 
 use super::member::{self, refused};
-use super::toolkit;
 
 /// A scanner is asked about this many members in one call.
 const BATCH_SIZE: usize = 256;
@@ -120,14 +119,19 @@ impl<'a> Walk<'a> {
             }
         }
         if bundles.is_empty() {
-            return Ok(if members.is_empty() { None } else { toolkit::newest(toolkits) });
+            return Ok(if members.is_empty() { None } else { toolkit_signs::newest(toolkits) });
         }
         self.totals.entries += bundles.iter().map(|bundle| bundle.entries.len()).sum::<usize>();
         if self.totals.entries > limits::SCAN_ENTRIES {
             return Err(refused(format!("the entries are more than the limit of {}", limits::SCAN_ENTRIES)));
         }
         let member = if self.path.is_empty() { None } else { Some(self.path.join("/")) };
-        self.libraries.push(Library { member, toolkit: toolkit::of_code(toolkits, &bundles), bundles, is_module });
+        self.libraries.push(Library {
+            member,
+            toolkit: toolkit_signs::of_code(toolkits, &bundles),
+            bundles,
+            is_module,
+        });
         Ok(None)
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::catalog::Catalog;
-use crate::model::{Arch, Attempt, Cause, CauseKind, Findings, Outcome, ProbedGpu, Step, Vendor};
+use crate::model::{Arch, Attempt, Cause, CauseKind, Findings, Outcome, ProbedGpu, Vendor};
 
 /// Worst first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -96,18 +96,13 @@ fn what_it_lacks(chosen: &Findings, other: &Attempt, catalog: &Catalog) -> Optio
     }
     let is_cut = match &other.outcome {
         Outcome::Found(findings) => findings.is_cut(),
-        Outcome::Failed(cause) if cause.kind.stops_programs() && !is_doubted_already(chosen, other.step) => {
+        Outcome::Failed(cause) if cause.kind.stops_programs() && !chosen.warnings.contains(&cause.message) => {
             return Some(format!("finds the complaint `{}`", cause.message));
         }
         Outcome::Failed(cause) => cause.kind == CauseKind::Truncated,
         Outcome::Skipped(_) | Outcome::Absent(_) => false,
     };
     if is_cut && !chosen.is_cut() { Some("finds it cut short, so GPUs may be missing".into()) } else { None }
-}
-
-/// A probe that lists a vendor's GPUs reads that vendor's complaints too, and has then warned of them.
-fn is_doubted_already(chosen: &Findings, complaining: &Step) -> bool {
-    !chosen.warnings.is_empty() && !chosen.is_cut() && chosen.gpus.iter().all(|gpu| complaining.covers(&gpu.vendor))
 }
 
 /// Whether `others` are more GPUs than `chosen`, or one of them is surely none of those.

@@ -32,7 +32,7 @@ pub fn lists(gpus: &[&Gpu], vendors: &Vendors, doubts: &mut Doubts) -> Assignmen
                 continue;
             }
             let message = format!("{name} leaves out {arch}, which is not {vendor}'s `arch_prefix` and a number");
-            doubts.add_reason(DoubtCode::LeftOut, Subject::Variable(name.into()), &message);
+            doubts.add(DoubtCode::LeftOut, Subject::Variable(name.into()), message);
         }
     }
     variables

@@ -21,6 +21,7 @@ pub mod saved_output;
 pub mod temperatures;
 pub mod text;
 pub mod toml_file;
+pub mod toolkit_signs;
 pub mod variables;
 pub mod vendors;
 

@@ -59,7 +59,7 @@ impl TomlFile {
 
     /// The whole file as a table, in which each value knows its place.
     pub(crate) fn document(&self) -> Result<Spanned<DeValue<'_>>> {
-        let table = DeTable::parse(&self.text).map_err(|error| self.toml_fault(error))?;
+        let table = DeTable::parse(&self.text).map_err(|error| self.toml_fault(error, 0))?;
         // First of all, since a newer file's unknown keys are only a symptom of its version.
         if let Some(version) = table.get_ref().get("version") {
             self.deserialize::<Version>(version.clone())?;
@@ -69,11 +69,13 @@ impl TomlFile {
 
     /// `value` is the document or a part of it.
     pub(crate) fn deserialize<T: DeserializeOwned>(&self, value: Spanned<DeValue>) -> Result<T> {
-        T::deserialize(ValueDeserializer::from(value)).map_err(|error| self.toml_fault(error))
+        let start = value.span().start;
+        T::deserialize(ValueDeserializer::from(value)).map_err(|error| self.toml_fault(error, start))
     }
 
-    fn toml_fault(&self, error: toml::de::Error) -> anyhow::Error {
-        self.fault(error.span().unwrap_or_default().start, error.message())
+    /// An error without a place of its own is about the whole value, which begins at `start`.
+    fn toml_fault(&self, error: toml::de::Error, start: usize) -> anyhow::Error {
+        self.fault(error.span().map_or(start, |span| span.start), error.message())
     }
 
     /// Why this release cannot use the file, if its `needs_whichgpu` names a later one. The rest of it may
@@ -109,7 +111,7 @@ impl TomlFile {
         // A value can span lines, so its key is the last one up to its line.
         let mut key = String::new();
         for line in self.text.lines().take(self.line_number(offset)).map(str::trim) {
-            if line.starts_with('[') || (line.contains('=') && !line.starts_with(['"', '\'', '#'])) {
+            if line.starts_with('[') || (line.contains('=') && !line.starts_with(['"', '\'', '#', '{'])) {
                 key = format!(" `{}`:", line.split('=').next().unwrap_or_default().trim());
             }
         }

@@ -53,7 +53,7 @@ pub struct GpuCheck {
     pub parts: Vec<Part>,
 }
 
-/// The machines on which builds are judged.
+/// The machines on which builds are known.
 pub struct Checker<'a> {
     catalog: &'a Catalog,
     pub(super) machines: Vec<CheckedMachine>,
@@ -64,7 +64,7 @@ pub struct Checker<'a> {
 }
 
 /// A cluster has thousands of GPUs of a few kinds, and a library hundreds of bundles, so each kind is judged once.
-type Judged<'a> = Vec<(Judge<'a>, Verdict, Vec<Part>)>;
+type KnownVerdicts<'a> = Vec<(Judge<'a>, Verdict, Vec<Part>)>;
 
 impl<'a> Checker<'a> {
     /// `all` also requires an integrated GPU beside a card, and another vendor's that is out of reach.
@@ -97,10 +97,10 @@ impl<'a> Checker<'a> {
 
     /// A machine of several that surely has no GPU is passed over.
     pub(super) fn judge(&self, builds: &[NamedBuild], mut doubts: Doubts) -> Check {
-        let (mut gpus, mut judged) = (Vec::new(), Judged::new());
+        let (mut gpus, mut known) = (Vec::new(), KnownVerdicts::new());
         for machine in &self.machines {
             for gpu in &machine.gpus {
-                gpus.push(self.judge_gpu(gpu, machine, builds, &mut judged, &mut doubts));
+                gpus.push(self.judge_gpu(gpu, machine, builds, &mut known, &mut doubts));
             }
             if machine.name.is_some() && machine.gpus.is_empty() && !machine.has_no_gpu {
                 let reason = match &machine.failure {
@@ -139,7 +139,7 @@ impl<'a> Checker<'a> {
         gpu: &'j CheckedGpu,
         machine: &'j CheckedMachine,
         builds: &[NamedBuild],
-        judged: &mut Judged<'j>,
+        known: &mut KnownVerdicts<'j>,
         doubts: &mut Doubts,
     ) -> GpuCheck {
         let unsettled = GpuCheck::unsettled(machine, "Its architecture is unknown.".into());
@@ -148,11 +148,11 @@ impl<'a> Checker<'a> {
 
         let judge =
             Judge { gpu: model, neighbours: &gpu.neighbours, platform: &machine.platform, catalog: self.catalog };
-        let (mut verdict, parts) = match judged.iter().find(|(other, ..)| other.is_like(&judge)) {
+        let (mut verdict, parts) = match known.iter().find(|(other, ..)| other.is_like(&judge)) {
             Some((_, verdict, parts)) => (verdict.clone(), parts.clone()),
             None => {
                 let (verdict, parts) = judge.all(builds);
-                judged.push((judge, verdict.clone(), parts.clone()));
+                known.push((judge, verdict.clone(), parts.clone()));
                 (verdict, parts)
             }
         };

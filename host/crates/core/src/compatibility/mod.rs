@@ -11,4 +11,4 @@ mod pick;
 
 pub use self::build::NamedBuild;
 pub use self::check::{Check, Checker, GpuCheck};
-pub use self::pick::{Judged, Pick, pick, why_nothing_runs};
+pub use self::pick::{Judged, Pick, pick};

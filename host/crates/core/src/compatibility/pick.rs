@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::build::NamedBuild;
 use super::check::{Check, Checker};
 use crate::model::verdict::{all_run, list};
-use crate::model::{Doubt, DoubtCode, Doubts, How, SCHEMA, Subject};
+use crate::model::{Doubt, DoubtCode, Doubts, Failure, FailureKind, How, SCHEMA, Subject};
 use crate::text;
 
 /// The choice among builds.
@@ -20,6 +20,8 @@ pub struct Pick {
     pub runs: Option<bool>,
     /// The candidates that were judged, in order. None is judged after one that could not be bettered.
     pub candidates: Vec<Judged>,
+    /// Why there is no pick.
+    pub failure: Option<Failure>,
     /// Reasons to doubt the choice. Show them to the user.
     pub warnings: Vec<String>,
     /// The same reasons in the same order, each with a code that a program can match.
@@ -70,31 +72,35 @@ pub fn pick<Error>(
         }
     }
 
-    let (pick, runs) = if let Some((_, position)) = best {
+    let (pick, runs, failure) = if let Some((_, position)) = best {
         doubt_choice(&judged[position], checker.only_code, &unsettled, &mut doubts);
-        (Some(judged[position].name.clone()), Some(true))
+        (Some(judged[position].name.clone()), Some(true), None)
     } else {
         let runs = if unsettled.is_empty() { Some(false) } else { None };
+        let failure = why_nothing_runs(&judged, runs);
         // A machine without a GPU is what a default is for. One with a GPU should hear why that is not used.
         if let Some(default) = default
             && !checker.machines.iter().all(|machine| machine.has_no_gpu)
         {
             let doubt = Doubt::new(DoubtCode::DefaultUsed, Subject::Build(default.into()), "");
             // It keeps its line for each candidate, which `Doubt::new` would join.
-            doubts.push(Doubt { message: why_nothing_runs(&judged, runs), ..doubt });
+            doubts.push(Doubt { message: failure.to_string(), ..doubt });
         }
-        (default.map(String::from), runs)
+        (default.map(String::from), runs, if default.is_none() { Some(failure) } else { None })
     };
     let (warnings, doubts) = doubts.finish();
-    Ok(Pick { schema: SCHEMA, pick, runs, candidates: judged, warnings, doubts })
+    Ok(Pick { schema: SCHEMA, pick, runs, candidates: judged, failure, warnings, doubts })
 }
 
-/// Why none of the `candidates` was picked, with a line for each verdict. `runs` is that of their `Pick`.
-pub fn why_nothing_runs(candidates: &[Judged], runs: Option<bool>) -> String {
-    if let Some(failure) = candidates.first().and_then(|candidate| candidate.check.failure.as_ref()) {
-        return failure.to_string();
+/// The machine's own failure, or else a line for each verdict.
+fn why_nothing_runs(candidates: &[Judged], runs: Option<bool>) -> Failure {
+    if let Some(failure) = candidates.first().and_then(|candidate| candidate.check.failure.clone()) {
+        return failure;
     }
-    let heading = if runs.is_none() { "no build surely runs here" } else { "no build runs here" };
+    let (kind, heading) = match runs {
+        Some(_) => (FailureKind::NoBuild, "no build runs here"),
+        None => (FailureKind::CouldNotTell, "no build surely runs here"),
+    };
     let mut lines = vec![heading.to_owned()];
     for candidate in candidates {
         for line in candidate.check.to_string().lines() {
@@ -102,7 +108,7 @@ pub fn why_nothing_runs(candidates: &[Judged], runs: Option<bool>) -> String {
         }
     }
     lines.dedup();
-    lines.join("\n")
+    Failure::new(kind, lines.join("\n"))
 }
 
 fn runs_on_primary(check: &Check) -> Option<bool> {
@@ -154,7 +160,7 @@ fn doubt_choice(Judged { name, check }: &Judged, only_code: bool, unsettled: &[S
     }
     if !unsettled.is_empty() {
         let message = format!("passed over {}, which might run too", list(unsettled));
-        doubts.add_reason(DoubtCode::PassedOver, Subject::Build(unsettled.join(", ")), &message);
+        doubts.add(DoubtCode::PassedOver, Subject::Build(unsettled.join(", ")), message);
     }
 }
 

@@ -6,7 +6,7 @@ mod versions;
 
 use std::collections::BTreeMap;
 
-pub use self::versions::versions_outcome;
+pub use self::versions::{Versions, versions};
 use crate::build_variables::Assignments;
 use crate::error::{Error, ErrorKind};
 use crate::model::{Doubt, DoubtCode, Doubts, Gpu, Os, Purpose, Report, Request, Subject, System, Vendor};
@@ -87,13 +87,19 @@ impl Detection {
                 doubts.push(doubt.clone());
             }
         }
+        for attempt in seen.software().iter().chain(seen.power()) {
+            attempt.add_own_doubts(&mut doubts);
+        }
         match &request.purpose {
             Purpose::Versions(name) => versions::doubt(name.as_deref(), &resolution, seen, &mut doubts)?,
             Purpose::Run => {
                 versions::doubt_unread(seen, &mut doubts);
                 doubt_running(&resolution, &mut doubts);
             }
-            _ if resolution.report.failure.is_none() => lists::doubt(&listed, &resolution, &mut doubts),
+            // A machine that fails has no list to doubt, unless others have.
+            _ if resolution.report.failure.is_none() || request.is_for_a_fleet => {
+                lists::doubt(&listed, &resolution, &mut doubts)
+            }
             _ => {}
         }
         let Resolution { mut report, reasoning, .. } = resolution;

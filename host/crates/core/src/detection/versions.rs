@@ -1,5 +1,7 @@
 //! The installed software in a report, and why some of it may be missing.
 
+use serde::Serialize;
+
 use crate::error::{Error, ErrorKind};
 use crate::installed;
 use crate::model::{Doubt, DoubtCode, Doubts, Failure, FailureKind, Purpose, Report, Software, Subject, Vendor};
@@ -27,11 +29,8 @@ pub fn add_software(report: &mut Report, seen: &Observations) {
 /// Doubts each step that could not read all of its files.
 pub fn doubt_unread(seen: &Observations, doubts: &mut Doubts) {
     for attempt in seen.software() {
-        let name = &attempt.step.name;
         for problem in attempt.problems() {
-            let doubt =
-                Doubt::new(DoubtCode::VersionUnknown, Subject::Step(name.clone()), format!("{name}: {problem}"));
-            doubts.push_or_add_reason(doubt, problem);
+            doubts.push_with_reason(attempt.doubt(DoubtCode::VersionUnknown, problem), problem);
         }
     }
 }
@@ -60,23 +59,34 @@ pub fn doubt(
     Ok(())
 }
 
-/// The warnings for a finished report, and why it has no version of `wanted`, or none at all. Where that could not be
-/// told, the doubts about versions are the failure's reasons, and are not warned of as well.
-pub fn versions_outcome(wanted: Option<&str>, report: &Report) -> (Vec<Doubt>, Option<Failure>) {
-    if was_found(wanted, report) {
-        return (report.doubts.clone(), None);
+/// The answer of `versions`.
+#[derive(Serialize)]
+pub struct Versions {
+    #[serde(flatten)]
+    pub report: Report,
+    /// Why there is no version to print. The report's own failure is about the architecture.
+    pub version_failure: Option<Failure>,
+    /// The report's doubts, without those that the failure gives as its reasons.
+    #[serde(skip)]
+    pub other_doubts: Vec<Doubt>,
+}
+
+/// `report` was made for a request for the version of `wanted`, or for all versions.
+pub fn versions(wanted: Option<&str>, report: Report) -> Versions {
+    if was_found(wanted, &report) {
+        return Versions { other_doubts: report.doubts.clone(), version_failure: None, report };
     }
     let wanted = wanted.unwrap_or("driver or toolkit");
-    let (reasons, others): (Vec<Doubt>, _) =
+    let (reasons, other_doubts): (Vec<Doubt>, _) =
         report.doubts.iter().cloned().partition(|doubt| doubt.code == DoubtCode::VersionUnknown);
-    if reasons.is_empty() {
-        return (others, Some(Failure::new(FailureKind::NoGpu, format!("no {wanted} was found"))));
-    }
-    let mut message = format!("could not tell which {wanted} is installed");
+    let mut failure = match reasons[..] {
+        [] => Failure::new(FailureKind::NotInstalled, format!("no {wanted} was found")),
+        _ => Failure::new(FailureKind::CouldNotTell, format!("could not tell which {wanted} is installed")),
+    };
     for reason in reasons {
-        message += &format!("\n  {reason}");
+        failure.message += &format!("\n  {reason}");
     }
-    (others, Some(Failure::new(FailureKind::CouldNotTell, message)))
+    Versions { report, version_failure: Some(failure), other_doubts }
 }
 
 fn was_found(wanted: Option<&str>, report: &Report) -> bool {

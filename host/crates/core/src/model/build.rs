@@ -102,10 +102,6 @@ pub fn libraries_mut(build: &mut Build) -> &mut [Library] {
     &mut build.libraries
 }
 
-pub fn cuda_toolkit(version: Version) -> Toolkit {
-    Toolkit { vendor: Vendor::NVIDIA, version }
-}
-
 impl Entry {
     pub fn new(target: Target) -> Self {
         Self { target, version: None, is_compressed: false }

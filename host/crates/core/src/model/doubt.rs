@@ -158,28 +158,24 @@ impl Doubts {
         self.push(Doubt::new(code, subject, message));
     }
 
-    /// Like `add`, where one subject can give several reasons. An equal doubt gains this one.
-    pub fn add_reason(&mut self, code: DoubtCode, subject: Subject, message: &str) {
-        self.push_or_add_reason(Doubt::new(code, subject, message), message);
-    }
-
-    /// Does nothing if an equal doubt is already there, as when several like GPUs raise it.
     pub(crate) fn push(&mut self, doubt: Doubt) {
-        if !self.0.contains(&doubt) {
-            self.0.push(doubt);
-        }
+        let reason = doubt.message.clone();
+        self.push_with_reason(doubt, &reason);
     }
 
-    /// Like `push`, for a doubt that can have several reasons. An equal one gains `reason`, and the new cure.
-    pub(crate) fn push_or_add_reason(&mut self, doubt: Doubt, reason: &str) {
+    /// If an equal doubt is already there, that one gains `reason` and the cure, so that no warning is ever lost.
+    /// `reason` is the message without any opening that the two share.
+    pub(crate) fn push_with_reason(&mut self, doubt: Doubt, reason: &str) {
         let Some(known) = self.0.iter_mut().find(|known| **known == doubt) else {
             return self.0.push(doubt);
         };
-        known.message += &format!("; {}", text::clean(reason));
+        if known.message != doubt.message {
+            add_clause(&mut known.message, &text::clean(reason));
+        }
         if !known.has_own_cure() {
             known.cure = doubt.cure;
-        } else if doubt.has_own_cure() && doubt.cure != known.cure {
-            known.cure += &format!("; {}", doubt.cure);
+        } else if doubt.has_own_cure() {
+            add_clause(&mut known.cure, &doubt.cure);
         }
     }
 
@@ -192,6 +188,13 @@ impl Doubts {
     /// The `warnings` and the `doubts` of an answer. This is the only place that makes the former.
     pub fn finish(self) -> (Vec<String>, Vec<Doubt>) {
         (self.0.iter().map(Doubt::to_string).collect(), self.0)
+    }
+}
+
+/// Like GPUs raise the same doubt, whose words are said once.
+fn add_clause(text: &mut String, clause: &str) {
+    if !format!("; {text}; ").contains(&format!("; {clause}; ")) {
+        *text += &format!("; {clause}");
     }
 }
 
@@ -288,16 +291,16 @@ mod tests {
     #[test]
     fn the_code_and_the_subject_tell_doubts_apart_and_the_text_does_not() {
         let mut doubts = Doubts::default();
-        doubts.extend(&[about("one", "cut"), about("one", "reworded"), about("two", "cut")]);
+        doubts.extend(&[about("one", "cut"), about("one", "lost"), about("two", "cut"), about("one", "lost")]);
         doubts.add(DoubtCode::StepFailed, Subject::Step("one".into()), "cut");
-        assert_eq!(doubts.finish().0, ["cut"; 3]);
+        assert_eq!(doubts.finish().0, ["cut; lost", "cut", "cut"]);
     }
 
     #[test]
     fn a_further_reason_keeps_the_earlier_one_and_both_cures() {
         let mut doubts = Doubts::default();
         for (reason, cure) in [("a", None), ("b", Some("mend b")), ("c", Some("mend c"))] {
-            doubts.push_or_add_reason(about("one", &format!("one: {reason}")).cured_by(cure), reason);
+            doubts.push_with_reason(about("one", &format!("one: {reason}")).cured_by(cure), reason);
         }
         assert_eq!(doubts.finish().0, ["one: a; b; c; mend b; mend c"]);
     }

@@ -85,11 +85,6 @@ impl ProbedGpu {
 }
 
 impl Findings {
-    /// Its facts alone, which may state versions.
-    pub fn versions(&self) -> Self {
-        Self { extra: self.extra.clone(), ..Self::default() }
-    }
-
     /// Whether the probe says that it looked for `vendor`, which the host had told it of.
     pub fn sought(&self, vendor: &Vendor) -> bool {
         SOUGHT.decode(pairs(&self.extra)).unwrap_or_default().contains(&vendor.as_str())

@@ -7,7 +7,7 @@ use crate::model::doubt::{Doubt, Doubts};
 pub struct Remarks {
     pub doubts: Doubts,
     pub notes: Vec<String>,
-    /// The causes that some doubt already tells of, so that no later stage repeats them.
+    /// The causes that the answer already tells of, so that no later stage repeats them.
     told: Vec<Cause>,
 }
 
@@ -15,6 +15,10 @@ impl Remarks {
     /// Adds a doubt that tells of `cause`.
     pub fn tell(&mut self, cause: &Cause, doubt: Doubt) {
         self.doubts.push(doubt);
+        self.mark_told(cause);
+    }
+
+    pub fn mark_told(&mut self, cause: &Cause) {
         self.told.push(cause.clone());
     }
 

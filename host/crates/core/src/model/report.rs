@@ -216,7 +216,7 @@ pub enum State {
     Masked,
 }
 
-/// Why a report names no architecture. It displays as the command line prints it.
+/// Why there is no answer, as when a report names no architecture. It displays as the command line prints it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Failure {
@@ -230,7 +230,7 @@ pub struct Failure {
     pub hints: Vec<String>,
 }
 
-/// The two ways to have no answer.
+/// The ways to have no answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -239,6 +239,10 @@ pub enum FailureKind {
     NoGpu,
     /// There may be one, or its architecture is unknown: exit status 3.
     CouldNotTell,
+    /// Of `pick` alone: no build runs. Exit status 1.
+    NoBuild,
+    /// Of `versions` alone: that software was not found. Exit status 1.
+    NotInstalled,
 }
 
 impl fmt::Display for Kind {

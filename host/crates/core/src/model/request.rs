@@ -4,11 +4,16 @@ use anyhow::{Result, bail};
 
 use crate::model::names::Vendor;
 
+pub const TAKES_ONE_MACHINE: &str =
+    "this takes one recording; `arch --all`, `env`, `check` and `pick` take several, or a folder";
+
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     pub purpose: Purpose,
     /// The caller shows the whole report, so it needs the tools' details and the installed software.
     pub whole_report: bool,
+    /// The machine is one of several, whose answer may go on without it.
+    pub is_for_a_fleet: bool,
     /// Other vendors' GPUs are left out.
     pub vendor: Option<Vendor>,
     /// A GPU that this process cannot reach never answers.
@@ -53,7 +58,7 @@ impl Purpose {
             Self::AllArchs | Self::Variables { select: false } | Self::Run => Ok(()),
             Self::Variables { select: true } => bail!("`--select` is for one machine"),
             Self::Labels => bail!("the format `nfd` is for one machine"),
-            _ => bail!("this takes one recording; `arch --all`, `env`, `check` and `pick` take several, or a folder"),
+            _ => bail!(TAKES_ONE_MACHINE),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::model::cause::Cause;
 use crate::model::coverage::{Coverage, Extent, Scope};
+use crate::model::doubt::{Doubt, DoubtCode, Doubts, ProbeCode, Subject};
 use crate::model::findings::{Findings, ProbedGpu};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
@@ -82,6 +83,24 @@ impl<'a> Attempt<'a> {
             Outcome::Failed(cause) => std::slice::from_ref(&cause.message),
             Outcome::Found(findings) => &findings.warnings,
             Outcome::Skipped(_) | Outcome::Absent(_) => &[],
+        }
+    }
+
+    /// A doubt about the step, which starts with its name. Most steps bear their tool's, as `message` may already do.
+    pub(crate) fn doubt(&self, code: DoubtCode, message: &str) -> Doubt {
+        let name = &self.step.name;
+        match message.strip_prefix(name) {
+            Some(rest) if rest.starts_with([' ', ':']) => Doubt::new(code, Subject::Step(name.clone()), message),
+            _ => Doubt::new(code, Subject::Step(name.clone()), format!("{name}: {message}")),
+        }
+    }
+
+    /// Adds the doubts of its own kinds that the step's probe has raised.
+    pub(crate) fn add_own_doubts(&self, doubts: &mut Doubts) {
+        let Some(findings) = self.findings() else { return };
+        for own in findings.own_doubts() {
+            let doubt = self.doubt(DoubtCode::Probe(ProbeCode::new(&own.code)), &own.message);
+            doubts.push_with_reason(doubt.cured_by(own.cure), &own.message);
         }
     }
 

@@ -68,6 +68,11 @@ impl PolicyFile<'_> {
         let Some(mut keys) = template.cloned() else {
             return Err(self.file.fault(key.span().start, format!("this file has no [template.{name}]")));
         };
+        // These two exclude each other, so a step's own place replaces either.
+        if own.contains_key("before") || own.contains_key("after") {
+            keys.remove("before");
+            keys.remove("after");
+        }
         keys.extend(own);
         Ok(keys)
     }

@@ -26,7 +26,7 @@ pub(crate) use self::conclude::Resolution;
 pub(crate) use self::identify::{Identity, twins};
 pub use self::observations::Observations;
 pub use self::skip_reason::skip_reason;
-use crate::model::{Remarks, System};
+use crate::model::{Attempt, Remarks, System};
 
 /// With `usable_only`, a GPU that this process cannot reach never answers.
 pub(crate) fn resolve(seen: &Observations, system: System, usable_only: bool) -> Resolution {
@@ -60,6 +60,10 @@ pub(crate) fn resolve(seen: &Observations, system: System, usable_only: bool) ->
 pub(crate) fn resolve_saved_output(seen: &Observations) -> Resolution {
     let catalog = seen.catalog();
     let mut remarks = Remarks::default();
+    // If the one reading has failed, that is the report's failure and no doubt as well.
+    if let Some(cause) = seen.trace().first().and_then(Attempt::cause) {
+        remarks.mark_told(cause);
+    }
     let mut gpus = seen.identify_and_name().to_vec();
     cross_check::in_saved_output(&mut gpus, catalog, &mut remarks);
     let vendors = order::vendors(&gpus, seen.trace());

@@ -17,16 +17,16 @@ pub struct Observations<'a> {
     trace: Vec<Attempt<'a>>,
     /// The attempts of the steps that state versions.
     software: Vec<Attempt<'a>>,
-    /// The GPUs that the `power` steps call asleep.
-    sleeping: Vec<ProbedGpu>,
+    /// The attempts of the steps that say which GPUs are asleep.
+    power: Vec<Attempt<'a>>,
     /// Worked out when first asked for, and kept until a step finds more.
     gpus: OnceCell<Vec<MergedGpu>>,
 }
 
 impl<'a> Observations<'a> {
     pub fn new(catalog: &'a Catalog, policy: &'a [Step], request: &Request) -> Self {
-        let (trace, software, sleeping, gpus) = Default::default();
-        Self { catalog, policy, request: request.clone(), trace, software, sleeping, gpus }
+        let (trace, software, power, gpus) = Default::default();
+        Self { catalog, policy, request: request.clone(), trace, software, power, gpus }
     }
 
     /// For a step that finds GPUs.
@@ -42,8 +42,8 @@ impl<'a> Observations<'a> {
         self.software.push(attempt);
     }
 
-    pub fn add_power(&mut self, attempt: &Attempt) {
-        self.sleeping.extend(attempt.gpus().iter().filter(|gpu| gpu.is_asleep()).cloned());
+    pub fn add_power(&mut self, attempt: Attempt<'a>) {
+        self.power.push(attempt);
     }
 
     /// Whether the `software` steps have yet to run, and the request or the GPUs that were found so far need them.
@@ -96,8 +96,12 @@ impl<'a> Observations<'a> {
         &self.software
     }
 
-    pub(crate) fn sleeping(&self) -> &[ProbedGpu] {
-        &self.sleeping
+    pub(crate) fn power(&self) -> &[Attempt<'a>] {
+        &self.power
+    }
+
+    pub(crate) fn sleeping(&self) -> impl Iterator<Item = &ProbedGpu> {
+        self.power.iter().flat_map(Attempt::gpus).filter(|gpu| gpu.is_asleep())
     }
 
     pub(crate) fn catalog(&self) -> &'a Catalog {

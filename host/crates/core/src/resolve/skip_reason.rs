@@ -27,7 +27,7 @@ pub fn skip_reason(
     if matches!(step.role, Role::Software | Role::Power) {
         return None;
     }
-    let sleeper = seen.sleeping().iter().find(|gpu| step.may_wake(&gpu.vendor))?;
+    let sleeper = seen.sleeping().find(|gpu| step.may_wake(&gpu.vendor))?;
     Some(SkipReason::WouldWake(sleeper.vendor.clone()))
 }
 

@@ -40,8 +40,8 @@ pub fn doubt(gpus: &[MergedGpu], present: &[Vendor], seen: &Observations, usable
             // Like GPUs have the same cause, which is told of the first.
             let Some(cause) = cause.filter(|cause| !told.contains(cause)) else { continue };
             let message = format!("a program may not start on the {vendor} GPUs: {}", cause.message);
-            let doubt = Doubt::new(DoubtCode::MayNotStart, subject, &message).cured_by(cause.hint.as_ref());
-            remarks.doubts.push_or_add_reason(doubt, &message);
+            let doubt = Doubt::new(DoubtCode::MayNotStart, subject, message).cured_by(cause.hint.as_ref());
+            remarks.doubts.push(doubt);
             told.push(cause);
         }
     }

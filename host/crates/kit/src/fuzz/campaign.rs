@@ -144,7 +144,7 @@ fn prepare<'a, T: FuzzTarget>(
         reasons.push(format!("{name} reads none of the cases, so fuzzing starts far from its code"));
     }
     for reason in reasons {
-        doubts.add_reason(DoubtCode::WeakFuzzing, Subject::File(name.to_string()), &reason);
+        doubts.add(DoubtCode::WeakFuzzing, Subject::File(name.to_string()), reason);
     }
     runner
 }

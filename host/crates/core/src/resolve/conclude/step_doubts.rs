@@ -2,54 +2,50 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{
-    Attempt, Cause, CauseKind, Doubt, DoubtCode, Findings, MergedGpu, ProbeCode, Remarks, Role, Step, Subject, Vendor,
-};
+use crate::model::{Attempt, Cause, CauseKind, Doubt, DoubtCode, MergedGpu, Remarks, Role, Subject, Vendor};
 use crate::resolve::coverage;
-use crate::resolve::observations::Observations;
 
 /// Adds to `remarks`, and returns a doubt for each vendor whose GPUs answer though none can be used. The failures of
 /// that vendor's steps go into it, so that such a machine gets one warning and not one for each tool.
 pub fn doubt(
-    seen: &Observations,
+    trace: &[Attempt],
     gpus: &[MergedGpu],
     primary: Option<&Vendor>,
     has_failed: bool,
     remarks: &mut Remarks,
 ) -> BTreeMap<Vendor, Doubt> {
-    let trace = seen.trace();
     let mut unreachable = unreachable_vendors(gpus, remarks);
-    // Several steps can run one tool, or read one file.
-    let (mut warnings, mut causes) = (BTreeSet::new(), Vec::new());
+    // Several steps can run one tool or read one file, and then have the same to say of it.
+    let (mut warnings, mut failures) = (BTreeSet::new(), BTreeSet::new());
     for (position, attempt) in trace.iter().enumerate() {
         let step = attempt.step;
         if let Some(findings) = attempt.findings() {
             remarks.notes.extend(findings.notes.iter().cloned());
             for warning in findings.warnings.iter().filter(|warning| warnings.insert(*warning)) {
-                remarks.doubts.push_or_add_reason(about(step, DoubtCode::PartialList, warning), warning);
+                remarks.doubts.push_with_reason(attempt.doubt(DoubtCode::PartialList, warning), warning);
             }
-            add_own_doubts(step, findings, remarks);
+            attempt.add_own_doubts(&mut remarks.doubts);
         }
         let Some(cause) = attempt.cause() else { continue };
-        if causes.contains(&cause) {
+        if remarks.has_told(cause) || warnings.contains(&cause.message) || !failures.insert(&cause.message) {
             continue;
         }
-        causes.push(cause);
         // What someone set up wrongly stays wrong, whoever else answers.
         if step.role == Role::Fallback || matches!(cause.kind, CauseKind::BrokenProbe | CauseKind::BadSetting) {
-            remarks.tell(cause, about(step, DoubtCode::BadSetup, &cause.message).cured_by(cause.hint.as_ref()));
+            remarks.tell(cause, attempt.doubt(DoubtCode::BadSetup, &cause.message).cured_by(cause.hint.as_ref()));
             continue;
         }
         // A failure lists what each step came to.
         if has_failed || is_made_good(attempt, cause, trace, &trace[position..]) {
             continue;
         }
-        let doubt = about(step, DoubtCode::StepFailed, &cause.message).cured_by(cause.hint.as_ref());
+        let doubt = attempt.doubt(DoubtCode::StepFailed, &cause.message).cured_by(cause.hint.as_ref());
         match unreachable.iter_mut().find(|(vendor, _)| step.role == Role::Detect && step.vendors.contains(vendor)) {
             Some((_, (own_cause, vendors_doubt))) if own_cause.message != cause.message => {
                 vendors_doubt.message += &format!("; {doubt}");
             }
-            // The vendor's doubt tells of this very failure. Only the primary vendor's is sure to be heard.
+            // The vendor's doubt tells of this very failure. That doubt is shown only for the primary
+            // vendor, unless the purpose lists the others, so their failures are told apart.
             Some((vendor, _)) if Some(vendor) == primary => {}
             _ => remarks.tell(cause, doubt),
         }
@@ -67,28 +63,7 @@ pub fn doubt(
             remarks.doubts.push(doubt.cured_by(cause.hint.as_ref()));
         }
     }
-    for attempt in seen.software() {
-        if let Some(findings) = attempt.findings() {
-            add_own_doubts(attempt.step, findings, remarks);
-        }
-    }
     unreachable.into_iter().map(|(vendor, (_, doubt))| (vendor, doubt)).collect()
-}
-
-fn add_own_doubts(step: &Step, findings: &Findings, remarks: &mut Remarks) {
-    for own in findings.own_doubts() {
-        let doubt = about(step, DoubtCode::Probe(ProbeCode::new(&own.code)), &own.message);
-        remarks.doubts.push_or_add_reason(doubt.cured_by(own.cure), &own.message);
-    }
-}
-
-/// The message starts with the step's name. Most steps bear their tool's, with which it may already begin.
-fn about(step: &Step, code: DoubtCode, message: &str) -> Doubt {
-    let subject = Subject::Step(step.name.clone());
-    match message.strip_prefix(&step.name) {
-        Some(rest) if rest.starts_with([' ', ':']) => Doubt::new(code, subject, message),
-        _ => Doubt::new(code, subject, format!("{}: {message}", step.name)),
-    }
 }
 
 /// For each vendor whose GPUs answer though none can be used: the first GPU's cause, and a doubt that tells of it.
@@ -144,14 +119,13 @@ fn is_only_the_fallback(trace: &[Attempt]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::catalog::Catalog;
-    use crate::resolve::fixtures::{failed, found, merged_gpu, observed, step};
+    use crate::resolve::fixtures::{failed, found, merged_gpu, step};
 
     /// The warnings, and the doubts about unreachable vendors, with an AMD GPU as the primary one.
     fn heard<const N: usize>(trace: [Attempt; N], gpus: &[&str]) -> (Vec<String>, Vec<String>) {
         let gpus: Vec<MergedGpu> = gpus.iter().map(|gpu| MergedGpu { answers: true, ..merged_gpu(gpu) }).collect();
         let mut remarks = Remarks::default();
-        let of_vendors = doubt(&observed(&Catalog::built_in(), trace), &gpus, Some(&Vendor::AMD), false, &mut remarks);
+        let of_vendors = doubt(&trace, &gpus, Some(&Vendor::AMD), false, &mut remarks);
         (remarks.warnings(), of_vendors.values().map(Doubt::to_string).collect())
     }
 

@@ -8,7 +8,7 @@ use crate::model::MergedGpu;
 pub fn twins_of_merged(gpus: &[MergedGpu], others: &[MergedGpu], catalog: &Catalog) -> Vec<Option<usize>> {
     let (mut own, mut theirs) = (Vec::new(), Vec::new());
     for gpu in gpus {
-        // The user's word stands for no device.
+        // A GPU that the user declares in a variable is no device that another source could have seen.
         own.push(if gpu.probed.declared { None } else { Some(Identity::of(gpu, catalog)) });
     }
     for other in others {

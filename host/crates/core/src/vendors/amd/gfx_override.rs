@@ -31,7 +31,7 @@ pub fn apply(gpus: &mut [&mut MergedGpu], is_known: KnownChips, variables: &Vari
     let any_is_reachable = gpus.iter().any(|gpu| gpu.probed.unreachable.is_none());
     let mut malformed = None;
     for gpu in gpus.iter_mut() {
-        // ROCm never looks at a GPU that is not ours, so what it would make of that one is no doubt.
+        // ROCm never opens a GPU that is out of reach, so an override that is wrong for that one needs no warning.
         let mut unheard = Remarks::default();
         let is_looked_at = gpu.probed.unreachable.is_none() || !any_is_reachable;
         let remarks = if is_looked_at { &mut *remarks } else { &mut unheard };

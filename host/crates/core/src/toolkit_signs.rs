@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use whichgpu_core::catalog::Catalog;
-use whichgpu_core::model::{Bundle, Entry, Library};
-use whichgpu_core::{Toolkit, Vendor, Version};
+use crate::catalog::Catalog;
+use crate::model::{Bundle, Entry, Library, Toolkit, Vendor, Version};
 
 /// Code from an older toolkit may be linked in, but the newest asks most of the driver.
 pub fn newest(signs: impl IntoIterator<Item = Toolkit>) -> Option<Toolkit> {
@@ -39,5 +38,5 @@ fn writer_of(ptx: &Version, catalog: &Catalog) -> Option<Toolkit> {
     let mut writers = catalog.releases().cuda.iter().filter(|release| release.ptx.as_ref() == Some(ptx));
     let first = &writers.next()?.version;
     let version = if writers.next().is_none() { first.clone() } else { first.major().to_string().parse().ok()? };
-    Some(whichgpu_core::model::build::cuda_toolkit(version))
+    Some(Toolkit { vendor: Vendor::NVIDIA, version })
 }
