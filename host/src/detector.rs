@@ -81,13 +81,13 @@ impl Detector {
 
     /// Whether `build` runs on the machine, the recordings or the GPUs that the options name.
     pub fn check(&self, build: &Build) -> Result<Check, Error> {
-        Ok(self.checker()?.check(&[NamedBuild::new("", build.clone())]))
+        Ok(self.detect_for_checking()?.check(&[NamedBuild::new("", build.clone())]))
     }
 
     /// The best of the named `candidates`, which are in order of preference.
     pub fn pick(&self, candidates: &[(&str, &Build)]) -> Result<Pick, Error> {
         let candidates = candidates.iter().map(|&(name, build)| Ok(NamedBuild::new(name, build.clone())));
-        compatibility::pick(&self.checker()?, candidates, None)
+        compatibility::pick(&self.detect_for_checking()?, candidates, None)
     }
 
     /// For work on files and plugins alone, which a fault of the policy should not stop.
@@ -121,8 +121,8 @@ impl Detector {
         Request {
             purpose,
             // A recording costs nothing to read whole, and a fleet's JSON has each report.
-            whole_report: whole_report || self.machines.are_named(),
-            is_for_a_fleet: self.machines.are_named(),
+            whole_report: whole_report || self.machines.is_a_fleet(),
+            is_for_a_fleet: self.machines.is_a_fleet(),
             vendor: self.options.vendor.clone(),
             usable_only: self.options.usable,
             with_integrated: self.options.all,
@@ -139,7 +139,7 @@ impl Detector {
     }
 
     pub(crate) fn detect_all(&self, request: &Request) -> Result<Fleet> {
-        if self.machines.are_named() {
+        if self.machines.is_a_fleet() {
             request.purpose.check_takes_several_machines()?;
         }
         let mut detections = Vec::new();
@@ -182,7 +182,7 @@ impl Detector {
     }
 
     fn observe_software<'a>(&'a self, runner: &mut Runner, seen: &mut Observations<'a>) {
-        if seen.lack_software() {
+        if seen.needs_software_steps() {
             for step in self.steps(Role::Software) {
                 seen.add_software(runner.attempt_or_skip(step, seen));
             }
@@ -198,7 +198,7 @@ impl Detector {
     }
 
     /// The machines on which builds are judged: detected, replayed, or stated by the caller.
-    pub(crate) fn checker(&self) -> Result<Checker<'_>> {
+    pub(crate) fn detect_for_checking(&self) -> Result<Checker<'_>> {
         let Options { gpus, vendor, driver, from, root, env, all, .. } = &self.options;
         let driver = driver.as_ref().map(vendors::stated_driver).transpose()?;
         let mut checker = if gpus.is_empty() {

@@ -57,13 +57,13 @@ impl Machines {
         Ok(machines)
     }
 
-    pub fn are_named(&self) -> bool {
+    pub fn is_a_fleet(&self) -> bool {
         self.sources.iter().any(|(name, _)| name.is_some())
     }
 
     /// For a command that has no answer for several machines.
     pub fn open_one(&self, options: &Options) -> Result<Box<dyn Machine>> {
-        ensure!(!self.are_named(), TAKES_ONE_MACHINE);
+        ensure!(!self.is_a_fleet(), TAKES_ONE_MACHINE);
         let (_, source) = self.sources.first().context("there is no machine to inspect")?;
         source.open(options)
     }

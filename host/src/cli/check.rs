@@ -35,7 +35,7 @@ pub fn check(
             named.build.toolkit.clone_from(&toolkit);
         }
     }
-    let check = detector.checker()?.check(&builds);
+    let check = detector.detect_for_checking()?.check(&builds);
 
     let text = match Terminal::of_stdout() {
         Some(terminal) => terminal.fold_repeats(&check.to_string()),
@@ -71,7 +71,7 @@ pub fn pick(
         Candidate::Named(name, build) => Ok(NamedBuild::new(&name, build)),
         Candidate::File(path) => scan_file(detector, &path),
     });
-    let pick = compatibility::pick(&detector.checker()?, builds, default.as_deref())?;
+    let pick = compatibility::pick(&detector.detect_for_checking()?, builds, default.as_deref())?;
 
     let picked = pick.pick.as_ref().map(|name| files.get(name).map_or(Path::new(name), PathBuf::as_path));
     match (picked, form) {

@@ -107,7 +107,7 @@ impl Sandbox {
         let source = self.locate(reference)?;
         let mut loading = self.loading();
         let plugin = loading.plugin(reference, &source, &self.config)?;
-        outdated::doubt(reference, &source, || plugin.describe(), &mut loading.doubts);
+        outdated::add_doubts(reference, &source, || plugin.describe(), &mut loading.doubts);
         Ok(plugin)
     }
 
@@ -174,7 +174,7 @@ impl Loading {
     fn locate_probe(&mut self, reference: &ProbeRef, config: &Config) -> Result<Arc<Probe>> {
         let source = source::locate(reference, config, &mut self.doubts)?;
         let probe = self.probe(&source, config)?;
-        outdated::doubt(reference, &source, || probe.describe(), &mut self.doubts);
+        outdated::add_doubts(reference, &source, || probe.describe(), &mut self.doubts);
         Ok(Arc::new(probe))
     }
 
@@ -182,7 +182,7 @@ impl Loading {
         let mut scanners = Vec::new();
         for (name, source) in source::scanners(config, &mut self.doubts)? {
             let scanner = self.scanner(name.clone(), &source, config)?;
-            outdated::doubt(&ProbeRef::Name(name), &source, || scanner.describe(), &mut self.doubts);
+            outdated::add_doubts(&ProbeRef::Name(name), &source, || scanner.describe(), &mut self.doubts);
             scanners.push(scanner);
         }
         Ok(scanners)

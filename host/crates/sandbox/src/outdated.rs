@@ -9,7 +9,12 @@ use crate::crash::Crash;
 use crate::source::{self, Source};
 
 /// `describe` asks the plugin, which takes time, so it is called only for a file that may replace a built-in.
-pub fn doubt(reference: &ProbeRef, source: &Source, describe: impl Fn() -> Result<About, Crash>, doubts: &mut Doubts) {
+pub fn add_doubts(
+    reference: &ProbeRef,
+    source: &Source,
+    describe: impl Fn() -> Result<About, Crash>,
+    doubts: &mut Doubts,
+) {
     let name = match (source, reference) {
         // With a path, the user has asked for this very file.
         (Source::Builtin(_), _) | (_, ProbeRef::Path(_)) => return,

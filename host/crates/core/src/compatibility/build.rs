@@ -23,7 +23,7 @@ impl NamedBuild {
     }
 
     /// Adds what is doubtful about the build itself, on any machine.
-    pub(super) fn doubt(&self, doubts: &mut Doubts) {
+    pub(super) fn add_doubts(&self, doubts: &mut Doubts) {
         let subject = Subject::Build(self.name.clone());
         if let Some(why) = &self.why_empty {
             return doubts.add(DoubtCode::NoGpuCode, subject, why);

@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
     pub fn check(&self, builds: &[NamedBuild]) -> Check {
         let mut doubts = self.doubts.clone();
         for build in builds {
-            build.doubt(&mut doubts);
+            build.add_doubts(&mut doubts);
         }
         self.judge(builds, doubts)
     }

@@ -59,7 +59,7 @@ pub fn pick<Error>(
     let (mut best, mut unsettled): (Option<(Fit, usize)>, _) = (None, Vec::new());
     for candidate in candidates {
         let candidate = candidate?;
-        candidate.doubt(&mut doubts);
+        candidate.add_doubts(&mut doubts);
         let check = checker.judge(std::slice::from_ref(&candidate), Doubts::default());
         match runs_on_primary(&check) {
             Some(true) if best.is_none_or(|(best, _)| fit(&check) < best) => best = Some((fit(&check), judged.len())),
@@ -73,7 +73,7 @@ pub fn pick<Error>(
     }
 
     let (pick, runs, failure) = if let Some((_, position)) = best {
-        doubt_choice(&judged[position], checker.only_code, &unsettled, &mut doubts);
+        add_doubts_about_choice(&judged[position], checker.only_code, &unsettled, &mut doubts);
         (Some(judged[position].name.clone()), Some(true), None)
     } else {
         let runs = if unsettled.is_empty() { Some(false) } else { None };
@@ -135,7 +135,12 @@ fn fit(check: &Check) -> Fit {
 }
 
 /// `unsettled` are the candidates that might run too.
-fn doubt_choice(Judged { name, check }: &Judged, only_code: bool, unsettled: &[String], doubts: &mut Doubts) {
+fn add_doubts_about_choice(
+    Judged { name, check }: &Judged,
+    only_code: bool,
+    unsettled: &[String],
+    doubts: &mut Doubts,
+) {
     let (mut left_behind, mut untested) = (Vec::new(), None);
     for gpu in check.gpus.iter().filter(|gpu| gpu.required) {
         untested = untested.or(gpu.verdict.untested.as_ref());

@@ -67,7 +67,7 @@ pub fn stand_in_fails(report: &Report, listed: &[usize], vendors: &[Vendor]) -> 
 }
 
 /// A list takes in GPUs that the resolver's doubts, which concern the primary GPU, pass over.
-pub fn doubt(listed: &[usize], resolution: &Resolution, doubts: &mut Doubts) {
+pub fn add_doubts(listed: &[usize], resolution: &Resolution, doubts: &mut Doubts) {
     let (mut named, mut unnamed) = (BTreeSet::new(), BTreeSet::new());
     for gpu in resolution.report.gpus_at(listed) {
         match gpu.arch {

@@ -91,14 +91,14 @@ impl Detection {
             attempt.add_own_doubts(&mut doubts);
         }
         match &request.purpose {
-            Purpose::Versions(name) => versions::doubt(name.as_deref(), &resolution, seen, &mut doubts)?,
+            Purpose::Versions(name) => versions::add_doubts(name.as_deref(), &resolution, seen, &mut doubts)?,
             Purpose::Run => {
-                versions::doubt_unread(seen, &mut doubts);
-                doubt_running(&resolution, &mut doubts);
+                versions::add_unread_doubts(seen, &mut doubts);
+                add_doubts_about_running(&resolution, &mut doubts);
             }
             // A machine that fails has no list to doubt, unless others have.
             _ if resolution.report.failure.is_none() || request.is_for_a_fleet => {
-                lists::doubt(&listed, &resolution, &mut doubts)
+                lists::add_doubts(&listed, &resolution, &mut doubts)
             }
             _ => {}
         }
@@ -136,13 +136,13 @@ fn matters(doubt: &Doubt, request: &Request, report: &Report, could_select: bool
 }
 
 /// A verdict is for every GPU that answers, and says that a program would start on it.
-fn doubt_running(resolution: &Resolution, doubts: &mut Doubts) {
+fn add_doubts_about_running(resolution: &Resolution, doubts: &mut Doubts) {
     for doubt in resolution.unreachable_vendors.values() {
         doubts.push(doubt.clone());
     }
     for gpu in &resolution.report.gpus {
         if let Some(arch) = &gpu.arch
-            && gpu.standing.is_stand_in
+            && gpu.standing.is_from_fallback
             && gpu.answers
         {
             let finding = if gpu.is_absent() { "this machine has no such GPU" } else { "no GPU was detected" };

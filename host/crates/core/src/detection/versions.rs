@@ -27,7 +27,7 @@ pub fn add_software(report: &mut Report, seen: &Observations) {
 }
 
 /// Doubts each step that could not read all of its files.
-pub fn doubt_unread(seen: &Observations, doubts: &mut Doubts) {
+pub fn add_unread_doubts(seen: &Observations, doubts: &mut Doubts) {
     for attempt in seen.software() {
         for problem in attempt.problems() {
             doubts.push_with_reason(attempt.doubt(DoubtCode::VersionUnknown, problem), problem);
@@ -36,7 +36,7 @@ pub fn doubt_unread(seen: &Observations, doubts: &mut Doubts) {
 }
 
 /// The doubts of a request for the version of `wanted`, or for all versions.
-pub fn doubt(
+pub fn add_doubts(
     wanted: Option<&str>,
     resolution: &Resolution,
     seen: &Observations,
@@ -52,7 +52,7 @@ pub fn doubt(
         let message = format!("the name `{name}` is unknown: expected {names}, or one that a plugin found");
         return Err(Error::of_kind(ErrorKind::Usage, message));
     }
-    doubt_unread(seen, doubts);
+    add_unread_doubts(seen, doubts);
     if !was_found(wanted, report) {
         doubts.extend(may_be_installed(wanted, resolution, seen).as_slice());
     }

@@ -106,7 +106,7 @@ impl MergedGpu {
         }
     }
 
-    /// Takes from another sighting of the same GPU whatever this one lacks.
+    /// Takes whatever this GPU lacks from what another step said of it.
     pub fn fill_from(&mut self, other: &Self) {
         macro_rules! fill {
             ($($field:ident),*) => { $(self.probed.$field = self.probed.$field.take().or_else(|| other.probed.$field.clone());)* };

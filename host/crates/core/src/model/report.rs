@@ -162,7 +162,7 @@ pub struct Gpu {
 impl Gpu {
     /// Whether the fallback variable names it on a machine that surely has no GPU.
     pub(crate) fn is_absent(&self) -> bool {
-        self.standing.is_stand_in && self.state == State::Unreachable
+        self.standing.is_from_fallback && self.state == State::Unreachable
     }
 
     pub(crate) fn is_integrated(&self) -> bool {

@@ -11,7 +11,7 @@ pub struct Standing {
     /// Its fault does not take it off the driver's list, so a mask counts it.
     pub keeps_its_number: bool,
     /// No source saw it. Only the fallback variable names it.
-    pub is_stand_in: bool,
+    pub is_from_fallback: bool,
     pub naming: Naming,
 }
 

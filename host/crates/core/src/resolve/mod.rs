@@ -48,10 +48,10 @@ pub(crate) fn resolve(seen: &Observations, system: System, usable_only: bool) ->
         reach::drop_not_working(&mut gpus);
     }
     answer::answer(&mut gpus, catalog, usable_only);
-    start::doubt(&gpus, &vendors, seen, usable_only, &mut remarks);
+    start::add_doubts(&gpus, &vendors, seen, usable_only, &mut remarks);
     let ranking = rank::rank(&gpus, &vendors, catalog);
     if let Some(winner) = ranking.winner {
-        primary_doubts::doubt(&gpus[winner], &gpus, &vendors, seen, system.os, &mut remarks);
+        primary_doubts::add_doubts(&gpus[winner], &gpus, &vendors, seen, system.os, &mut remarks);
     }
     conclude::conclude(gpus, ranking, seen, remarks)
 }
@@ -71,7 +71,7 @@ pub(crate) fn resolve_saved_output(seen: &Observations) -> Resolution {
     start::start(&mut gpus, &vendors, seen, None, &mut remarks);
     mask::number_without_masks(&mut gpus, &vendors);
     answer::answer(&mut gpus, catalog, false);
-    start::doubt(&gpus, &vendors, seen, false, &mut remarks);
+    start::add_doubts(&gpus, &vendors, seen, false, &mut remarks);
     let ranking = rank::rank(&gpus, &vendors, catalog);
     conclude::conclude(gpus, ranking, seen, remarks)
 }

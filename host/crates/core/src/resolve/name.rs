@@ -41,7 +41,7 @@ fn name_by_fallback(gpus: &mut Vec<MergedGpu>, mut declared: MergedGpu, catalog:
     let is_its_vendors =
         |gpu: &MergedGpu| gpu.probed.vendor == declared.probed.vendor && !gpu.probed.is_passed_through();
     if !gpus.iter().any(|gpu| gpu.is_for_compute() || is_its_vendors(gpu)) {
-        declared.standing.is_stand_in = true;
+        declared.standing.is_from_fallback = true;
         name_by_catalog(&mut declared, catalog);
         gpus.push(declared);
         return;

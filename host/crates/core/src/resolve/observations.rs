@@ -47,7 +47,7 @@ impl<'a> Observations<'a> {
     }
 
     /// Whether the `software` steps have yet to run, and the request or the GPUs that were found so far need them.
-    pub fn lack_software(&self) -> bool {
+    pub fn needs_software_steps(&self) -> bool {
         if !self.software.is_empty() {
             return false;
         }
@@ -70,7 +70,7 @@ impl<'a> Observations<'a> {
     }
 
     /// Whether the request needs what only tools know, such as memory or a wedged driver.
-    pub(super) fn need_details(&self, os: Os) -> bool {
+    pub(super) fn needs_details(&self, os: Os) -> bool {
         // Only a tool can show that a GPU starts.
         if self.request.whole_report || self.request.usable_only {
             return true;
@@ -78,12 +78,12 @@ impl<'a> Observations<'a> {
         match self.request.purpose {
             Purpose::Arch | Purpose::AllArchs | Purpose::StandIn(_) | Purpose::Temperatures => false,
             // WSL and some sandboxes show the GPU and none of its driver's files.
-            Purpose::Versions(_) => os == Os::Linux && !self.state_nvidias_driver(),
+            Purpose::Versions(_) => os == Os::Linux && !self.has_nvidias_driver_version(),
             _ => true,
         }
     }
 
-    fn state_nvidias_driver(&self) -> bool {
+    fn has_nvidias_driver_version(&self) -> bool {
         let stated = installed::stated_by(&self.software);
         stated.iter().any(|found| found.name == Software::NVIDIA_DRIVER && !found.forward_compatible)
     }

@@ -7,7 +7,7 @@ use super::rank::{Class, Criterion, class, is_dropped, scores};
 use crate::model::{Cause, CauseKind, Doubt, DoubtCode, MergedGpu, Order, Os, Remarks, Role, State, Subject, Vendor};
 use crate::vendors::rules_of;
 
-pub fn doubt(
+pub fn add_doubts(
     winner: &MergedGpu,
     gpus: &[MergedGpu],
     present: &[Vendor],

@@ -19,15 +19,15 @@ pub fn reach(gpus: &mut [MergedGpu], present: &[Vendor], trace: &[Attempt]) {
                 }
             }
         }
-        rules_of(vendor).spread_obstacles(&mut own);
+        rules_of(vendor).spread_denial(&mut own);
     }
 }
 
 /// On a machine that surely has no GPU, the one that the fallback names can be built for and never used.
 pub fn mark_absent(gpus: &mut [MergedGpu], seen: &Observations) {
-    let none_was_seen = gpus.iter().all(|gpu| gpu.standing.is_stand_in || gpu.probed.is_passed_through());
+    let none_was_seen = gpus.iter().all(|gpu| gpu.standing.is_from_fallback || gpu.probed.is_passed_through());
     if none_was_seen && coverage::proves_no_gpu(seen.trace(), seen.only()) {
-        for gpu in gpus.iter_mut().filter(|gpu| gpu.standing.is_stand_in) {
+        for gpu in gpus.iter_mut().filter(|gpu| gpu.standing.is_from_fallback) {
             let message = "found no GPU, and only the fallback variable names this one";
             gpu.probed.unreachable = Some(Cause::new(CauseKind::NoDriver, message));
         }
@@ -89,33 +89,33 @@ mod tests {
     }
 
     /// Why an AMD card that only the bus shows is out of reach, after `trace`.
-    fn obstacle(trace: &[Attempt]) -> Option<String> {
+    fn why_unreachable(trace: &[Attempt]) -> Option<String> {
         reached(on_bus(&["amd 03:00.0"]), &[Vendor::AMD], trace).remove(0).probed.unreachable.map(|cause| cause.message)
     }
 
     #[test]
     fn its_vendors_step_speaks_for_it_even_with_an_empty_list_but_not_with_a_partial_one() {
         let kfd = step("kfd", Role::Detect, &["amd"]);
-        assert_eq!(obstacle(&[found(&kfd, &[])]).unwrap(), "the step `kfd` does not list it");
-        assert_eq!(obstacle(&[found_part(&kfd, &["amd gfx90a 04:00.0"])]), None);
-        assert_eq!(obstacle(&[failed(&kfd, CauseKind::Unreadable, "denied")]), None);
+        assert_eq!(why_unreachable(&[found(&kfd, &[])]).unwrap(), "the step `kfd` does not list it");
+        assert_eq!(why_unreachable(&[found_part(&kfd, &["amd gfx90a 04:00.0"])]), None);
+        assert_eq!(why_unreachable(&[failed(&kfd, CauseKind::Unreadable, "denied")]), None);
     }
 
     #[test]
     fn a_step_for_everyone_speaks_only_for_the_vendors_that_it_lists() {
         let clinfo = step("clinfo", Role::Detect, &[]);
-        assert_eq!(obstacle(&[found(&clinfo, &["intel dg2"])]), None);
-        assert_eq!(obstacle(&[failed(&clinfo, CauseKind::Hung, "hung")]), None);
-        assert!(obstacle(&[found(&clinfo, &["amd gfx90a 04:00.0"])]).is_some());
+        assert_eq!(why_unreachable(&[found(&clinfo, &["intel dg2"])]), None);
+        assert_eq!(why_unreachable(&[failed(&clinfo, CauseKind::Hung, "hung")]), None);
+        assert!(why_unreachable(&[found(&clinfo, &["amd gfx90a 04:00.0"])]).is_some());
     }
 
     #[test]
     fn a_tool_that_hangs_or_finds_no_driver_shows_that_no_program_would_start() {
         let smi = tool("smi", &["amd"]);
-        assert_eq!(obstacle(&[failed(&smi, CauseKind::Hung, "hung")]).unwrap(), "hung");
-        assert_eq!(obstacle(&[failed(&smi, CauseKind::NoDriver, "mismatch")]).unwrap(), "mismatch");
-        assert_eq!(obstacle(&[failed(&smi, CauseKind::ToolError, "unknown flag")]), None);
-        assert_eq!(obstacle(&[failed(&smi, CauseKind::Hung, "hung"), found_part(&smi, &["amd 04:00.0"])]), None);
+        assert_eq!(why_unreachable(&[failed(&smi, CauseKind::Hung, "hung")]).unwrap(), "hung");
+        assert_eq!(why_unreachable(&[failed(&smi, CauseKind::NoDriver, "mismatch")]).unwrap(), "mismatch");
+        assert_eq!(why_unreachable(&[failed(&smi, CauseKind::ToolError, "unknown flag")]), None);
+        assert_eq!(why_unreachable(&[failed(&smi, CauseKind::Hung, "hung"), found_part(&smi, &["amd 04:00.0"])]), None);
     }
 
     #[test]

@@ -72,7 +72,7 @@ fn why_inapplicable(
 
 /// None if something that `step` is for is still unknown.
 fn why_needless(step: &Step, seen: &Observations, system: System) -> Option<SkipReason> {
-    let needs_details = seen.need_details(system.os);
+    let needs_details = seen.needs_details(system.os);
     if step.role == Role::Refine && step.when == When::Detail && !needs_details {
         return Some(SkipReason::OnlyDetails);
     }

@@ -33,7 +33,13 @@ pub fn start(
 }
 
 /// Warns of whatever may still stop a program on the GPUs that the masks have left.
-pub fn doubt(gpus: &[MergedGpu], present: &[Vendor], seen: &Observations, usable_only: bool, remarks: &mut Remarks) {
+pub fn add_doubts(
+    gpus: &[MergedGpu],
+    present: &[Vendor],
+    seen: &Observations,
+    usable_only: bool,
+    remarks: &mut Remarks,
+) {
     for vendor in present {
         let mut told = Vec::new();
         for (subject, cause) in why_it_may_not_start(vendor, gpus, seen, usable_only) {
@@ -114,7 +120,7 @@ mod tests {
         let (catalog, source) = (Catalog::built_in(), step("source", Role::Detect, &[]));
         let mut seen = observed(&catalog, [found(&source, gpus)]);
         let extra = [("host:version:00".into(), format!("rocm {rocm}"))].into();
-        if seen.lack_software() {
+        if seen.needs_software_steps() {
             seen.add_software(Attempt::new(&source, Outcome::Found(Findings { extra, ..Findings::default() })));
         }
         let report = resolve(&seen, on_linux(&variables(set)), false).report;

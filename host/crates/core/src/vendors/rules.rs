@@ -13,8 +13,8 @@ pub(crate) trait Rules: Sync {
         false
     }
 
-    /// Puts out of reach the GPUs that the runtime gives up because of another one's obstacle.
-    fn spread_obstacles(&self, _gpus: &mut [&mut MergedGpu]) {}
+    /// Puts out of reach the GPUs that the runtime gives up because another one is denied.
+    fn spread_denial(&self, _gpus: &mut [&mut MergedGpu]) {}
 
     /// Whether `start` needs the installed software in order to judge this GPU.
     fn depends_on_release(&self, _gpu: &MergedGpu) -> bool {

@@ -10,7 +10,9 @@ const TO_JUDGE_ELSEWHERE: &str = "to judge a GPU that is not here, pass `--gpu A
 pub fn failure(winner: Option<&MergedGpu>, gpus: &[MergedGpu], seen: &Observations) -> Option<Failure> {
     match winner {
         None => Some(without_a_winner(gpus, seen)),
-        Some(winner) if !winner.answers && winner.standing.is_stand_in && seen.request().purpose == Purpose::Run => {
+        Some(winner)
+            if !winner.answers && winner.standing.is_from_fallback && seen.request().purpose == Purpose::Run =>
+        {
             Some(Failure { hints: vec![TO_JUDGE_ELSEWHERE.into()], ..out_of_reach(winner, gpus) })
         }
         Some(winner) if !winner.answers => Some(out_of_reach(winner, gpus)),

@@ -33,8 +33,9 @@ pub fn conclude(mut gpus: Vec<MergedGpu>, ranking: Ranking, seen: &Observations,
     let primary = ranking.winner.filter(|&position| gpus[position].answers);
     let primary_vendor = primary.map(|position| &gpus[position].probed.vendor);
 
-    let mut unreachable_vendors = step_doubts::doubt(trace, &gpus, primary_vendor, failure.is_some(), &mut remarks);
-    vendor_conflicts::doubt(trace, &gpus, &mut remarks.doubts);
+    let mut unreachable_vendors =
+        step_doubts::add_doubts(trace, &gpus, primary_vendor, failure.is_some(), &mut remarks);
+    vendor_conflicts::add_doubts(trace, &gpus, &mut remarks.doubts);
     // That the primary GPU is out of reach concerns every purpose, unless a failure says the same.
     if let Some(doubt) = primary_vendor.and_then(|vendor| unreachable_vendors.remove(vendor))
         && failure.is_none()

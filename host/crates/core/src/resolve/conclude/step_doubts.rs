@@ -7,7 +7,7 @@ use crate::resolve::coverage;
 
 /// Adds to `remarks`, and returns a doubt for each vendor whose GPUs answer though none can be used. The failures of
 /// that vendor's steps go into it, so that such a machine gets one warning and not one for each tool.
-pub fn doubt(
+pub fn add_doubts(
     trace: &[Attempt],
     gpus: &[MergedGpu],
     primary: Option<&Vendor>,
@@ -77,7 +77,7 @@ fn unreachable_vendors<'a>(gpus: &'a [MergedGpu], remarks: &Remarks) -> BTreeMap
             continue;
         };
         // Naming a GPU that is not here is what the fallback is for.
-        if gpu.standing.is_stand_in || remarks.has_told(cause) || unreachable.contains_key(vendor) {
+        if gpu.standing.is_from_fallback || remarks.has_told(cause) || unreachable.contains_key(vendor) {
             continue;
         }
         let message = format!("no {vendor} GPU is reachable ({}), so the answer is what is installed", cause.message);
@@ -125,7 +125,7 @@ mod tests {
     fn heard<const N: usize>(trace: [Attempt; N], gpus: &[&str]) -> (Vec<String>, Vec<String>) {
         let gpus: Vec<MergedGpu> = gpus.iter().map(|gpu| MergedGpu { answers: true, ..merged_gpu(gpu) }).collect();
         let mut remarks = Remarks::default();
-        let of_vendors = doubt(&trace, &gpus, Some(&Vendor::AMD), false, &mut remarks);
+        let of_vendors = add_doubts(&trace, &gpus, Some(&Vendor::AMD), false, &mut remarks);
         (remarks.warnings(), of_vendors.values().map(Doubt::to_string).collect())
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{Attempt, DoubtCode, Doubts, MergedGpu, Subject};
 
-pub fn doubt(trace: &[Attempt], gpus: &[MergedGpu], doubts: &mut Doubts) {
+pub fn add_doubts(trace: &[Attempt], gpus: &[MergedGpu], doubts: &mut Doubts) {
     for attempt in trace {
         if let ([meant], [found, ..]) = (attempt.step.vendors.as_slice(), attempt.gpus())
             && !meant.is_known_to_every_probe()
@@ -35,7 +35,7 @@ mod tests {
 
     fn of_vendors(trace: &[Attempt], gpus: &[MergedGpu]) -> Vec<String> {
         let mut doubts = Doubts::default();
-        doubt(trace, gpus, &mut doubts);
+        add_doubts(trace, gpus, &mut doubts);
         doubts.finish().0
     }
 

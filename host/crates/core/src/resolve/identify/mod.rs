@@ -136,7 +136,7 @@ mod tests {
     }
 
     #[test]
-    fn a_later_step_names_what_an_earlier_one_saw_and_keeps_its_obstacle() {
+    fn a_later_step_names_what_an_earlier_one_saw_and_it_stays_unreachable() {
         let (first, second) = (step("first", Role::Detect, &["amd"]), step("second", Role::Detect, &["amd"]));
         let gpus =
             merged(&[found(&first, &["amd 03:00.0 denied", "amd 04:00.0"]), found(&second, &["amd gfx90a 03:00.0"])]);

@@ -66,9 +66,9 @@ impl Rules for Rocm {
 
     /// ROCr opens every node that it can read, and gives up if a device's mode refuses. A node that
     /// a cgroup denies cannot be read, so only an inventory has it, and it stops nothing.
-    fn spread_obstacles(&self, gpus: &mut [&mut MergedGpu]) {
-        let mut obstacles = gpus.iter().filter(|gpu| !gpu.only_in_inventory).filter_map(|gpu| gpu.why_unusable());
-        let Some(denial) = obstacles.find(|cause| cause.kind == CauseKind::Denied) else { return };
+    fn spread_denial(&self, gpus: &mut [&mut MergedGpu]) {
+        let mut causes = gpus.iter().filter(|gpu| !gpu.only_in_inventory).filter_map(|gpu| gpu.why_unusable());
+        let Some(denial) = causes.find(|cause| cause.kind == CauseKind::Denied) else { return };
         let message = format!("{}, which stops ROCm for every GPU", denial.message);
         let shared = Cause { message, ..denial.clone() };
         for gpu in gpus {
