@@ -54,10 +54,12 @@ CONDA_CASES = [
     ("MI300X", "", "1", "1"),
 ]
 SOLVE_WITH_RATTLER = """
-import asyncio, sys
+import asyncio, os, sys
 from rattler import VirtualPackage, VirtualPackageOverrides, solve
 machine = VirtualPackage.detect(VirtualPackageOverrides.from_env())
-print(asyncio.run(solve([sys.argv[1]], ["demo"], virtual_packages=machine))[0].version, end="")
+print(asyncio.run(solve([sys.argv[1]], ["demo"], virtual_packages=machine))[0].version, end="", flush=True)
+# On a busy machine, rattler can crash while Python shuts down.
+os._exit(0)
 """
 
 
