@@ -156,6 +156,17 @@ fn a_later_file_replaces_a_link_of_its_name() {
 }
 
 #[test]
+fn members_whose_long_names_start_alike_stay_apart() {
+    let packed = |length: usize| {
+        let member =
+            |capability| deflated(&format!("{}k{capability}.so", "x".repeat(length)), &cuda_library(&[capability]));
+        zip(&[member(80), member(90)])
+    };
+    assert_lists(&packed(2000), "sm_80 sm_90");
+    targets(&packed(5000), &[]).fails(2, &["longer than the limit of 4096"]);
+}
+
+#[test]
 fn gnu_tars_older_and_rarer_forms_are_read() {
     let scratch = Scratch::new();
     scratch.write("in/k.so", cuda_library(&[80]));

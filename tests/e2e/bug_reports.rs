@@ -69,11 +69,37 @@ fn a_build_is_never_pieced_together_from_several() {
         .map(|(version, cuda)| collect_env(version, cuda, "NVIDIA GeForce GTX 1080", "580.65.06"));
     assert_eq!(verdict(format!("It worked with PyTorch version: 2.6.0+cu126\n{broken}")), "1 no-code");
     assert_eq!(verdict(format!("{sound}{broken}")), "3");
+    assert!(!from(format!("{sound}{broken}"), &["check"]).stdout.contains("pip install"));
     assert_eq!(verdict(format!("{sound}{sound}")), "0");
+    assert_eq!(verdict(sound.repeat(20) + &broken), "3");
     assert_eq!(
         verdict(WARNING.to_owned() + &collect_env("2.8.0+cu128", "12.8", "NVIDIA GeForce RTX 5090", "580.65.06")),
         "3"
     );
+}
+
+#[test]
+fn the_machine_that_works_does_not_hide_the_one_that_fails() {
+    let elsewhere = collect_env("2.6.0+cu124", "12.4", "NVIDIA GeForce RTX 4090", "570.86.16");
+    for text in [format!("{WARNING}{elsewhere}"), format!("{elsewhere}{WARNING}")] {
+        assert_eq!(verdict(&text), "1 no-code");
+        assert_in_order(&from(&text, &["check"]).stderr, &["several"]);
+    }
+    let [works, fails] =
+        ["580.65.06", "550.54.14"].map(|driver| collect_env("2.11.0+cu130", "13.0", "NVIDIA L4", driver));
+    let table = "| NVIDIA-SMI 580.65.06   Driver Version: 580.65.06   CUDA Version: 13.0 |\n";
+    for text in [format!("{works}{fails}"), format!("{fails}{works}"), format!("{fails}{table}")] {
+        assert_eq!(verdict(&text), "1 old-driver");
+        assert_in_order(&from(&text, &["check"]).stderr, &["550.54.14 to 580.65.06"]);
+    }
+}
+
+#[test]
+fn a_gpu_is_heard_of_however_late_the_text_names_it() {
+    let late = WARNING.replace("GeForce RTX 5090", "B200").replace("sm_120", "sm_100");
+    assert_eq!(from(WARNING.repeat(100) + &late, &["arch", "--all"]).succeeds().stdout.lines().count(), 2);
+    let report = |gpu| collect_env("2.8.0+cu128", "12.8", gpu, "580.65.06");
+    from(report("NVIDIA L4").repeat(20) + &report("NVIDIA B200"), &["arch"]).prints_and_warns("sm_89\n", &["several"]);
 }
 
 #[test]
@@ -94,6 +120,15 @@ fn a_report_as_people_paste_it_gives_the_same_cure() {
     let abridged = report.replace("Python platform", "...\nPython platform");
     for pasted in [utf16, quoted.into(), abridged.into(), format!("It fails:\n```\n{report}```\nAny idea?").into()] {
         assert_eq!(from(pasted, &["check"]).stdout, clean);
+    }
+    let marks: [fn(usize, &str) -> String; 3] = [
+        |number, line| format!("{number:6}\t{line}\n"),
+        |number, line| format!("{number}.5s\t{number}\t{line}\n"),
+        |_, line| format!("{line}<br>\n"),
+    ];
+    for mark in marks {
+        let marked = String::from_iter(report.lines().enumerate().map(|(number, line)| mark(number, line)));
+        assert_eq!(from(&marked, &["check"]).stdout, clean, "{marked}");
     }
 }
 

@@ -138,6 +138,20 @@ fn an_included_file_leaves_the_users_list_with_cmake() {
 }
 
 #[test]
+fn a_list_for_another_chip_alone_is_warned_of_with_cmake() {
+    let scratch = Scratch::new();
+    scratch.write("gpu.cmake", scratch.whichgpu(&["env", "--format=cmake", "--gpu=sm_103"]).run().succeeds().stdout);
+    for (list, lacks_it) in [("90a", true), ("100a-real", true), ("103a-real", false), ("100f", false), ("90", false)] {
+        let defined =
+            scratch.system("cmake", &[&format!("-DCMAKE_CUDA_ARCHITECTURES={list}"), "-P", "gpu.cmake"]).run();
+        let exported = scratch.system("cmake", &["-P", "gpu.cmake"]).env("CUDAARCHS", list).run();
+        for ran in [defined, exported] {
+            assert_eq!(ran.succeeds().stderr.contains("sm_103"), lacks_it, "{list}");
+        }
+    }
+}
+
+#[test]
 fn a_list_in_the_environment_stays_and_is_warned_of_only_if_it_lacks_the_gpu() {
     let scratch = Scratch::new();
     let with = |name: &str, value: &str, format: &str| {

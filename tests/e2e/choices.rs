@@ -6,10 +6,6 @@ use std::os::unix::ffi::OsStrExt;
 use crate::gpu_files::*;
 use crate::support::*;
 
-fn on(name: &str, words: &[&str]) -> Ran {
-    Scratch::new().whichgpu(&["--from", &machine(name)]).args(words).run()
-}
-
 #[test]
 fn a_broken_driver_is_heard_of_although_files_state_its_version() {
     let scratch = Scratch::new();

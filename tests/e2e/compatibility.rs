@@ -2,10 +2,6 @@
 
 use crate::support::*;
 
-fn on(name: &str, words: &[&str]) -> Ran {
-    Scratch::new().whichgpu(&["--from", &machine(name)]).args(words).run()
-}
-
 #[test]
 fn a_gate_is_not_passed_where_the_driver_could_not_be_tested() {
     on("nvidia-driver-470", &["check", "--targets=compute_70"]).succeeds();
@@ -85,4 +81,18 @@ fn the_library_selects_and_unites() {
     options.from.push(machine("eight-mi300x").into());
     options.select = false;
     assert_eq!(value(&options, "GPU_TARGETS"), "gfx942;gfx1036;gfx1100");
+}
+
+#[test]
+fn a_stated_driver_must_drive_the_machines_gpu() {
+    let under = |machine, driver| on(machine, &["check", "--targets=7.0 10.0", "--toolkit=cuda-12.8", driver]);
+    for (machine, driver, why) in [
+        ("b200", "--driver=535.104.05", "too old for sm_100"),
+        ("nvidia-driver-470", "--driver=590.44.01", "no longer drives sm_70"),
+    ] {
+        let ran = under(machine, driver);
+        assert_eq!(ran.status, Some(1));
+        assert_in_order(&ran.stdout, &[why]);
+        under(machine, "--driver=580.65.06").succeeds();
+    }
 }

@@ -403,6 +403,17 @@ fn a_library_of_a_required_package_is_taken_to_be_preloaded() {
 }
 
 #[test]
+fn a_requirement_counts_after_a_licence_of_any_length() {
+    let env = Env::new();
+    env.install("logger 1.0", &[lib("logger/lib64/liblogger.so")]);
+    env.install("acme 1.0", &[lib("acme/_C.so").code(&[80]).needs("liblogger.so")]);
+    let licence = "        and so on\n".repeat(20_000);
+    let metadata = format!("Name: acme\nVersion: 1.0\nLicense: Long\n{licence}Requires-Dist: logger\n");
+    fs::write(env.path("acme-1.0.dist-info/METADATA"), metadata).unwrap();
+    env.assert_is_healthy(&[]);
+}
+
+#[test]
 fn a_library_for_each_release_of_ffmpeg_needs_none_of_them() {
     let cores = [6, 7]
         .map(|major| lib(&format!("acme/libcore{major}.so")).code(&[80]).needs(&format!("libavutil.so.9{major}")));

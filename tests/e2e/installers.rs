@@ -2,10 +2,6 @@
 
 use crate::support::*;
 
-fn on(name: &str, args: &[&str]) -> Ran {
-    Scratch::new().whichgpu(args).args(["--from", &machine(name)]).run()
-}
-
 #[test]
 fn one_line_picks_pytorch_on_every_kind_of_machine() {
     let torch = |name: &str| on(name, &["pick", "--package=torch==2.11.0", "--ignore-masks", "--default=cpu"]);
@@ -97,4 +93,21 @@ fn wheel_variants_are_toml_with_all_the_code_that_loads() {
     assert!(words(&all["nvidia"]["cuda_version_upper_bound"]).ends_with(" 12.10 12.9"));
     assert_eq!([words(&all["amd"]["gfx_arch"]), words(&all["intel"]["device_ip"])], ["gfx1100", "20.4.4 20.1.0"]);
     assert!(words(&variants("Orin")["nvidia"]["sm_arch"]).starts_with("87_real 87_virtual"));
+}
+
+fn pick_torch(flags: &str) -> Ran {
+    Scratch::new().whichgpu(&["pick", "--package=torch"]).args(flags.split(' ')).run()
+}
+
+#[test]
+fn an_earlier_release_that_runs_on_every_gpu_is_named_and_not_picked() {
+    let ran = pick_torch("--gpu=V100 --gpu=5090 --driver=580.65.06");
+    ran.prints_and_warns("cu126\n", &["cu128 of \"torch>=2.8,<2.11\" runs on every GPU"]);
+}
+
+#[test]
+fn a_cure_is_one_that_would_do() {
+    pick_torch("--gpu=5090 --driver=550.54.14").fails(1, &["cu132", "Update it to 580", "cu130", "Update it to 580"]);
+    pick_torch("--gpu=H100 --driver=470.82.01").fails(1, &["cu126", "Update it to 525"]);
+    pick_torch("--gpu=4090 --driver=580.65.06 --runtime=rocm-7.2").fails(1, &["a runtime from the GPU's own vendor"]);
 }

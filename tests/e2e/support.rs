@@ -39,6 +39,11 @@ pub fn machine(name: &str) -> String {
     repository(&format!("tests/machines/{name}.json")).display().to_string()
 }
 
+/// Runs whichgpu on the recorded machine of this name.
+pub fn on(name: &str, args: &[&str]) -> Ran {
+    Scratch::new().whichgpu(&["--from", &machine(name)]).args(args).run()
+}
+
 /// The input of one of the built-in probes' golden cases.
 pub fn sample(probe: &str, case: &str) -> String {
     fs::read_to_string(repository(&format!("probes/{probe}/cases/{case}/input.txt"))).unwrap()

@@ -28,7 +28,8 @@ pub fn findings(report: &Report) -> Result<Findings, Failure> {
     let with_gpus = readings.iter().position(|findings| !findings.gpus.is_empty());
     let first = readings.swap_remove(with_gpus.unwrap_or(0));
     let differs = readings.iter().any(|other| !other.gpus.is_empty() && other.gpus != first.gpus);
-    Ok(first.several_outputs_if(differs))
+    let may_differ = report.find_all(LABEL).nth(MOST_LISTS).is_some();
+    Ok(first.several_outputs_if(differs || may_differ))
 }
 
 fn list(value: &str, below: &[&str], report: &Report) -> Result<Findings, Failure> {

@@ -5,7 +5,7 @@ mod cuda;
 mod warning;
 mod xpu;
 
-use whichgpu_probe::{Evidence, Failure, FailureKind, Findings};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu};
 
 whichgpu_probe::export!(parse);
 
@@ -38,7 +38,7 @@ impl<'a> Report<'a> {
 pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     let text = &evidence.stdout;
     let report = Report(text.lines().map(str::trim_ascii).filter(|line| !line.is_empty()).collect());
-    let warned_of = warning::gpus(text);
+    let mut warned_of = warning::gpus(text);
     if OWN_LABELS.iter().all(|label| report.find(label).is_none()) {
         if warned_of.is_empty() {
             return Err(evidence.refusal("collect_env", &[]));
@@ -54,6 +54,11 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
     }
     if findings.gpus.is_empty() {
         findings.gpus = warned_of;
+    } else {
+        // The error may come from a compute node, and the report from where it is easier to run.
+        warned_of.retain(|warned| !findings.gpus.iter().any(|listed| may_be_the_same(listed, warned)));
+        findings = findings.several_outputs_if(!warned_of.is_empty());
+        findings.gpus.extend(warned_of);
     }
     let intel = xpu::findings(&report);
     findings.gpus.extend(intel.gpus);
@@ -66,6 +71,13 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
         return Err(Failure::new(FailureKind::Inconclusive, message).with_hint("run `whichgpu` on that machine"));
     }
     findings.headless_if(!has_head)?.cut_short_if(!has_tail)
+}
+
+/// A warning's name may have lost its first words to a line's end, or have those of a MIG slice after it.
+fn may_be_the_same(listed: &Gpu, warned: &Gpu) -> bool {
+    let (Some(listed), Some(warned)) = (&listed.name, &warned.name) else { return true };
+    let (listed, warned) = (format!(" {listed} "), format!(" {warned} "));
+    listed.ends_with(&warned) || warned.contains(&listed)
 }
 
 /// `GPU 0: NVIDIA L4`

@@ -1,32 +1,33 @@
 //! PyTorch's warnings of a GPU that its build has no code for. They name only such GPUs.
 
+use std::collections::BTreeSet;
+
 use whichgpu_probe::{Gpu, nvidia};
 
 /// Each stands between a GPU's name and its capability.
 const MARKS: [&str; 3] =
     [" which is of cuda capability ", " which is of compute capability (CC) ", " with CUDA capability sm_"];
-/// Each costs a search among those before it.
-const MOST_WARNINGS: usize = 64;
 /// Where no `Found GPU0` comes before it, a name starts with one of these, or with its line.
 const FIRST_WORDS: [&str; 5] = ["NVIDIA ", "GeForce ", "Tesla ", "Quadro ", "TITAN "];
 /// An old build for ROCm gave AMD's GPUs a capability too.
 const AMDS_WORDS: [&str; 4] = ["AMD", "Radeon", "Instinct", "Vega"];
 
 pub fn gpus(text: &str) -> Vec<Gpu> {
-    let mut found: Vec<(Option<&str>, Gpu)> = Vec::new();
+    let (mut gpus, mut seen) = (Vec::new(), BTreeSet::new());
     for mark in MARKS {
-        for (position, _) in text.match_indices(mark).take(MOST_WARNINGS) {
-            let before = text[..position].rsplit('\n').next().unwrap_or_default();
-            let Some((number, gpu)) = gpu(before, &text[position + mark.len()..]) else { continue };
+        let mut last_end = 0;
+        for (position, _) in text.match_indices(mark) {
+            let before = text[last_end..position].rsplit('\n').next().unwrap_or_default();
+            last_end = position + mark.len();
+            let Some((number, gpu)) = gpu(before, &text[last_end..]) else { continue };
             // One GPU often gets two kinds of warning, and each process of a program repeats them.
-            let is_known =
-                |(own, known): &(Option<&str>, Gpu)| known.arch == gpu.arch && (number.is_none() || *own == number);
-            if !found.iter().any(is_known) {
-                found.push((number, gpu));
+            if seen.insert((gpu.arch.clone(), number)) {
+                seen.insert((gpu.arch.clone(), None));
+                gpus.push(gpu);
             }
         }
     }
-    found.into_iter().map(|(_, gpu)| gpu).collect()
+    gpus
 }
 
 /// With its number, if the warning has one.

@@ -3,7 +3,7 @@
 mod text;
 mod xml;
 
-use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, hex, number, nvidia, pci};
+use whichgpu_probe::{Evidence, Failure, FailureKind, Findings, Gpu, hex, number, nvidia, pci, without_repeats_by};
 
 whichgpu_probe::export!(parse);
 
@@ -75,13 +75,10 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
                 findings.warnings.push(warning);
             }
         }
-        let gpu = gpu(card, log.driver);
-        // `--loop` prints every GPU again, and one may get lost meanwhile.
-        match findings.gpus.iter_mut().find(|known| is_same(known, &gpu)) {
-            Some(known) => known.unreachable = known.unreachable.take().or(gpu.unreachable),
-            None => findings.gpus.push(gpu),
-        }
+        findings.gpus.push(gpu(card, log.driver));
     }
+    // `--loop` prints every GPU again, and one may get lost meanwhile.
+    findings.gpus = without_repeats_by(findings.gpus, is_same);
 
     let listed = findings.gpus.len();
     let has_npu = log.cards.iter().any(Card::is_npu);

@@ -7,7 +7,7 @@ use object::{Endianness, ReadRef};
 use whichgpu_scanner::details::{Binary, Symbol};
 use whichgpu_scanner::{Failure, File};
 
-use crate::section::MOST_LIBRARIES;
+use crate::section::check_libraries;
 
 type Header = FileHeader64<Endianness>;
 
@@ -43,8 +43,9 @@ pub fn binary(file: File) -> Result<Option<Binary>, Failure> {
             elf::DT_SONAME => &mut binary.soname,
             elf::DT_RPATH => &mut binary.rpath,
             elf::DT_RUNPATH => &mut binary.runpath,
-            elf::DT_NEEDED if binary.needed.len() < MOST_LIBRARIES => {
+            elf::DT_NEEDED => {
                 binary.needed.extend(dynamic.string(entry).map(text));
+                check_libraries(binary.needed.len())?;
                 continue;
             }
             _ => continue,

@@ -42,7 +42,7 @@ impl Format {
     pub fn read(self, file: File, found: &mut Found) -> Result<Details, Failure> {
         match self {
             Self::Elf => return read_elf(file, found),
-            Self::Pe => return host_code::read(&coff::image_sections(file)?, pe_linking::binary(file), found),
+            Self::Pe => return host_code::read(&coff::image_sections(file)?, pe_linking::binary(file)?, found),
             Self::Coff => return host_code::read(&coff::object_sections(file)?, None, found),
             Self::Bundles => return host_code::read_bundles(file, found).map(|()| Details::Module),
             Self::Kpack => return kpack::read_archive(file, found),

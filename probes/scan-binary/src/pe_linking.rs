@@ -12,7 +12,7 @@ use object::read::{ReadCache, ReadRef};
 use whichgpu_scanner::details::{Binary, Symbol};
 use whichgpu_scanner::{Failure, File, Reader};
 
-use crate::section::MOST_LIBRARIES;
+use crate::section::check_libraries;
 
 const MOST_SYMBOLS: usize = 200_000;
 /// A symbol's name follows a hint of this size.
@@ -27,28 +27,32 @@ struct Image<'a, 'file> {
 }
 
 /// None for an image of 32 bits. Libraries that are loaded on first use are not among those that it needs.
-pub fn binary(file: File) -> Option<Binary> {
+pub fn binary(file: File) -> Result<Option<Binary>, Failure> {
     let data = &ReadCache::new(file.reader());
-    let image = Image::parse(file, data).ok()?;
+    let Ok(image) = Image::parse(file, data) else { return Ok(None) };
     let processor = match image.machine {
         pe::IMAGE_FILE_MACHINE_AMD64 => "x86_64".into(),
         pe::IMAGE_FILE_MACHINE_ARM64 => "aarch64".into(),
         other => format!("machine-{other}"),
     };
-    let needed = image.imported_libraries().into_iter().map(|(name, _)| name).collect();
-    Some(Binary { os: "windows".into(), processor, soname: None, needed, rpath: None, runpath: None, kpack: None })
+    let needed = image.imported_libraries()?.into_iter().map(|(name, _)| name).collect();
+    Ok(Some(Binary { os: "windows".into(), processor, soname: None, needed, rpath: None, runpath: None, kpack: None }))
 }
 
 pub fn imports(file: File) -> Result<Vec<Symbol>, Failure> {
     let data = &ReadCache::new(file.reader());
     let image = Image::parse(file, data).map_err(Failure::damaged)?;
-    let mut imports = Vec::new();
-    for (library, descriptor) in image.imported_libraries() {
+    let (mut imports, mut count) = (Vec::new(), 0);
+    for (library, descriptor) in image.imported_libraries()? {
         let Some(mut offset) = image.offset_of(descriptor.original_first_thunk.get(LittleEndian)) else { continue };
-        for _ in imports.len()..MOST_SYMBOLS {
+        loop {
             let thunk: &ImageThunkData64 = data.read(&mut offset).map_err(|()| Failure::damaged("its imports end"))?;
             if thunk.raw() == 0 {
                 break;
+            }
+            count += 1;
+            if count > MOST_SYMBOLS {
+                return Err(Failure::unsupported(format!("its imports are more than the limit of {MOST_SYMBOLS}")));
             }
             if !thunk.is_ordinal()
                 && let Some(name) = image.text_at(thunk.address() + HINT_SIZE)
@@ -85,17 +89,19 @@ impl<'a, 'file> Image<'a, 'file> {
         Ok(Self { file, data, machine, directories, sections: headers.sections(data, offset)? })
     }
 
-    fn imported_libraries(&self) -> Vec<(String, &'a ImageImportDescriptor)> {
+    fn imported_libraries(&self) -> Result<Vec<(String, &'a ImageImportDescriptor)>, Failure> {
         let mut libraries = Vec::new();
-        let Some(directory) = self.directories.get(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) else { return libraries };
-        let Some(mut offset) = self.offset_of(directory.virtual_address.get(LittleEndian)) else { return libraries };
-        while libraries.len() < MOST_LIBRARIES
-            && let Ok(descriptor) = self.data.read::<ImageImportDescriptor>(&mut offset)
+        let Some(directory) = self.directories.get(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) else { return Ok(libraries) };
+        let Some(mut offset) = self.offset_of(directory.virtual_address.get(LittleEndian)) else {
+            return Ok(libraries);
+        };
+        while let Ok(descriptor) = self.data.read::<ImageImportDescriptor>(&mut offset)
             && let Some(name) = self.text_at(descriptor.name.get(LittleEndian))
         {
             libraries.push((name, descriptor));
+            check_libraries(libraries.len())?;
         }
-        libraries
+        Ok(libraries)
     }
 
     fn offset_of(&self, address: u32) -> Option<u64> {

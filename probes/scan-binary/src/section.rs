@@ -5,8 +5,7 @@ use whichgpu_scanner::{Failure, File};
 const MOST_SECTIONS: usize = 250_000;
 /// Longer than any name that matters here. C++ gives each function a section, under its mangled name.
 const LONGEST_NAME: usize = 128;
-/// Of those that a file asks for, these many are looked at.
-pub const MOST_LIBRARIES: usize = 256;
+const MOST_LIBRARIES: usize = 4096;
 
 pub struct Section<'a> {
     pub name: String,
@@ -28,6 +27,13 @@ pub fn name(bytes: &[u8]) -> String {
 pub fn check_count(count: usize) -> Result<(), Failure> {
     if count > MOST_SECTIONS {
         return Err(Failure::unsupported(format!("its {count} sections are more than the limit of {MOST_SECTIONS}")));
+    }
+    Ok(())
+}
+
+pub fn check_libraries(needed: usize) -> Result<(), Failure> {
+    if needed > MOST_LIBRARIES {
+        return Err(Failure::unsupported(format!("it needs more libraries than the limit of {MOST_LIBRARIES}")));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use whichgpu_scanner::details::{Details, PackageRecord, RecordedFile, Requiremen
 use whichgpu_scanner::{Failure, File};
 
 /// The headers come first, and a description of any length after them.
-const LONGEST_HEADERS: usize = 256 << 10;
+const USUAL_HEADERS: usize = 256 << 10;
 const LONGEST_ROW: usize = 8192;
 const SOURCE_ENDINGS: [&[u8]; 6] = [b".py", b".pyc", b".pyi", b".h", b".hpp", b".cuh"];
 const MOST_FILES: usize = 300_000;
@@ -48,7 +48,11 @@ pub fn is_venv_settings(head: &str) -> bool {
 }
 
 pub fn read_metadata(file: File) -> Result<Details, Failure> {
-    let bytes = file.head(LONGEST_HEADERS);
+    let mut bytes = file.head(USUAL_HEADERS);
+    // A whole licence may stand among the headers, before the requirements.
+    if bytes.len() == USUAL_HEADERS && !String::from_utf8_lossy(&bytes).lines().any(str::is_empty) {
+        bytes = file.read(0, file.size(), "the package's metadata")?;
+    }
     let mut record = PackageRecord::default();
     for line in String::from_utf8_lossy(&bytes).lines().take_while(|line| !line.is_empty()) {
         match line.split_once(':') {
@@ -108,7 +112,8 @@ fn recorded_file(line: &[u8], reader: &mut Reader, row: &mut [u8]) -> Result<Rec
 }
 
 pub fn read_origin(file: File) -> Result<Details, Failure> {
-    let origin: Origin = serde_json::from_slice(&file.head(LONGEST_HEADERS)).map_err(Failure::damaged)?;
+    let bytes = file.read(0, file.size(), "the package's origin")?;
+    let origin: Origin = serde_json::from_slice(&bytes).map_err(Failure::damaged)?;
     let mut record = PackageRecord::default();
     if origin.dir_info.editable
         && let Some(path) = origin.url.strip_prefix("file://")
@@ -121,7 +126,7 @@ pub fn read_origin(file: File) -> Result<Details, Failure> {
 }
 
 pub fn read_venv_settings(file: File) -> Result<Details, Failure> {
-    let bytes = file.head(LONGEST_HEADERS);
+    let bytes = file.read(0, file.size(), "the environment's settings")?;
     let text = String::from_utf8_lossy(&bytes);
     Ok(match (setting(&text, "home"), setting(&text, "include-system-site-packages")) {
         (Some(home), Some(included)) if included.eq_ignore_ascii_case("true") => Details::BaseInterpreter(home.into()),

@@ -1,13 +1,15 @@
 //! The versions that tools print beside their GPUs.
 
+use std::collections::BTreeSet;
+
 use whichgpu_probe::Findings;
 
-use crate::number::dotted;
+use crate::number::{dotted, parts};
 use crate::{AMDGPU_DRIVER, CUDA, CUDA_TOOLKIT, JETSON_LINUX, NVIDIA_DRIVER, ROCM, torch};
 
+const COLLECT_ENVS_DRIVER: &str = "Nvidia driver version";
 /// Each is followed by the version. No other tool uses these words.
-const LABELS: [(&str, &str); 12] = [
-    ("Nvidia driver version", NVIDIA_DRIVER),
+const LABELS: [(&str, &str); 11] = [
     ("CUDA runtime version", CUDA_TOOLKIT),
     ("HIP runtime version", ROCM),
     ("ROCm version", ROCM),
@@ -39,23 +41,40 @@ const NVIDIA_SMI_HEADINGS: [(&str, usize); 4] =
 pub fn read(text: &str) -> Option<Findings> {
     let mut stated = Vec::new();
     for (heading, length) in NVIDIA_SMI_HEADINGS {
-        let Some(start) = text.find(heading) else { continue };
-        let header: usize = text[start..].split_inclusive('\n').take(length).map(str::len).sum();
-        stated.extend(labelled(&text[start..start + header], &NVIDIA_SMI_LABELS));
+        for output in text.split(heading).skip(1) {
+            let header: usize = output.split_inclusive('\n').take(length).map(str::len).sum();
+            stated.extend(labelled(&output[..header], &NVIDIA_SMI_LABELS));
+        }
     }
+    stated.extend(text.split(COLLECT_ENVS_DRIVER).skip(1).filter_map(version_at).map(|driver| (NVIDIA_DRIVER, driver)));
     stated.extend(labelled(text, &LABELS));
     stated.extend(runtime_of_device_query(text).map(|version| (CUDA_TOOLKIT, version)));
     let mut findings = torch::read(text).or((!stated.is_empty()).then(|| Findings::new(Vec::new())))?;
+    let (mut whole, mut seen) = (Vec::new(), BTreeSet::new());
     for (name, version) in stated {
         if version.as_bytes().as_ptr_range().end == text.trim_end_matches('.').as_bytes().as_ptr_range().end {
             findings
                 .warnings
                 .push(format!("the text ends in {name} {version}, which may be cut short and is left out"));
-        } else {
-            findings = findings.with_version(name, version, "");
+        } else if seen.insert((name, version)) {
+            whole.push((name, version));
         }
     }
+    findings.warnings.extend(keep_the_oldest_driver(&mut whole));
+    for (name, version) in whole {
+        findings = findings.with_version(name, version, "");
+    }
     Some(findings)
+}
+
+/// People paste the machine that works beside the one that fails. Returns a warning if there were several.
+fn keep_the_oldest_driver(stated: &mut Vec<(&str, &str)>) -> Option<String> {
+    let mut drivers = Vec::from_iter(stated.iter().filter(|(name, _)| *name == NVIDIA_DRIVER).map(|(_, own)| *own));
+    drivers.sort_by_cached_key(|driver| parts(driver));
+    let [oldest, .., newest] = drivers[..] else { return None };
+    // The host takes CUDA's release from the driver that is left.
+    stated.retain(|&(name, version)| name != CUDA && (name != NVIDIA_DRIVER || version == oldest));
+    Some(format!("the text names several of NVIDIA's drivers, from {oldest} to {newest}, and the oldest counts"))
 }
 
 fn labelled<'a>(text: &'a str, labels: &[(&str, &'static str)]) -> Vec<(&'static str, &'a str)> {

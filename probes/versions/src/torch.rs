@@ -48,6 +48,7 @@ pub fn read(text: &str) -> Option<Findings> {
     let is_for_apple = platform.is_some_and(|platform| platform.starts_with("macos"));
     let has_no_toolkit = matches!(cuda, Some("None" | "N/A")) && matches!(rocm, None | Some("None" | "N/A"));
     let available = field(report, if is_for_xpu { "Is XPU available" } else { "Is CUDA available" });
+    let has_unread_reports = text.matches(CUDA).nth(MOST_LABELS).is_some();
     let build = Build {
         package: "torch",
         version,
@@ -56,7 +57,7 @@ pub fn read(text: &str) -> Option<Findings> {
         some_targets: some_targets.as_deref(),
         finds_gpu: available.filter(|_| !is_for_apple).and_then(|word| word.to_ascii_lowercase().parse().ok()),
         cpu_only: (has_no_toolkit || has_label("+cpu")) && !is_for_xpu && !is_for_apple,
-        is_one_of_several: reports.iter().any(|other| version_of(other) != version_of(report)),
+        is_one_of_several: has_unread_reports || reports.iter().any(|other| version_of(other) != version_of(report)),
     };
     Some(findings.unwrap_or(Findings::new(Vec::new())).with_build(&build))
 }

@@ -1,4 +1,4 @@
-//! Every limit on outside input. The table in `docs/reference.md` is generated from the doc comments.
+//! The limits on outside input that users are told of. The table in `docs/reference.md` is generated from the doc comments.
 
 use std::fmt;
 use std::io::{self, Read};
@@ -31,6 +31,10 @@ pub const COMPILING_MEMORY: MiB = MiB(768);
 pub const ANSWER: MiB = MiB(4);
 /// GPUs in a probe's answer.
 pub const ANSWER_GPUS: usize = 4096;
+/// Features, temperatures or extra pairs in one list of that answer.
+pub const ANSWER_LIST: usize = 4096;
+/// Doubts in that answer. Its notes and warnings beyond this number are only counted.
+pub const ANSWER_MESSAGES: usize = 64;
 /// Fuel for a probe or a scanner, at about one unit for each instruction.
 pub const BASE_FUEL: u64 = 100_000_000;
 /// Further fuel for each byte of input.
@@ -54,6 +58,9 @@ pub const SCAN_ANSWER: MiB = MiB(64);
 pub const SCAN_ENTRIES: usize = 1_000_000;
 /// Members, counted in the same way.
 pub const SCAN_MEMBERS: usize = 1_000_000;
+// Linux opens no longer path.
+/// Bytes in a member's name, or in a link's target.
+pub const MEMBER_NAME: usize = 4096;
 /// Archives within archives.
 pub const ARCHIVE_DEPTH: usize = 3;
 // An rpm is a payload, a compressed stream and a cpio archive, one within the other.
@@ -80,11 +87,17 @@ pub const BASE_INFLATION: MiB = MiB(64);
 pub const INFLATION_RATIO: u64 = 100;
 /// The most that a file unpacks to, in GiB.
 pub const MOST_INFLATION_GIB: u64 = 64;
+// The time would otherwise grow with the square of a long chain of requirements.
+/// Packages, the nearest first, whose libraries count as loaded before those of a package that imports them.
+pub const IMPORTS_FOLLOWED: usize = 24;
 
 /// A policy, catalog or case file.
 pub const CONFIG_FILE: MiB = MiB(1);
 /// A recording.
 pub const RECORDING: MiB = MiB(64);
+// Each costs a search of the whole recording.
+/// Users, or hosts, whose names `capture` finds and must hide.
+pub const NAMES_HIDDEN: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct MiB(pub usize);

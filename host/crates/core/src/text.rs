@@ -23,12 +23,17 @@ pub fn normalize(bytes: &[u8]) -> String {
 
 /// One line of bounded length that a terminal only displays.
 pub fn clean(text: &str) -> String {
+    clean_up_to(text, LONGEST_LINE)
+}
+
+/// The same, cut only after `length` characters.
+pub fn clean_up_to(text: &str, length: usize) -> String {
     // Nearly all text is clean already, and looking for escapes is slow.
-    if text.len() <= LONGEST_LINE && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+    if text.len() <= length && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return text.into();
     }
     let characters = without_escapes(text).flat_map(str::chars).map(|c| if c.is_ascii_whitespace() { ' ' } else { c });
-    characters.filter(|&c| !acts_on_a_terminal(c)).take(LONGEST_LINE).collect()
+    characters.filter(|&c| !acts_on_a_terminal(c)).take(length).collect()
 }
 
 /// The same JSON, which a terminal only displays. A serialiser escapes no control character above the space.

@@ -18,11 +18,6 @@ mod bindings {
     include!(concat!(env!("OUT_DIR"), "/probe_bindings.rs"));
 }
 
-/// More features, temperatures or extra pairs in one list make an answer invalid.
-const LONGEST_LIST: usize = 4096;
-/// These reach the user's terminal. Further notes and warnings are only counted, and further doubts are invalid.
-const MOST_MESSAGES: usize = 64;
-
 #[derive(Serialize)]
 pub struct About {
     pub name: String,
@@ -104,7 +99,7 @@ pub fn findings(findings: wit::Findings) -> Result<Findings> {
     check_length(findings.gpus.len(), "GPUs", limits::ANSWER_GPUS)?;
     let extra = extra(&findings.extra)?;
     let doubts = facts::DOUBTS.decode(facts::pairs(&extra));
-    check_length(doubts.len(), "doubts", MOST_MESSAGES)?;
+    check_length(doubts.len(), "doubts", limits::ANSWER_MESSAGES)?;
     for doubt in doubts {
         ensure!(doubt.has_valid_code(), "{:?} is not a doubt's code, which is {}", doubt.code, Doubt::CODE_PATTERN);
     }
@@ -117,13 +112,13 @@ pub fn findings(findings: wit::Findings) -> Result<Findings> {
 }
 
 fn probed_gpu(gpu: wit::Gpu) -> Result<ProbedGpu> {
-    check_length(gpu.features.len(), "features", LONGEST_LIST)?;
+    check_length(gpu.features.len(), "features", limits::ANSWER_LIST)?;
     let mut features = BTreeMap::new();
     for feature in gpu.features {
         names::check(&feature.name, "a feature")?;
         features.insert(feature.name, feature.enabled);
     }
-    check_length(gpu.temperatures.len(), "temperatures", LONGEST_LIST)?;
+    check_length(gpu.temperatures.len(), "temperatures", limits::ANSWER_LIST)?;
     let mut temperatures = BTreeMap::new();
     for reading in gpu.temperatures {
         if reading.celsius.is_finite() {
@@ -160,9 +155,9 @@ fn check_length(length: usize, things: &str, limit: usize) -> Result<()> {
 }
 
 fn messages(given: &[String], noun: &str) -> Vec<String> {
-    let mut shown = Vec::from_iter(given.iter().take(MOST_MESSAGES).map(|message| clean(message)));
-    if given.len() > MOST_MESSAGES {
-        shown.push(format!("and {}", count(given.len() - MOST_MESSAGES, &format!("further {noun}"))));
+    let mut shown = Vec::from_iter(given.iter().take(limits::ANSWER_MESSAGES).map(|message| clean(message)));
+    if given.len() > limits::ANSWER_MESSAGES {
+        shown.push(format!("and {}", count(given.len() - limits::ANSWER_MESSAGES, &format!("further {noun}"))));
     }
     shown
 }
@@ -174,7 +169,7 @@ fn text(given: Option<String>) -> Option<String> {
 }
 
 fn extra(pairs: &[wit::Pair]) -> Result<BTreeMap<String, String>> {
-    check_length(pairs.len(), "extra pairs", LONGEST_LIST)?;
+    check_length(pairs.len(), "extra pairs", limits::ANSWER_LIST)?;
     Ok(pairs.iter().map(|pair| (clean(&pair.key), clean(&pair.value))).collect())
 }
 
@@ -190,8 +185,8 @@ mod tests {
     #[test]
     fn no_list_is_cut_in_silence() {
         let pairs = |count: usize| (0..count).map(|number| (number.to_string(), String::new()));
-        assert_eq!(checked(0, pairs(LONGEST_LIST)).unwrap().extra.len(), LONGEST_LIST);
-        let refusal = checked(0, pairs(LONGEST_LIST + 1)).unwrap_err();
+        assert_eq!(checked(0, pairs(limits::ANSWER_LIST)).unwrap().extra.len(), limits::ANSWER_LIST);
+        let refusal = checked(0, pairs(limits::ANSWER_LIST + 1)).unwrap_err();
         assert_eq!(refusal.to_string(), "4097 extra pairs are more than the limit of 4096");
         assert_eq!(checked(70, []).unwrap().warnings[63..], ["hot", "and 6 further warnings"]);
     }

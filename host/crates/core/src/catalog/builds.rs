@@ -75,6 +75,11 @@ impl KnownBuild {
         self.before.as_ref().is_some_and(|own| other.before.as_ref().is_none_or(|others| own < others))
     }
 
+    /// Whether all its releases come before the other's.
+    pub fn precedes(&self, other: &Self) -> bool {
+        self.before.is_some() && self.before <= other.from
+    }
+
     /// `torch>=2.8,<2.15`
     pub fn requirement(&self, package: &str) -> String {
         let from = self.from.iter().map(|from| format!(">={from}"));

@@ -147,7 +147,7 @@ impl Catalog {
             );
         }
         // That one product is called just `Radeon 630` does not make it the one that `630` means.
-        let first = usize::from(name.chars().all(is_digit));
+        let first = usize::from(name.starts_with(is_digit));
         for &closeness in &[Closeness::Same, Closeness::WholeWords, Closeness::PartOfAWord][first..] {
             for vendor in self.vendors.names() {
                 let Some(products) = self.products(vendor) else { continue };
@@ -204,11 +204,11 @@ mod tests {
             ("sm_89", "RTX 4090|rtx4090|4090|NVIDIA GeForce RTX 4090|8.9|89| SM_89 |L4|L40S|RTX 6000 Ada"),
             ("sm_90", "H100|H200|GH200|H100 PCIe|H100 SXM|sm90|NVIDIA H100 80GB HBM3|9.0a|sm_90a"),
             ("sm_80", "A100|A100-SXM4-40GB|A30"),
-            ("sm_86", "A10|A10G|A16|A40|3090 Ti|RTX A6000"),
+            ("sm_86", "A10|A10G|NVIDIA A10-24Q|A16|A40|3090 Ti|RTX A6000"),
             ("sm_120", "RTX 5090|12.0|120|RTX PRO 6000"),
             ("sm_61", "GTX 1080|1080 ti|P40"),
             ("sm_70", "V100"),
-            ("sm_75", "T4"),
+            ("sm_75", "T4|GRID T4-16Q|grid t4-16q"),
             ("sm_100", "B200"),
             ("sm_121", "DGX Spark|GB10"),
             ("gfx1151", "Strix Halo"),
@@ -229,9 +229,12 @@ mod tests {
     #[test]
     fn a_name_of_several_chips_lists_them_and_a_name_of_none_is_refused() {
         let error = |name: &str| name.parse::<GpuModel>().unwrap_err().to_string();
-        for (name, one, other) in
-            [("RTX 6000", "sm_75", "sm_89"), ("M4", "apple-m4", "sm_52"), ("Titan", "sm_35", "sm_70")]
-        {
+        for (name, one, other) in [
+            ("RTX 6000", "sm_75", "sm_89"),
+            ("M4", "apple-m4", "sm_52"),
+            ("Titan", "sm_35", "sm_70"),
+            ("780M", "gfx1103", "sm_30"),
+        ] {
             assert!(error(name).contains(one) && error(name).contains(other), "{}", error(name));
         }
         assert!(error("GT 730").contains("in no table") && error("630").contains("does not settle"));

@@ -180,8 +180,11 @@ fn is_memory_size(word: &str) -> bool {
 /// NVIDIA calls a share of a T4 `GRID T4-16Q`.
 fn host_of_virtual_gpu(text: &str) -> Option<&str> {
     let (card, profile) = text.rsplit_once('-')?;
-    profile.strip_suffix(['A', 'B', 'C', 'Q'])?.parse::<u8>().ok()?;
-    Some(card.strip_prefix("GRID ").unwrap_or(card))
+    profile.to_ascii_uppercase().strip_suffix(['A', 'B', 'C', 'Q'])?.parse::<u8>().ok()?;
+    match card.split_once(' ') {
+        Some((brand, model)) if brand.eq_ignore_ascii_case("GRID") => Some(model),
+        _ => Some(card),
+    }
 }
 
 /// pci.ids writes `Navi 48 [Radeon AI PRO R9700]`.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::build::NamedBuild;
 use super::checker::Checker;
 use super::known_builds::best_build;
+use super::reported::SEVERAL_BUILDS;
 use super::requirement::{PackageVersion, Requirement};
 use super::results::Check;
 use crate::catalog::builds::{KnownBuild, fill_in};
@@ -21,7 +22,8 @@ pub fn for_failing_packages(checker: &Checker, builds: &[NamedBuild], check: &Ch
         let is_open = check.runs.is_none() && reported.as_ref().is_some_and(|own| own.finds_gpu != Some(false));
         for package in &build.packages {
             let mut own_problems = check.problems.iter().filter(|problem| problem.package == package.name);
-            if is_open || own_problems.any(|problem| problem.wants_another_build()) {
+            let is_one_build = package.caveat.as_deref() != Some(SEVERAL_BUILDS);
+            if (is_open && is_one_build) || own_problems.any(|problem| problem.wants_another_build()) {
                 add(checker, package, build, &mut commands);
             }
         }
@@ -68,7 +70,6 @@ fn add(checker: &Checker, package: &Package, build: &Build, commands: &mut BTree
 /// With whether it is of the package's own release, which is tried first.
 fn better_build(checker: &Checker, name: &str, package: &Package) -> Option<(KnownBuild, bool)> {
     let platform = package.abis.first().cloned().or_else(|| checker.platform_for_builds())?;
-    let newest = Requirement::newest(name);
     if let Some(version) = version_of(package) {
         let same_release = Requirement { version: PackageVersion::Numbered(version), ..Requirement::newest(name) };
         // The table may be wrong about the very build that has just failed.
@@ -78,7 +79,7 @@ fn better_build(checker: &Checker, name: &str, package: &Package) -> Option<(Kno
             return Some((best, true));
         }
     }
-    Some((best_build(checker, &newest, &platform)?, false))
+    Some((best_build(checker, &Requirement::any(name), &platform)?, false))
 }
 
 fn version_of(package: &Package) -> Option<Version> {

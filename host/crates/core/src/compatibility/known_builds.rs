@@ -35,8 +35,20 @@ pub fn pick_package(checker: &Checker, text: &str, default: Option<&str>) -> Res
         ranking.doubts.add(DoubtCode::VersionUnknown, Subject::Machine, message);
     }
 
-    if let Some(picked) = ranking.winner().map(|winner| &offered[winner]) {
-        add_doubts_about(picked, &requirement, &offered, &mut ranking.doubts);
+    let of_any_release = || {
+        let other = best_build(checker, &Requirement::any(&requirement.package), &platform)?;
+        Some(format!("the build {} of \"{}\"", other.name, other.requirement(&requirement.package)))
+    };
+
+    if let Some(winner) = ranking.winner() {
+        let picked = &offered[winner];
+        add_doubts_about(picked, &requirement, &offered, checker, &mut ranking.doubts);
+        if ranking.judged[winner].check.runs != Some(true)
+            && let Some(other) = of_any_release()
+        {
+            let doubt = Doubt::new(DoubtCode::OlderRelease, Subject::Machine, format!("{other} runs on every GPU"));
+            ranking.doubts.push(doubt.cured_by(Some("ask for one of those releases")));
+        }
         if let Some(toolkit) = picked.toolkit.as_ref().filter(|toolkit| toolkit.vendor == Vendor::NVIDIA)
             && checker.only_code
         {
@@ -53,13 +65,7 @@ pub fn pick_package(checker: &Checker, text: &str, default: Option<&str>) -> Res
     if offered.is_empty() && failure.kind == FailureKind::NoBuild {
         failure = why_none_is_offered(checker, text, &requirement, &all, &platform);
     }
-    if let Some(other) = best_build(checker, &Requirement::newest(&requirement.package), &platform) {
-        failure.hints.push(format!(
-            "the build {} of \"{}\" runs here",
-            other.name,
-            other.requirement(&requirement.package)
-        ));
-    }
+    failure.hints.extend(of_any_release().map(|other| format!("{other} runs here")));
     Ok(ranking.finish(Some(failure), default))
 }
 
@@ -117,7 +123,13 @@ fn rank_with_or_without_a_mask<'a>(
     under_a_mask
 }
 
-fn add_doubts_about(picked: &KnownBuild, requirement: &Requirement, offered: &[KnownBuild], doubts: &mut Doubts) {
+fn add_doubts_about(
+    picked: &KnownBuild,
+    requirement: &Requirement,
+    offered: &[KnownBuild],
+    checker: &Checker,
+    doubts: &mut Doubts,
+) {
     let (name, package) = (&picked.name, &requirement.package);
     if picked.availability == Availability::LastResort {
         let message =
@@ -131,7 +143,8 @@ fn add_doubts_about(picked: &KnownBuild, requirement: &Requirement, offered: &[K
     if let (PackageVersion::Newest, Some(end)) = (&requirement.version, &picked.before)
         && offered.iter().any(is_a_later_one)
     {
-        let message = format!("{name} ends before {package} {end}, and no build of a later release suits");
+        let suits = if checker.runtimes.is_empty() { "suits" } else { "suits the runtime as well" };
+        let message = format!("{name} ends before {package} {end}, and no build of a later release {suits}");
         doubts.add(DoubtCode::OlderRelease, Subject::Package(package.clone()), message);
     }
 }
@@ -145,6 +158,9 @@ fn why_none_is_offered(
     platform: &Abi,
 ) -> Failure {
     let package = &requirement.package;
+    if requirement.label.as_deref() == Some("cpu") {
+        return Failure::new(FailureKind::NoBuild, "no build runs here: `+cpu` names the one that uses no GPU".into());
+    }
     let of_any_release = for_these_gpus(checker, Requirement::newest(package).builds(all, platform));
     if of_any_release.is_empty() && !requirement.builds(all, platform).is_empty() {
         let message = format!("no build runs here: the catalog has none of {package} for these GPUs under {platform}");
@@ -192,6 +208,7 @@ mod tests {
                 ("torch==2.11.0 sm_61 580.65.06", "cu126"),
                 ("torch==2.8.0 sm_120 570.26", "cu128"),
                 ("torch==2.8.0+cu126 sm_120 570.26", "no"),
+                ("torch==2.8.0+cpu sm_89 580.65.06", "no"),
                 ("torch==2.6.0 sm_120 572.83 windows-x86_64", "no"),
                 ("torch Orin linux-aarch64", "?"),
                 ("torch Thor linux-aarch64", "cu132"),

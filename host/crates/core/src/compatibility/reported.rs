@@ -17,7 +17,8 @@ const TARGETS_UNKNOWN: &str = "The report does not list the build's targets, and
 const FINDS_NO_GPU: &str = "Nothing in the report rules the build out, yet it says that it finds no GPU, as it would \
                             without a working driver. Ask for the output of `whichgpu check` from that machine.";
 const ONLY_PTX: &str = "Only the build's PTX fits this GPU, and the package itself calls that incompatible.";
-const SEVERAL_BUILDS: &str = "The text is about several builds, which differ. Pass the part that is about one.";
+pub(super) const SEVERAL_BUILDS: &str =
+    "The text is about several builds, which differ. Pass the part that is about one.";
 
 impl Checker<'_> {
     /// None unless the machine is pasted text.

@@ -16,6 +16,8 @@ pub struct Requirement {
 pub enum PackageVersion {
     /// Whichever is the newest that a build exists for, which is what an installer takes from that build's index.
     Newest,
+    /// Also an index's older releases, for whoever will pin the one that is found.
+    Any,
     Numbered(Version),
     /// A nightly or a release candidate, whose targets may be any.
     Unlisted,
@@ -39,6 +41,10 @@ impl Requirement {
         Self { package: normalized(package), version: PackageVersion::Newest, label: None }
     }
 
+    pub fn any(package: &str) -> Self {
+        Self { version: PackageVersion::Any, ..Self::newest(package) }
+    }
+
     pub fn of(package: &str, version: &str) -> Option<Self> {
         let (public, label) = match version.split_once('+') {
             Some((public, label)) => (public, Some(label.to_ascii_lowercase())),
@@ -57,12 +63,12 @@ impl Requirement {
         Some(Self { package: normalized(package), version, label })
     }
 
-    /// Those of `all` that meet it: each name once, in order of preference.
+    /// Those of `all` that meet it: each name once for a release, in order of preference.
     pub fn builds(&self, all: &[KnownBuild], platform: &Abi) -> Vec<KnownBuild> {
         let mut fitting: Vec<&KnownBuild> = all.iter().filter(|build| build.is_for(platform)).collect();
         fitting.retain(|build| self.label.as_ref().is_none_or(|label| *label == build.name));
         match &self.version {
-            PackageVersion::Newest => {
+            PackageVersion::Newest | PackageVersion::Any => {
                 fitting.retain(|build| build.availability != Availability::Unconfirmed);
                 fitting.sort_by(|one, other| one.ends_before(other).cmp(&other.ends_before(one)));
             }
@@ -71,7 +77,8 @@ impl Requirement {
         }
         let mut builds: Vec<KnownBuild> = Vec::new();
         for build in fitting {
-            if builds.iter().all(|earlier| earlier.name != build.name) {
+            let is_apart = |earlier| matches!(self.version, PackageVersion::Any) && build.precedes(earlier);
+            if builds.iter().all(|earlier| earlier.name != build.name || is_apart(earlier)) {
                 builds.push(build.clone());
             }
         }

@@ -81,7 +81,12 @@ pub fn serve(candidate: &mut NamedBuild, checker: &Checker) -> RuntimeFit {
         Some(wanted) => format!("It needs {wanted}, and the runtime is {here}."),
         None => format!("It is not built for {here}."),
     };
-    let mut problem = Problem::error(ProblemCode::MissingLibrary, message, format!("Use a build for {here}."));
+    let cure = if runtimes.iter().any(|runtime| checker.has(&runtime.vendor)) {
+        format!("Use a build for {here}.")
+    } else {
+        "Name a runtime from the GPU's own vendor.".into()
+    };
+    let mut problem = Problem::error(ProblemCode::MissingLibrary, message, cure);
     for (position, runtime) in runtimes.iter().enumerate() {
         let distance = match &toolkit {
             Some(toolkit) => distance(toolkit, runtime, checker),

@@ -11,6 +11,8 @@ use crate::vendors::BuildVariable;
 
 /// With these, CMake and PyTorch say which kinds of code they want for a capability.
 const ENDINGS: [&str; 4] = ["", "-real", "-virtual", "+PTX"];
+/// With these, a capability's code is for one chip or one family alone.
+const SUFFIXES: [&str; 3] = ["", "a", "f"];
 
 pub fn render(variables: &Assignments, gpus: &[&Gpu], catalog: &Catalog) -> String {
     let set = |name: &str, value: &str| Format::Cmake.render(&[(name.into(), value.into())], &[]);
@@ -36,7 +38,7 @@ pub fn render(variables: &Assignments, gpus: &[&Gpu], catalog: &Catalog) -> Stri
         }
         if variable.aliases.iter().any(|alias| alias.as_str() == "CUDAARCHS") {
             // It is the one list that CMake itself takes from the environment.
-            text += &take(name, "$ENV{CUDAARCHS}");
+            text += &(take(name, "$ENV{CUDAARCHS}") + &warnings(name));
         }
         // Scripts find this line by its start.
         text += &format!("else()\n{}endif()\n", set(name, &Vec::from_iter(words(value)).join(variable.separator())));
@@ -52,12 +54,17 @@ fn take(name: &str, reference: &str) -> String {
 fn warning(chosen: &str, gpu: &GpuModel, variable: &BuildVariable, catalog: &Catalog) -> String {
     let mut running = Vec::new();
     for spelt in catalog.spellings(gpu, variable) {
-        let endings =
-            ENDINGS.iter().filter(|ending| Checker::runs_on(gpu, &format!("{spelt}{ending}"), catalog) == Some(true));
-        running.extend(endings.map(|ending| format!("{spelt}{ending}").replace('+', "[+]")));
+        for suffix in SUFFIXES {
+            for ending in ENDINGS {
+                let word = format!("{spelt}{suffix}{ending}");
+                if Checker::runs_on(gpu, &word, catalog) == Some(true) {
+                    running.push(word.replace('+', "[+]"));
+                }
+            }
+        }
     }
     let (list, arch) = (format!("${{{chosen}}}"), &gpu.arch);
-    let has_none = format!("NOT \";{list};\" MATCHES \"[;, ]({})[;, :af+]\"", running.join("|"));
+    let has_none = format!("NOT \";{list};\" MATCHES \"[;, ]({})[;, :+]\"", running.join("|"));
     format!(
         "  if(\"{list}\" MATCHES \"[0-9]\" AND {has_none})\n    message(WARNING \"{chosen} is {list}, which has no code for {arch}\")\n  endif()\n"
     )

@@ -114,7 +114,7 @@ pub enum DoubtCode {
     UnknownGpu,
     /// The installed toolkit cannot build for a GPU of the list.
     ToolkitLacksTarget,
-    /// The picked build does not exist for the package's newest release.
+    /// The picked build does not exist for the package's newest release, or only an older one runs on every GPU.
     OlderRelease,
     /// The picked build's name is one that an installer may refuse.
     NewIndex,

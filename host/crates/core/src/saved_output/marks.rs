@@ -1,4 +1,4 @@
-//! The time stamps, quotation marks and backticks that logs and messages put before a line.
+//! The time stamps, numbers, quotation marks and markup that logs and messages put around a line.
 
 const LEVELS: [&str; 4] = ["DEBUG", "INFO", "WARNING", "ERROR"];
 const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -10,7 +10,7 @@ const MOST_MARKS: usize = 16;
 pub fn remove(text: &str) -> Option<String> {
     let mut unmarked = String::with_capacity(text.len() + 1);
     for line in text.split('\n') {
-        unmarked += without_backticks(after_marks(line));
+        unmarked += without_backticks(after_marks(line.strip_suffix("<br>").unwrap_or(line)));
         unmarked.push('\n');
     }
     unmarked.pop();
@@ -47,6 +47,18 @@ fn after_mark(line: &str) -> Option<&str> {
         .or(after_log_level(line))
         .or(after_build_step(line))
         .or(after_journal_entry(line))
+        .or(after_line_number(line))
+}
+
+/// `cat -n` pads the number to six places, and Kaggle's logs put the seconds before it. A table's own index has neither.
+fn after_line_number(line: &str) -> Option<&str> {
+    let (first, rest) = line.split_once('\t')?;
+    if first.len() == 6 && is_number(first.trim_start_matches(' ')) {
+        return Some(rest);
+    }
+    let (whole, fraction) = first.strip_suffix('s')?.split_once('.')?;
+    let (number, rest) = rest.split_once('\t')?;
+    [whole, fraction, number].into_iter().all(is_number).then_some(rest)
 }
 
 /// `gh run view --log` puts the job and the step before the time.

@@ -56,7 +56,7 @@ pub fn capture<Answer: PartialEq>(
     }
 
     // A user called `nvidia` or a host called `gfx942` is also a word that probes read.
-    known.extend(redactor.learnt_words());
+    known.extend(redactor.learnt_words()?);
     let mut known = redactor.with_changed_spellings(known);
     known.extend(words::full_names_of_hosts(&known, &mut recording)?);
     let mut original = None;

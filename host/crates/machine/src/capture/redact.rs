@@ -9,11 +9,8 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::rule::{Disguise, Redaction};
-use super::words::{Finder, SHORTEST_PART, Word};
+use super::words::{Finder, SHORTEST_PART, Word, check_count};
 use crate::recording::Recording;
-
-/// Each costs a search of the whole recording.
-const MOST_NAMES_LEARNT: usize = 8;
 
 pub struct Redactor {
     rules: Vec<(Regex, Disguise)>,
@@ -54,17 +51,17 @@ impl Redactor {
         all
     }
 
-    /// The first users and hosts that the patterns found, which may also stand elsewhere.
-    pub fn learnt_words(&self) -> Vec<Word> {
+    /// The users and hosts that the patterns found, which may also stand elsewhere.
+    pub fn learnt_words(&self) -> Result<Vec<Word>> {
         let mut words = Vec::new();
         for (&disguise, names) in &self.names {
-            for (name, &number) in names {
-                if disguise != Disguise::Serial && number <= MOST_NAMES_LEARNT && name.len() >= SHORTEST_PART {
-                    words.push(Word { text: name.clone(), disguise });
-                }
+            if disguise == Disguise::Serial {
+                continue;
             }
+            check_count(names.len())?;
+            words.extend(names.keys().filter(|name| name.len() >= SHORTEST_PART).map(|name| Word::new(name, disguise)));
         }
-        words
+        Ok(words)
     }
 
     /// None if the word does not occur.

@@ -11,6 +11,10 @@ const FILE: &str = "/printed";
 
 /// The text as it is recorded, and the warnings. The probe of this machine reads the lines that start with `read `.
 fn captured(variables: &[(&str, &str)], printed: &str) -> (String, Vec<String>) {
+    try_to_capture(variables, printed).unwrap()
+}
+
+fn try_to_capture(variables: &[(&str, &str)], printed: &str) -> Result<(String, Vec<String>)> {
     #[derive(Deserialize)]
     struct Rules {
         redact: Vec<Redaction>,
@@ -25,8 +29,8 @@ fn captured(variables: &[(&str, &str)], printed: &str) -> (String, Vec<String>) 
         Ok(Vec::from_iter(text.lines().filter(|line| line.starts_with("read ")).map(String::from)))
     };
     let (machine, catalog) = (Recorded::new(recording, &variables, false), Catalog::without_drop_ins().unwrap());
-    let (json, doubts) = capture(&machine, &[step], catalog.vendors(), &rules.redact, reading).unwrap();
-    (json.parse::<Value>().unwrap()["files"][FILE].as_str().unwrap().into(), doubts.finish().0)
+    let (json, doubts) = capture(&machine, &[step], catalog.vendors(), &rules.redact, reading)?;
+    Ok((json.parse::<Value>().unwrap()["files"][FILE].as_str().unwrap().into(), doubts.finish().0))
 }
 
 #[track_caller]
@@ -97,6 +101,23 @@ fn another_users_name_goes_below_a_domain_or_an_initial() {
     ] {
         assert_becomes(&[], printed, expected);
     }
+}
+
+#[test]
+fn the_last_of_many_names_goes_too_or_nothing_is_recorded() {
+    let homes = |count| String::from_iter((1..count).map(|number| format!("/home/guest{number}/a\n")));
+    let printed = |count| homes(count) + "/home/mkowalski/a of mkowalski";
+    let (recorded, _) = captured(&[], &printed(limits::NAMES_HIDDEN));
+    assert!(recorded.ends_with("/home/user64/a of user64"), "{recorded}");
+    let error = try_to_capture(&[], &printed(limits::NAMES_HIDDEN + 1)).unwrap_err();
+    assert!(error.to_string().contains("more than the limit of 64"), "{error}");
+}
+
+#[test]
+fn each_of_a_hosts_domains_goes() {
+    let names = String::from_iter(["a", "b", "c", "d", "physics"].map(|name| format!("node7.{name}.example ")));
+    let (recorded, _) = captured(&[("HOSTNAME", "node7")], &format!("{names}search physics.example"));
+    assert!(!recorded.contains("physics"), "{recorded}");
 }
 
 #[test]

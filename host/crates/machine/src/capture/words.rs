@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use regex::{Regex, RegexBuilder};
-use whichgpu_core::text;
+use whichgpu_core::{limits, text};
 
 use super::numbers;
 use super::rule::{Disguise, Redaction};
@@ -20,7 +20,6 @@ const COMMON_PARTS: [&str; 7] = ["gpu", "amd", "nvidia", "intel", "cuda", "rocm"
 const LONGEST_WORD: usize = 255;
 /// The shortest part of a user's name that is replaced. An initial would also be found in `0x1f` and `gfx90a`.
 pub const SHORTEST_PART: usize = 3;
-const MOST_FULL_NAMES: usize = 4;
 /// After a host's name: perhaps an interface's, as in `-ib0`, and then labels of which the last is no number.
 const DOMAIN: &str = r"(?:(?:-[A-Za-z0-9]+)*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z][A-Za-z0-9-]*)?";
 
@@ -79,10 +78,21 @@ pub fn full_names_of_hosts(words: &[Word], recording: &mut Recording) -> Result<
         let finder = Finder::new(word, Reach::AnyCase)?;
         for text in recording.texts() {
             let found = finder.places(text).into_iter().map(|place| text[place].to_lowercase());
-            names.extend(found.filter(|name| name.matches('.').count() > 1).take(MOST_FULL_NAMES));
+            names.extend(found.filter(|name| name.matches('.').count() > 1));
+            check_count(names.len())?;
         }
     }
-    Ok(names.into_iter().take(MOST_FULL_NAMES).map(|text| Word { text, disguise: Disguise::Host }).collect())
+    Ok(names.into_iter().map(|text| Word { text, disguise: Disguise::Host }).collect())
+}
+
+/// No recording is better than one that hides only some of its names.
+pub fn check_count(names: usize) -> Result<()> {
+    ensure!(
+        names <= limits::NAMES_HIDDEN,
+        "cannot write the recording: its users or hosts to hide are more than the limit of {}",
+        limits::NAMES_HIDDEN
+    );
+    Ok(())
 }
 
 /// With the parts of each that also appear alone; longest first, because one can hold another.

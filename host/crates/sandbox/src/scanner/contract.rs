@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use whichgpu_contract::ScanFailureKind;
-use whichgpu_core::Toolkit;
 use whichgpu_core::model::{Bundle, Details, Entry};
-use whichgpu_core::text::clean;
+use whichgpu_core::text::{clean, clean_up_to};
+use whichgpu_core::{Toolkit, limits};
 
 use super::bindings::formats as wit;
 use crate::contract::About;
@@ -95,11 +95,20 @@ fn entry(entry: wit::Entry) -> Result<Entry, whichgpu_core::Error> {
     })
 }
 
+/// A name is never cut, since two members would then pass for one.
+pub fn member_name(name: &str) -> Result<String, Refusal> {
+    if name.len() > limits::MEMBER_NAME {
+        let message = format!("a name is longer than the limit of {} bytes", limits::MEMBER_NAME);
+        return Err(Refusal::new(RefusalKind::Unsupported, &message));
+    }
+    Ok(clean_up_to(name, limits::MEMBER_NAME))
+}
+
 fn members(mut listed: Vec<wit::Member>, file_size: u64) -> Result<Vec<Member>, Refusal> {
     listed.sort_by_key(|member| (member.offset, member.size));
     let (mut members, mut end) = (Vec::new(), 0);
     for wit::Member { name, offset, size, inflated_size, crc32 } in listed {
-        let name = clean(&name);
+        let name = member_name(&name)?;
         if offset < end {
             let message = format!("its member {name} overlaps another, as in a zip bomb");
             return Err(Refusal::new(RefusalKind::Damaged, &message));

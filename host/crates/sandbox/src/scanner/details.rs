@@ -8,7 +8,7 @@ use whichgpu_core::model::scanned::{
 use whichgpu_core::text::clean;
 
 use super::bindings::details as wit;
-use super::contract::{Refusal, RefusalKind};
+use super::contract::{Refusal, RefusalKind, member_name};
 
 pub fn details(answer: wit::FileDetails, file_size: u64) -> Result<Details, Refusal> {
     Ok(match answer {
@@ -51,9 +51,8 @@ fn archive(found: wit::Archive, file_size: u64) -> Result<Archive, Refusal> {
         end = offset + size;
         archive.payloads.push((offset, size));
     }
-    // They are cleaned as the members' names are, so that they still match those.
     for wit::Link { name, target, hard } in found.links {
-        archive.links.push(Link { name: clean(&name), target: clean(&target), is_hard: hard });
+        archive.links.push(Link { name: member_name(&name)?, target: member_name(&target)?, is_hard: hard });
     }
     Ok(archive)
 }

@@ -9,10 +9,8 @@ use crate::catalog::Catalog;
 use crate::catalog::pattern::Pattern;
 use crate::inventory::names::without_targets;
 use crate::inventory::scanned_package::Member;
+use crate::limits;
 use crate::model::Importance;
-
-/// Of a long chain of requirements only the nearest are followed, or the time would grow with its square.
-const MOST_IMPORTS: usize = 24;
 
 pub struct Import<'a> {
     pub package: usize,
@@ -56,7 +54,7 @@ impl<'a> Importer<'a> {
                 .collect();
             order.extend(new);
             next += 1;
-            if order.len() > MOST_IMPORTS {
+            if order.len() > limits::IMPORTS_FOLLOWED {
                 break;
             }
         }

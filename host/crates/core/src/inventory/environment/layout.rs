@@ -6,10 +6,9 @@ use crate::inventory::files::{EntryKind, Files};
 use crate::inventory::names::file_name;
 use crate::inventory::scans::Scans;
 use crate::model::Details;
-use crate::variables::Variables;
+use crate::variables::{PYTHON_ENVIRONMENTS, Variables};
 
 pub const CONDA_RECORDS: &str = "conda-meta";
-const ACTIVE: [&str; 2] = ["VIRTUAL_ENV", "CONDA_PREFIX"];
 const VENV_SETTINGS: &str = "pyvenv.cfg";
 /// Debian's Python takes what pip installs from the last.
 const LIBRARY_FOLDERS: [&str; 3] = ["lib", "lib64", "local/lib"];
@@ -80,7 +79,7 @@ impl Layout {
     /// Python looks there first. Only installed packages count, since a project's own folder may hold anything.
     pub fn add_python_path(&mut self, files: &dyn Files, variables: &Variables) {
         // The variable is this shell's, so it says nothing of an environment that is not active in it.
-        let mut active = ACTIVE.iter().filter_map(|name| files.folder(Path::new(variables.raw(name)?)));
+        let mut active = PYTHON_ENVIRONMENTS.iter().filter_map(|name| files.folder(Path::new(variables.raw(name)?)));
         if !active.any(|folder| Some(folder) == files.folder(&self.prefixes[0])) {
             return;
         }

@@ -71,7 +71,7 @@ pub fn objection(query: BundleQuery, runtime: &Release) -> Option<Verdict> {
         return Some(match is_refused {
             Some(_) => Verdict::no(reason).cured_by("Use ROCm 6.4 or older."),
             None => Verdict::unsure(reason)
-                .and("Use ROCm 6.4 or older. State the build's release as in `--toolkit rocm-6.4`."),
+                .and("Use ROCm 6.4 or older. State the build's release with `--toolkit rocm-6.4`, or to `pick` with `@ rocm-6.4`."),
         });
     }
     let card = query.neighbours.within_reach.iter().find(|chip| is_old(chip))?;

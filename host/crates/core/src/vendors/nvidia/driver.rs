@@ -79,10 +79,13 @@ pub fn limit(entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limi
 }
 
 fn limit_of(driver: &Version, entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limit {
-    let (on_gpu, on_cubins) = (drives_gpu(gpu, driver, query), cubins(driver, query));
-    let Some(entry) = entry else { return worst([on_gpu, on_cubins]) };
+    worst([drives_gpu(gpu, driver, entry, query), loads_code(driver, entry, query)])
+}
+
+fn loads_code(driver: &Version, entry: Option<&Entry>, query: BundleQuery) -> Limit {
+    let Some(entry) = entry else { return cubins(driver, query) };
     // PTX asks more of the driver than cubins do, so its cure is the one to give.
-    worst([on_gpu, ptx(entry, driver, query), on_cubins, compression(entry, driver)])
+    worst([ptx(entry, driver, query), cubins(driver, query), compression(entry, driver)])
 }
 
 /// Of equally bad limits, the first.
@@ -97,8 +100,10 @@ pub fn worst(limits: impl IntoIterator<Item = Limit>) -> Limit {
 }
 
 /// Whether the driver drives such a GPU at all. On a machine that has both, that is better known than by a table.
-fn drives_gpu(gpu: Capability, driver: &Version, query: BundleQuery) -> Limit {
-    if query.platform.os.is_some() {
+fn drives_gpu(gpu: Capability, driver: &Version, entry: Option<&Entry>, query: BundleQuery) -> Limit {
+    let is_a_stated_driver =
+        |found: &Software| found.name == Software::NVIDIA_DRIVER && found.source == Software::STATED;
+    if query.platform.os.is_some() && !query.platform.software.iter().any(is_a_stated_driver) {
         return Limit::Met;
     }
     let arch = &query.gpu.arch;
@@ -109,10 +114,21 @@ fn drives_gpu(gpu: Capability, driver: &Version, query: BundleQuery) -> Limit {
         ),
         (Some(first), _) if driver.major() < first => Limit::Unmet(
             format!("The driver {driver} is too old for {arch}."),
-            format!("Update it to {first} or later."),
+            format!("Update it to {} or later.", first_to_load(entry, first, query)),
         ),
         _ => Limit::Met,
     }
+}
+
+/// The oldest branch from `first` on that also loads the code, so that one update is enough.
+fn first_to_load(entry: Option<&Entry>, first: u32, query: BundleQuery) -> u32 {
+    for branch in query.catalog.releases().cuda.iter().map(|row| row.branch).filter(|&branch| branch >= first) {
+        let Ok(driver) = branch.to_string().parse() else { continue };
+        if !matches!(loads_code(&driver, entry, query), Limit::Unmet(..)) {
+            return branch;
+        }
+    }
+    first
 }
 
 pub fn is_ptx_for_unknown_gpu(entry: &Entry, query: BundleQuery) -> bool {
