@@ -58,8 +58,9 @@ test: wasm-target
 	$(if $(shell command -v python3),WHICHGPU_BINARY="$(or $(WHICHGPU_BINARY),$(abspath $(DEBUG)))" python3 -m unittest discover -s tests/python,@echo "Left out: the tests that need python3")
 	@$(if $(MISSING),echo "Left out: the tests that need $(MISSING)")
 
-# The SDKs' bindings after a change to the WIT, the version of each built-in whose module has changed, and the
-# snapshots. A module holds its version, so the last run records the modules once they have the new ones.
+# The SDKs' bindings after a change to the WIT, the links in the sandbox's package, the version of each built-in whose
+# module has changed, and the snapshots. A module holds its version, so the last run records the modules once they have
+# the new ones.
 regenerate: wasm-target
 	WHICHGPU_REGENERATE=1 $(CARGO) test --test e2e generated::the_
 	WHICHGPU_REGENERATE=1 $(CARGO) test --test e2e generated::a_built_in

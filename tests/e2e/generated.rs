@@ -1,7 +1,9 @@
 //! Files that are derived from others and checked in. `make regenerate` rewrites them.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use sha2::{Digest, Sha256};
@@ -11,6 +13,7 @@ use wit_bindgen_core::{Files, WorldGenerator};
 use crate::support::*;
 
 const VERSIONS: &str = "tests/probe-versions.tsv";
+const BUNDLE: &str = "host/crates/sandbox/bundled";
 
 fn is_regenerating() -> bool {
     std::env::var_os("WHICHGPU_REGENERATE").is_some()
@@ -75,6 +78,51 @@ fn the_examples_have_the_scaffolds_makefile() {
         let name = manifest["package"]["name"].as_str().unwrap();
         assert_is_current(&format!("{folder}/Makefile"), &template.replace("@NAME@", name));
     }
+}
+
+/// The links that bring `source` into the sandbox's package, each with its target.
+fn add_links(source: &Path, links: &mut BTreeMap<PathBuf, PathBuf>) {
+    let folder = repository("").join(source);
+    // Cargo packages no folder that has a `Cargo.toml`, so a crate gets a link for each of its parts.
+    if source == "probes" || folder.join("Cargo.toml").exists() {
+        for entry in fs::read_dir(folder).unwrap() {
+            let name = entry.unwrap().file_name();
+            if !name.as_encoded_bytes().starts_with(b".") {
+                add_links(&source.join(name), links);
+            }
+        }
+        return;
+    }
+    let mut link = Path::new(BUNDLE).join(source);
+    if link.ends_with("Cargo.toml") {
+        link.add_extension("bundled");
+    }
+    let way_up = "../".repeat(link.components().count() - 1);
+    links.insert(repository("").join(link), Path::new(&way_up).join(source));
+}
+
+#[test]
+fn the_sandboxs_package_has_a_link_to_each_source() {
+    let mut wanted = BTreeMap::new();
+    for source in ["Cargo.toml", "Cargo.lock", "probes", "wit"] {
+        add_links(source.as_ref(), &mut wanted);
+    }
+    if is_regenerating() {
+        fs::remove_dir_all(repository(BUNDLE)).unwrap();
+        for (link, target) in &wanted {
+            fs::create_dir_all(link.parent().unwrap()).unwrap();
+            std::os::unix::fs::symlink(target, link).unwrap();
+        }
+    }
+    for entry in walkdir::WalkDir::new(repository(BUNDLE)) {
+        let entry = entry.unwrap();
+        if !entry.file_type().is_dir() {
+            let is_wanted =
+                wanted.remove(entry.path()).is_some_and(|target| target == entry.path().read_link().unwrap());
+            assert!(is_wanted, "{} is out of date: run `make regenerate`", entry.path().display());
+        }
+    }
+    assert!(wanted.is_empty(), "{:?} are missing: run `make regenerate`", wanted.keys());
 }
 
 fn digest(bytes: &[u8]) -> String {

@@ -96,10 +96,7 @@ fn entangled(sources: &BTreeMap<Module, String>) -> Vec<String> {
 
 #[test]
 fn no_two_modules_import_each_other() {
-    let crates = glob::glob(repository("host/**/src/lib.rs").to_str().unwrap()).unwrap().map(Result::unwrap);
-    let crates: Vec<_> = crates.collect();
-    assert!(crates.len() > 1);
-    for root in crates {
+    for root in [files_matching("host/src/lib.rs"), files_matching("host/crates/*/src/lib.rs")].concat() {
         assert_eq!(entangled(&sources(root.parent().unwrap())), [""; 0], "in {}", root.display());
     }
 }

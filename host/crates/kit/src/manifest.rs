@@ -19,7 +19,9 @@ impl Manifest {
         let mut others: Table = toml::from_slice(sources::file(&format!("{crate_folder}Cargo.toml"))?)?;
         let workspace = &root()?["workspace"];
         let mut package = inherit(others.remove("package"), workspace.get("package"));
-        package.remove("metadata"); // It says only how a built-in is embedded.
+        // These say only how a built-in is embedded, and that it is not published by itself.
+        package.remove("metadata");
+        package.remove("publish");
         let dependencies = inherit(others.remove("dependencies"), workspace.get("dependencies"));
         Ok(Self { package, dependencies, others })
     }

@@ -159,6 +159,7 @@ fn cargo_files(name: &str, kind: &Kind, like: Option<&str>, vendors_the_sdk: boo
     let needs_only_the_sdk = manifest.dependencies.len() == 1;
     let source = dependency(&mut manifest, kind.sdk_package)?;
     source.remove("path");
+    source.remove("version");
     let needs_no_registry = vendors_the_sdk && needs_only_the_sdk && source.is_empty();
     let mut files = Files::new();
     if vendors_the_sdk {

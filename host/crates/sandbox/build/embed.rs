@@ -9,6 +9,7 @@ use anyhow::Result;
 use wasmtime::Engine;
 
 use crate::probes::Probe;
+use crate::sources::Sources;
 use crate::{calls, settings};
 
 /// The files that the Rust includes are kept in `folder`.
@@ -53,6 +54,18 @@ pub fn tables(probes: &[Probe], folder: &Path) -> Result<String> {
     let versions = probes.iter().filter(|probe| probe.is_scanner()).map(|probe| (&probe.name, &probe.version));
     writeln!(rust, "pub static SCANNER_VERSIONS: &[(&str, &str)] = &{:?};", Vec::from_iter(versions))?;
     writeln!(rust, "static ARCHIVE: Embedded = {};", compressed(archive, None, false, folder)?)?;
+    Ok(rust)
+}
+
+/// The files that `probe new` copies from, as one stream. Only the kit links it.
+pub fn source_table(sources: &Sources, folder: &Path) -> Result<String> {
+    let (mut places, mut archive) = (Vec::new(), Vec::new());
+    for (path, content) in &sources.files {
+        places.push((path, archive.len()..archive.len() + content.len()));
+        archive.extend(content);
+    }
+    let mut rust = format!("static SOURCES: &[(&str, Range<usize>)] = &{places:?};\n");
+    writeln!(rust, "static SOURCE_ARCHIVE: Embedded = {};", compressed(archive, None, false, folder)?)?;
     Ok(rust)
 }
 

@@ -9,6 +9,7 @@ use toml::Value;
 use wasmparser::{Parser, Payload};
 
 use crate::settings::sha256;
+use crate::sources::{Sources, read};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 /// A folder of `NAME.wasm` components to embed instead of building them.
@@ -36,11 +37,9 @@ impl Probe {
     }
 }
 
-/// In the order of their names. `root` has the sources, and what is built goes below `work`.
-pub fn load(root: &Path, work: &Path, is_published: bool) -> Result<Vec<Probe>> {
-    // Cargo would leave a folder with a `Cargo.toml` out of a package.
-    let manifest = if is_published { "Cargo.toml.bundled" } else { "Cargo.toml" };
-    let mut probes = list(&root.join("probes"), manifest)?;
+/// In the order of their names. What is built goes below `work`.
+pub fn load(sources: &Sources, work: &Path) -> Result<Vec<Probe>> {
+    let mut probes = list(sources)?;
 
     println!("cargo::rerun-if-env-changed={PREBUILT}");
     if let Some(folder) = env::var_os(PREBUILT) {
@@ -51,7 +50,10 @@ pub fn load(root: &Path, work: &Path, is_published: bool) -> Result<Vec<Probe>> 
         }
         return Ok(probes);
     }
-    let modules = if is_published { root.join("probes") } else { build_modules(root, work, &probes)? };
+    // `make crates` adds these to the package, so that its users need no WebAssembly target.
+    let packaged = sources.root.join("modules");
+    let modules =
+        if !sources.is_checkout && packaged.is_dir() { packaged } else { build_modules(sources, work, &probes)? };
     fs::create_dir_all(work.join("components"))?;
     for probe in &mut probes {
         let module = read(&modules.join(format!("{}.wasm", probe.name.replace('-', "_"))))?;
@@ -64,24 +66,19 @@ pub fn load(root: &Path, work: &Path, is_published: bool) -> Result<Vec<Probe>> 
     Ok(probes)
 }
 
-/// The crates in `folder` that are components, without their code. The others are libraries, such as the SDK.
-fn list(folder: &Path, manifest_name: &str) -> Result<Vec<Probe>> {
+/// The crates that are components, without their code. The others are libraries, such as the SDK.
+fn list(sources: &Sources) -> Result<Vec<Probe>> {
     let mut probes = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let path = entry.path().join(manifest_name);
-        if !path.exists() {
-            continue;
-        }
-        let manifest: Value = toml::from_slice(&read(&path)?)?;
+    for (path, content) in &sources.files {
+        let ["probes", name, "Cargo.toml"] = Vec::from_iter(path.split('/'))[..] else { continue };
+        let manifest: Value = toml::from_slice(content).with_context(|| format!("cannot read {path}"))?;
         if !lists(&manifest, "lib.crate-type", "cdylib") {
             continue;
         }
-        let name = entry.file_name().to_string_lossy().into_owned();
         let version = lookup(&manifest, "package.version").and_then(Value::as_str);
         probes.push(Probe {
             version: version.with_context(|| format!("the probe {name} needs a version of its own"))?.into(),
-            name,
+            name: name.into(),
             is_uncompressed: lookup(&manifest, "package.metadata.whichgpu.uncompressed") == Some(&true.into()),
             is_interpreted: lookup(&manifest, "package.metadata.whichgpu.interpreted") == Some(&true.into()),
             keywords: lookup(&manifest, "package.metadata.whichgpu.keywords")
@@ -105,10 +102,7 @@ fn lists(manifest: &Value, dotted_key: &str, item: &str) -> bool {
 }
 
 /// Runs a nested cargo, and returns the folder in which it has left the modules.
-fn build_modules(workspace: &Path, work: &Path, probes: &[Probe]) -> Result<PathBuf> {
-    for file in ["Cargo.toml", "Cargo.lock"] {
-        println!("cargo::rerun-if-changed={}", workspace.join(file).display());
-    }
+fn build_modules(sources: &Sources, work: &Path, probes: &[Probe]) -> Result<PathBuf> {
     let libraries =
         Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", WASM_TARGET]).output()?;
     ensure!(
@@ -116,7 +110,15 @@ fn build_modules(workspace: &Path, work: &Path, probes: &[Probe]) -> Result<Path
         "the probes need Rust's WebAssembly target. Add it with:\n\n    rustup target add {WASM_TARGET}\n"
     );
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.current_dir(workspace).args(["build", "--locked", "--profile", "probe", "--target", WASM_TARGET]);
+    cargo.args(["build", "--profile", "probe", "--target", WASM_TARGET]);
+    let workspace = if sources.is_checkout { sources.root.clone() } else { work.join("workspace") };
+    if sources.is_checkout {
+        cargo.arg("--locked");
+    } else {
+        // Here cargo must drop the host's crates from the lock file. It keeps the versions of the rest.
+        sources.write_workspace(&workspace)?;
+    }
+    cargo.current_dir(&workspace);
     cargo.args(probes.iter().map(|probe| format!("--package={}", probe.name)));
     // A separate build folder would be the outer cargo's, which is locked.
     cargo.arg("--target-dir").arg(work).env("CARGO_BUILD_BUILD_DIR", work);
@@ -147,8 +149,4 @@ fn without_names(module: &[u8]) -> Result<Vec<u8>> {
         }
     }
     Ok(stripped.finish())
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }

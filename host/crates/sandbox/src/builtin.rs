@@ -1,6 +1,7 @@
 //! The probes and scanners that the build script compiled and embedded.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Result, anyhow};
@@ -34,6 +35,12 @@ impl Builtin {
     pub fn wasm(&self) -> Result<Vec<u8>> {
         Ok(ARCHIVE.code()?[self.archived.clone()].into())
     }
+}
+
+/// The workspace's manifest and lock file, and all of `probes`, by their paths.
+pub fn builtin_sources() -> Result<BTreeMap<&'static str, Vec<u8>>> {
+    let archive = SOURCE_ARCHIVE.code()?;
+    Ok(SOURCES.iter().map(|(path, place)| (*path, archive[place.clone()].into())).collect())
 }
 
 impl Embedded {
@@ -73,5 +80,6 @@ macro_rules! native_code {
     }};
 }
 
-// Defines the tables `BUILTINS`, `SCANNERS` and `SCANNER_VERSIONS`, and the `ARCHIVE` of their components.
+// Defines the tables `BUILTINS`, `SCANNERS` and `SCANNER_VERSIONS` and the `ARCHIVE` of their components, and the
+// table `SOURCES` with its `SOURCE_ARCHIVE`.
 include!(concat!(env!("OUT_DIR"), "/builtins.rs"));

@@ -28,6 +28,7 @@ use whichgpu_config::Config;
 use whichgpu_core::model::ProbeRef;
 use whichgpu_core::{Doubts, limits};
 
+pub use self::builtin::builtin_sources;
 pub use self::cache::Cache;
 pub use self::contract::About;
 pub use self::crash::Crash;
