@@ -120,7 +120,7 @@ release: wasm-target
 	install -m 755 $(TARGET_DIR)/$(addsuffix /,$(CARGO_BUILD_TARGET))release/whichgpu $(RELEASE)
 
 # By its sources, so that `sudo make install` after `make release` needs no cargo.
-$(RELEASE): Makefile Cargo.toml Cargo.lock $(shell find host probes wit)
+$(RELEASE): Makefile Cargo.toml Cargo.lock $(shell find host probes wit ! -type l)
 	$(MAKE) release
 
 install: $(RELEASE)

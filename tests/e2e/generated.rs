@@ -86,8 +86,9 @@ fn add_links(source: &Path, links: &mut BTreeMap<PathBuf, PathBuf>) {
     // Cargo packages no folder that has a `Cargo.toml`, so a crate gets a link for each of its parts.
     if source == "probes" || folder.join("Cargo.toml").exists() {
         for entry in fs::read_dir(folder).unwrap() {
-            let name = entry.unwrap().file_name();
-            if !name.as_encoded_bytes().starts_with(b".") {
+            let name = entry.unwrap().file_name().into_string().unwrap();
+            // An editor or `probe build` may have left these.
+            if !name.starts_with(['.', '#']) && !name.ends_with('~') && !name.ends_with(".wasm") {
                 add_links(&source.join(name), links);
             }
         }
@@ -117,8 +118,7 @@ fn the_sandboxs_package_has_a_link_to_each_source() {
     for entry in walkdir::WalkDir::new(repository(BUNDLE)) {
         let entry = entry.unwrap();
         if !entry.file_type().is_dir() {
-            let is_wanted =
-                wanted.remove(entry.path()).is_some_and(|target| target == entry.path().read_link().unwrap());
+            let is_wanted = entry.path_is_symlink() && wanted.remove(entry.path()) == entry.path().read_link().ok();
             assert!(is_wanted, "{} is out of date: run `make regenerate`", entry.path().display());
         }
     }

@@ -135,7 +135,8 @@ fn build_modules(sources: &Sources, work: &Path, probes: &[Probe]) -> Result<Pat
     }
     // This also displaces the flags and wrappers that are meant for the host, which would break the wasm build.
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env_remove("RUSTC_WORKSPACE_WRAPPER");
-    ensure!(cargo.status()?.success(), "the probes did not build");
+    let hint = format!("hint: to build offline, name a folder of built probes in {PREBUILT}");
+    ensure!(cargo.status()?.success(), "the probes did not build\n{hint}");
     Ok(work.join(WASM_TARGET).join("probe"))
 }
 
