@@ -72,7 +72,8 @@ pub fn detect(reader: &Reader, input: &Input, step: Option<Step>, request: &Requ
             best.unwrap_or_else(|cause| Attempt::new(&no_step, Outcome::Failed(cause)))
         }
     };
-    let request = Request { is_saved_output: true, ..request.clone() };
+    let is_pasted_text = matches!(input, Input::Text(_));
+    let request = Request { is_saved_output: true, is_pasted_text, ..request.clone() };
     let mut seen = Observations::new(reader.catalog, reader.steps, &request);
     if reading.step.role == Role::Software && reading.findings().is_some() {
         let cause = Cause::new(CauseKind::Inconclusive, "this probe reads versions, and no GPUs");

@@ -95,11 +95,70 @@ fn the_machine_that_works_does_not_hide_the_one_that_fails() {
 }
 
 #[test]
+fn a_second_report_counts_in_either_order() {
+    let report = |gpu, driver| collect_env("2.8.0+cu128", "12.8", gpu, driver);
+    let works = report("NVIDIA L4", "580.65.06");
+    let others = [
+        (works.replace("available: True", "available: False"), "3"),
+        ("RuntimeError: The NVIDIA driver on your system is too old (found version 11040).\n".into(), "3"),
+        (works.replace("PyTorch: 12.8", "PyTorch: 13.0"), "3"),
+        (report("NVIDIA GeForce GTX 1080", "580.65.06"), "1 no-code"),
+        (report("NVIDIA L4", "570.86.16"), "0"),
+        // That driver does not know this GPU, though it may be the other's.
+        (report("NVIDIA GeForce RTX 5090", "550.54.14"), "3"),
+    ];
+    for (other, expected) in others {
+        assert_eq!([verdict(format!("{works}{other}")), verdict(format!("{other}{works}"))], [expected; 2], "{other}");
+    }
+}
+
+#[test]
+fn an_older_driver_counts_in_any_format() {
+    let works = collect_env("2.11.0+cu130", "13.0", "NVIDIA L4", "580.65.06");
+    let tables = [
+        "name, driver_version, compute_cap\nNVIDIA L4, 550.54.14, 8.9\n",
+        "name, driver_version\nNVIDIA L4, 550.54.14\n",
+        "index, name, driver_version, compute_cap\n0, NVIDIA L4, 580.65.06, 8.9\n0, NVIDIA L4, 550.54.14, 8.9\n",
+        "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  550.54.14  Release Build\n",
+    ];
+    for table in tables {
+        assert_eq!(verdict(format!("{works}{table}")), "1 old-driver", "{table}");
+    }
+    let ran = from(tables[2], &["check", "--targets", "sm_89", "--toolkit", "cuda-13.0"]);
+    assert_eq!(ran.status, Some(1));
+    assert_in_order(&ran.stderr, &["550.54.14 to 580.65.06"]);
+}
+
+#[test]
+fn what_only_looks_like_another_driver_changes_nothing() {
+    let report = collect_env("2.11.0+cu130", "13.0", "NVIDIA L4", "580.88");
+    let clean = from(&report, &["check"]).succeeds().stdout;
+    for rest in [" 450.80 or later is required.", ": 32.0.15.8088", ": 12.4", ": 580.88.01"] {
+        from(format!("{report}Nvidia driver version{rest}\n"), &["check"]).prints(&clean);
+    }
+}
+
+#[test]
+fn pytorchs_warning_is_never_answered_with_a_yes() {
+    let elsewhere = collect_env("2.6.0+cu124", "12.4", "NVIDIA GeForce RTX 4090", "570.86.16");
+    let (sentence, list) = WARNING.split_once('\n').unwrap();
+    for (space, _) in sentence.match_indices(' ') {
+        let wrapped = format!("{}\n  {}\n{list}", &sentence[..space], &sentence[space + 1..]);
+        assert_eq!(verdict(format!("{wrapped}{elsewhere}")), "1 no-code", "{wrapped}");
+    }
+    for start in ["UserWarning: B300-SXM6", "[rank 0] (?)"] {
+        assert_eq!(verdict(WARNING.replace("NVIDIA GeForce RTX 5090", start) + &elsewhere), "1 no-code", "{start}");
+    }
+    assert_eq!(verdict(format!("{list}{elsewhere}")), "3");
+}
+
+#[test]
 fn a_gpu_is_heard_of_however_late_the_text_names_it() {
     let late = WARNING.replace("GeForce RTX 5090", "B200").replace("sm_120", "sm_100");
     assert_eq!(from(WARNING.repeat(100) + &late, &["arch", "--all"]).succeeds().stdout.lines().count(), 2);
     let report = |gpu| collect_env("2.8.0+cu128", "12.8", gpu, "580.65.06");
-    from(report("NVIDIA L4").repeat(20) + &report("NVIDIA B200"), &["arch"]).prints_and_warns("sm_89\n", &["several"]);
+    let reports = report("NVIDIA L4").repeat(200) + &report("NVIDIA B200");
+    from(reports, &["arch", "--all"]).prints_and_warns("sm_100\nsm_89\n", &["several"]);
 }
 
 #[test]

@@ -149,6 +149,8 @@ fn a_list_for_another_chip_alone_is_warned_of_with_cmake() {
             assert_eq!(ran.succeeds().stderr.contains("sm_103"), lacks_it, "{list}");
         }
     }
+    let named = scratch.system("cmake", &["-DTORCH_CUDA_ARCH_LIST=Blackwell;8.0", "-P", "gpu.cmake"]).run();
+    assert_eq!(named.succeeds().stderr, "");
 }
 
 #[test]

@@ -75,7 +75,7 @@ pub fn parse(evidence: &Evidence) -> Result<Findings, Failure> {
 
 /// A warning's name may have lost its first words to a line's end, or have those of a MIG slice after it.
 fn may_be_the_same(listed: &Gpu, warned: &Gpu) -> bool {
-    let (Some(listed), Some(warned)) = (&listed.name, &warned.name) else { return true };
+    let (Some(listed), Some(warned)) = (&listed.name, &warned.name) else { return false };
     let (listed, warned) = (format!(" {listed} "), format!(" {warned} "));
     listed.ends_with(&warned) || warned.contains(&listed)
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use whichgpu_probe::{Gpu, nvidia};
 
-/// Each stands between a GPU's name and its capability.
-const MARKS: [&str; 3] =
-    [" which is of cuda capability ", " which is of compute capability (CC) ", " with CUDA capability sm_"];
+/// What stands before and after the word `capability`, between a GPU's name and the number. A warning may have been
+/// wrapped at any space.
+const MARKS: [(&str, &str); 3] = [("which is of cuda", ""), ("which is of compute", "(CC)"), ("with CUDA", "sm_")];
+const CAPABILITY: &str = "capability";
 /// Where no `Found GPU0` comes before it, a name starts with one of these, or with its line.
 const FIRST_WORDS: [&str; 5] = ["NVIDIA ", "GeForce ", "Tesla ", "Quadro ", "TITAN "];
 /// An old build for ROCm gave AMD's GPUs a capability too.
@@ -14,12 +15,14 @@ const AMDS_WORDS: [&str; 4] = ["AMD", "Radeon", "Instinct", "Vega"];
 
 pub fn gpus(text: &str) -> Vec<Gpu> {
     let (mut gpus, mut seen) = (Vec::new(), BTreeSet::new());
-    for mark in MARKS {
+    for (words_before, word_after) in MARKS {
         let mut last_end = 0;
-        for (position, _) in text.match_indices(mark) {
-            let before = text[last_end..position].rsplit('\n').next().unwrap_or_default();
-            last_end = position + mark.len();
-            let Some((number, gpu)) = gpu(before, &text[last_end..]) else { continue };
+        for (position, _) in text.match_indices(CAPABILITY) {
+            let before = without_last_words(&text[last_end..position], words_before);
+            last_end = position + CAPABILITY.len();
+            let after = text[last_end..].trim_ascii_start().strip_prefix(word_after);
+            let (Some(before), Some(after)) = (before, after) else { continue };
+            let Some((number, gpu)) = gpu(before, after.trim_ascii_start()) else { continue };
             // One GPU often gets two kinds of warning, and each process of a program repeats them.
             if seen.insert((gpu.arch.clone(), number)) {
                 seen.insert((gpu.arch.clone(), None));
@@ -30,25 +33,45 @@ pub fn gpus(text: &str) -> Vec<Gpu> {
     gpus
 }
 
+/// None if the text does not end in them.
+fn without_last_words<'a>(mut text: &'a str, words: &str) -> Option<&'a str> {
+    for word in words.rsplit(' ') {
+        text = text.trim_ascii_end().strip_suffix(word)?;
+    }
+    Some(text.trim_ascii_end())
+}
+
 /// With its number, if the warning has one.
 fn gpu<'a>(before: &'a str, after: &str) -> Option<(Option<&'a str>, Gpu)> {
     let (capability, rest) = after.split_at(after.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-    let (number, name, arch) = match before.rsplit_once("Found GPU") {
-        Some((_, numbered)) if capability.ends_with('.') => {
-            let (number, name) = numbered.split_once(' ')?;
-            (Some(number), Some(name), nvidia::arch(capability.trim_end_matches('.'))?)
-        }
-        _ if rest.trim_ascii_start().starts_with("is not compatible") => {
-            let start = FIRST_WORDS.iter().filter_map(|word| before.find(word)).min();
-            let name = start.map(|start| &before[start..]).or(Some(before.trim_ascii()).filter(|name| is_a_name(name)));
-            (None, name, format!("sm_{}", capability.parse::<u16>().ok().filter(|number| (20..1000).contains(number))?))
-        }
-        _ => return None,
+    let (number, name, arch) = if capability.ends_with('.') {
+        let mut words = after_found_gpu(before)?.split_ascii_whitespace();
+        (words.next(), Some(Vec::from_iter(words).join(" ")), nvidia::arch(capability.trim_end_matches('.'))?)
+    } else if rest.split_ascii_whitespace().take(3).eq(["is", "not", "compatible"]) {
+        let number = capability.parse::<u16>().ok().filter(|number| (20..1000).contains(number))?;
+        (None, last_name(before).map(String::from), format!("sm_{number}"))
+    } else {
+        return None;
     };
-    if AMDS_WORDS.iter().any(|word| name.unwrap_or_default().contains(word)) {
+    if AMDS_WORDS.iter().any(|word| name.as_deref().unwrap_or_default().contains(word)) {
         return None;
     }
-    Some((number, Gpu { name: name.map(String::from), arch: Some(arch), ..Gpu::new("nvidia") }))
+    Some((number, Gpu { name, arch: Some(arch), ..Gpu::new("nvidia") }))
+}
+
+/// `0 NVIDIA GeForce RTX 4090 Laptop GPU`, at the end of `text`.
+fn after_found_gpu(text: &str) -> Option<&str> {
+    let (_, rest) = text.rsplit_once("Found")?;
+    rest.trim_ascii_start().strip_prefix("GPU")
+}
+
+/// The name at the end of `text`.
+fn last_name(text: &str) -> Option<&str> {
+    let line = text.rsplit('\n').next()?;
+    if let Some(start) = FIRST_WORDS.iter().filter_map(|word| line.find(word)).min() {
+        return Some(&line[start..]);
+    }
+    Some(line.rsplit("Warning:").next()?.trim_ascii()).filter(|name| is_a_name(name))
 }
 
 fn is_a_name(text: &str) -> bool {

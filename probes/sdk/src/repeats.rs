@@ -66,12 +66,13 @@ fn differ<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
     one.is_some() && other.is_some() && one != other
 }
 
-/// Whether the two cannot be the same product in the same place.
+/// Whether the two cannot be the same product in the same place, under the same driver.
 pub(crate) fn contradict(one: &Gpu, other: &Gpu) -> bool {
     differ(&one.pci, &other.pci)
         || differ(&one.name, &other.name)
         || differ(&one.arch, &other.arch)
         || differ(&one.device_id, &other.device_id)
+        || differ(&one.driver, &other.driver)
 }
 
 /// A later query may have asked for other columns, and a GPU may get lost while it is logged.

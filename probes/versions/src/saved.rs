@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use whichgpu_probe::Findings;
 
-use crate::number::{dotted, parts};
+use crate::number::dotted;
 use crate::{AMDGPU_DRIVER, CUDA, CUDA_TOOLKIT, JETSON_LINUX, NVIDIA_DRIVER, ROCM, torch};
 
 const COLLECT_ENVS_DRIVER: &str = "Nvidia driver version";
+const KERNEL_MODULE: &str = "NVRM version: NVIDIA ";
 /// Each is followed by the version. No other tool uses these words.
 const LABELS: [(&str, &str); 11] = [
     ("CUDA runtime version", CUDA_TOOLKIT),
@@ -46,39 +47,34 @@ pub fn read(text: &str) -> Option<Findings> {
             stated.extend(labelled(&output[..header], &NVIDIA_SMI_LABELS));
         }
     }
-    stated.extend(text.split(COLLECT_ENVS_DRIVER).skip(1).filter_map(version_at).map(|driver| (NVIDIA_DRIVER, driver)));
+    // Prose has these words too, but no colon.
+    for rest in text.split(COLLECT_ENVS_DRIVER).skip(1).filter(|rest| rest.trim_start().starts_with(':')) {
+        stated.extend(version_at(rest).map(|driver| (NVIDIA_DRIVER, driver)));
+    }
+    stated.extend(text.split(KERNEL_MODULE).skip(1).filter_map(kernel_module).map(|driver| (NVIDIA_DRIVER, driver)));
     stated.extend(labelled(text, &LABELS));
     stated.extend(runtime_of_device_query(text).map(|version| (CUDA_TOOLKIT, version)));
     let mut findings = torch::read(text).or((!stated.is_empty()).then(|| Findings::new(Vec::new())))?;
-    let (mut whole, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut seen = BTreeSet::new();
     for (name, version) in stated {
         if version.as_bytes().as_ptr_range().end == text.trim_end_matches('.').as_bytes().as_ptr_range().end {
             findings
                 .warnings
                 .push(format!("the text ends in {name} {version}, which may be cut short and is left out"));
         } else if seen.insert((name, version)) {
-            whole.push((name, version));
+            findings = findings.with_version(name, version, "");
         }
-    }
-    findings.warnings.extend(keep_the_oldest_driver(&mut whole));
-    for (name, version) in whole {
-        findings = findings.with_version(name, version, "");
     }
     Some(findings)
 }
 
-/// People paste the machine that works beside the one that fails. Returns a warning if there were several.
-fn keep_the_oldest_driver(stated: &mut Vec<(&str, &str)>) -> Option<String> {
-    let mut drivers = Vec::from_iter(stated.iter().filter(|(name, _)| *name == NVIDIA_DRIVER).map(|(_, own)| *own));
-    drivers.sort_by_cached_key(|driver| parts(driver));
-    let [oldest, .., newest] = drivers[..] else { return None };
-    // The host takes CUDA's release from the driver that is left.
-    stated.retain(|&(name, version)| name != CUDA && (name != NVIDIA_DRIVER || version == oldest));
-    Some(format!("the text names several of NVIDIA's drivers, from {oldest} to {newest}, and the oldest counts"))
-}
-
 fn labelled<'a>(text: &'a str, labels: &[(&str, &'static str)]) -> Vec<(&'static str, &'a str)> {
     labels.iter().filter_map(|(label, name)| Some((*name, version_at(text.split_once(label)?.1)?))).collect()
+}
+
+/// `UNIX Open Kernel Module for x86_64  580.65.06  Release Build`, from `/proc/driver/nvidia/version`.
+fn kernel_module(rest: &str) -> Option<&str> {
+    rest.lines().next()?.split_whitespace().filter(|word| word.contains('.')).find_map(dotted)
 }
 
 /// `CUDA Driver Version / Runtime Version    12.4 / 12.2`

@@ -6,6 +6,9 @@ use crate::number::{dotted, release};
 
 const VERSION: &str = "PyTorch version";
 const CUDA: &str = "CUDA used to build PyTorch";
+const ROCM: &str = "ROCM used to build PyTorch";
+/// PyTorch says this where it cannot start CUDA.
+const OLD_DRIVER: &str = "NVIDIA driver on your system is too old";
 /// Each costs a search of the text around it.
 const MOST_LABELS: usize = 16;
 /// A warning may have been wrapped or joined into one line, so it is read as words, up to this many.
@@ -32,7 +35,7 @@ pub fn read(text: &str) -> Option<Findings> {
     let in_a_warning = || BEFORE_VERSION.iter().find_map(|mark| words_after(text, mark).next());
     let version = reports.first().and_then(|report| version_of(report)).or_else(in_a_warning);
     let version = version.map(|word| word.trim_end_matches([',', '.'])).filter(|word| dotted(word).is_some());
-    let (cuda, rocm) = (field(report, CUDA), field(report, "ROCM used to build PyTorch"));
+    let (cuda, rocm) = (field(report, CUDA), field(report, ROCM));
     let toolkit = match (cuda.and_then(dotted), rocm.and_then(dotted)) {
         (_, Some(hip)) => Some(format!("rocm-{}", release(hip))),
         (Some(cuda), _) => Some(format!("cuda-{}", release(cuda))),
@@ -47,7 +50,10 @@ pub fn read(text: &str) -> Option<Findings> {
     let is_for_xpu = has_label("+xpu") || field(report, "Is XPU available") == Some("True");
     let is_for_apple = platform.is_some_and(|platform| platform.starts_with("macos"));
     let has_no_toolkit = matches!(cuda, Some("None" | "N/A")) && matches!(rocm, None | Some("None" | "N/A"));
-    let available = field(report, if is_for_xpu { "Is XPU available" } else { "Is CUDA available" });
+    let finds_gpu = finds_gpu(text, &reports, if is_for_xpu { "Is XPU available" } else { "Is CUDA available" });
+    let is_another_build = |other: &&str| {
+        version_of(other) != version_of(report) || field(other, CUDA) != cuda || field(other, ROCM) != rocm
+    };
     let has_unread_reports = text.matches(CUDA).nth(MOST_LABELS).is_some();
     let build = Build {
         package: "torch",
@@ -55,9 +61,9 @@ pub fn read(text: &str) -> Option<Findings> {
         toolkit: toolkit.as_deref(),
         targets: targets.as_deref(),
         some_targets: some_targets.as_deref(),
-        finds_gpu: available.filter(|_| !is_for_apple).and_then(|word| word.to_ascii_lowercase().parse().ok()),
+        finds_gpu: if is_for_apple { None } else { finds_gpu },
         cpu_only: (has_no_toolkit || has_label("+cpu")) && !is_for_xpu && !is_for_apple,
-        is_one_of_several: has_unread_reports || reports.iter().any(|other| version_of(other) != version_of(report)),
+        is_one_of_several: has_unread_reports || reports.iter().any(is_another_build),
     };
     Some(findings.unwrap_or(Findings::new(Vec::new())).with_build(&build))
 }
@@ -72,6 +78,15 @@ fn reports(text: &str) -> Vec<&str> {
         last_end = position;
     }
     reports
+}
+
+/// People paste the machine that works beside the one that fails, so any report's "False" counts.
+fn finds_gpu(text: &str, reports: &[&str], label: &str) -> Option<bool> {
+    let stated = |report| field(report, label)?.to_ascii_lowercase().parse().ok();
+    if text.contains(OLD_DRIVER) || reports.iter().any(|report| stated(report) == Some(false)) {
+        return Some(false);
+    }
+    stated(reports.first().unwrap_or(&text))
 }
 
 fn version_of(report: &str) -> Option<&str> {

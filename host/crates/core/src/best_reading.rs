@@ -3,8 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use whichgpu_contract::codec;
+
 use crate::catalog::Catalog;
-use crate::model::{Arch, Attempt, Cause, CauseKind, Findings, Outcome, ProbedGpu, Vendor};
+use crate::model::{Arch, Attempt, Cause, CauseKind, Findings, Outcome, ProbedGpu, Vendor, facts};
+use crate::vendors::rules_of;
 
 /// Worst first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -39,9 +42,23 @@ pub fn best_reading<'a>(mut readings: Vec<Attempt<'a>>, catalog: &Catalog) -> Re
             if let Some(lack) = what_it_lacks(findings, other, catalog) {
                 findings.warnings.push(format!("{} reads this input too, and {lack}", other.step.probe));
             }
+            add_drivers(findings, other);
         }
     }
     Ok(best)
+}
+
+/// Another part of the text may be from a machine with an older driver.
+fn add_drivers(chosen: &mut Findings, other: &Attempt) {
+    let stated: BTreeSet<_> = other.gpus().iter().map(|gpu| (&gpu.vendor, &gpu.driver)).collect();
+    for (vendor, stated) in stated {
+        let Some(driver) = stated.as_ref().and_then(|stated| rules_of(vendor).driver_of(stated, "")) else { continue };
+        if !chosen.gpus.iter().any(|gpu| gpu.driver == *stated) {
+            let (name, version, source) = (&driver.name, driver.version.as_str(), &other.step.name);
+            let fact = codec::Version { name, version, source, is_forward: false };
+            chosen.extra.extend([facts::VERSIONS.encode(chosen.extra.len(), &fact)]);
+        }
+    }
 }
 
 /// A probe that went past a limit may well be the one for this format, so its crash is told.

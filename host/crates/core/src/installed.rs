@@ -37,11 +37,14 @@ pub fn stated_by(attempts: &[Attempt]) -> Vec<Software> {
 }
 
 /// `found` is in order of precedence. What the GPUs' own sources say comes after it.
-pub fn settle(mut found: Vec<Software>, gpus: &[Gpu], catalog: &Catalog) -> Vec<Software> {
+pub fn settle(mut found: Vec<Software>, gpus: &[Gpu], may_be_mixed: bool, catalog: &Catalog) -> Vec<Software> {
     for rules in all_rules() {
         rules.correct_software(&mut found, catalog);
     }
-    found.extend(gpus.iter().filter_map(|gpu| rules_of(&gpu.vendor).driver_of(gpu)));
+    found.extend(gpus.iter().filter_map(|gpu| rules_of(&gpu.vendor).driver_of(gpu.driver.as_ref()?, &gpu.source)));
+    if may_be_mixed {
+        put_the_oldest_driver_first(&mut found);
+    }
     let implied: Vec<Software> = all_rules().flat_map(|rules| rules.implied_software(&found, gpus, catalog)).collect();
 
     let mut settled: Vec<Software> = Vec::new();
@@ -62,6 +65,18 @@ pub fn settle(mut found: Vec<Software>, gpus: &[Gpu], catalog: &Catalog) -> Vec<
     settled
 }
 
+/// People paste the machine that works beside the one that fails.
+fn put_the_oldest_driver_first(found: &mut Vec<Software>) {
+    let mut drivers = Vec::from_iter(found.iter().filter(|own| own.is_installed_nvidia_driver()).cloned());
+    if drivers.iter().all(|own| own.version.agrees_with(&drivers[0].version)) {
+        return;
+    }
+    drivers.sort_by(|one, other| one.version.cmp(&other.version));
+    // A release of CUDA that is stated may be any driver's, so each is worked out anew.
+    found.retain(|own| !own.is_installed_nvidia_driver() && own.name != Software::CUDA);
+    found.extend(drivers);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,7 +90,7 @@ mod tests {
         let findings = Findings { extra: facts.iter().enumerate().map(fact).collect(), ..Findings::default() };
         let line =
             |found: Software| format!("{} {}{}", found.name, found.version, if found.in_force { "*" } else { "" });
-        settle(stated(&findings, "step"), &[], &Catalog::built_in()).into_iter().map(line).collect()
+        settle(stated(&findings, "step"), &[], false, &Catalog::built_in()).into_iter().map(line).collect()
     }
 
     #[test]

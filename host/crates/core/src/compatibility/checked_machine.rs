@@ -16,8 +16,7 @@ pub struct CheckedMachine {
     pub failure: Option<Failure>,
     /// Whether there surely is none, not even one that is masked or out of reach.
     pub has_no_gpu: bool,
-    pub is_pasted_text: bool,
-    /// The platform and the build that such text names.
+    /// The platform and the build that pasted text names.
     pub stated_platform: Option<Abi>,
     pub reported: Option<ReportedBuild>,
 }
@@ -41,7 +40,12 @@ impl CheckedMachine {
     /// a usable one.
     pub fn detected(detection: &Detection, all: bool) -> Self {
         let Detection { name, report, has_no_gpu, os, variables, .. } = detection;
-        let platform = Platform { os: *os, software: report.software.clone(), variables: variables.clone() };
+        let platform = Platform {
+            os: *os,
+            is_pasted_text: detection.is_saved_output,
+            software: report.software.clone(),
+            variables: variables.clone(),
+        };
         let (name, failure, reported) = (name.clone(), report.failure.clone(), report.build.clone());
         let mut machine = Self {
             name,
@@ -49,7 +53,6 @@ impl CheckedMachine {
             platform,
             failure,
             has_no_gpu: *has_no_gpu,
-            is_pasted_text: detection.is_saved_output,
             stated_platform: detection.platform.clone(),
             reported,
         };

@@ -17,6 +17,8 @@ const TARGETS_UNKNOWN: &str = "The report does not list the build's targets, and
 const FINDS_NO_GPU: &str = "Nothing in the report rules the build out, yet it says that it finds no GPU, as it would \
                             without a working driver. Ask for the output of `whichgpu check` from that machine.";
 const ONLY_PTX: &str = "Only the build's PTX fits this GPU, and the package itself calls that incompatible.";
+const ANOTHER_GPU: &str = "The build suits the GPUs that were read, yet the text has its warning of a GPU that it does \
+                           not suit. Pass the part that is about that GPU.";
 pub(super) const SEVERAL_BUILDS: &str =
     "The text is about several builds, which differ. Pass the part that is about one.";
 
@@ -28,7 +30,7 @@ impl Checker<'_> {
             Err(Error::of_kind(ErrorKind::Usage, format!("{why}\nhint: {hint}")))
         };
         match &self.machines[..] {
-            machines if machines.iter().all(|machine| !machine.is_pasted_text) => Ok(None),
+            machines if machines.iter().all(|machine| !machine.platform.is_pasted_text) => Ok(None),
             [machine] => match &machine.reported {
                 Some(reported) => Ok(Some(self.build_of(reported))),
                 None => refusal("the text names no build"),
@@ -40,7 +42,8 @@ impl Checker<'_> {
     /// A list that is given beside a report is that of the report's build.
     pub(super) fn with_reported_toolkit<'b>(&self, builds: &'b [NamedBuild]) -> Cow<'b, [NamedBuild]> {
         let ([machine], [named]) = (&self.machines[..], builds) else { return builds.into() };
-        let toolkit = machine.reported.as_ref().and_then(|reported| reported.toolkit.clone());
+        let reported = machine.reported.as_ref().filter(|reported| !reported.is_one_of_several);
+        let toolkit = reported.and_then(|reported| reported.toolkit.clone());
         let is_a_list = named.build.packages.iter().all(|own| ![Origin::File, Origin::Prebuilt].contains(&own.origin));
         if toolkit.is_none() || named.build.toolkit.is_some() || !is_a_list {
             return builds.into();
@@ -75,6 +78,9 @@ impl Checker<'_> {
         }
         if by_text.is_some() && verdicts.gpus.iter().any(|gpu| gpu.verdict.how == Some(How::Jit)) {
             return self.with_targets(reported, targets, Some(ONLY_PTX));
+        }
+        if by_text.is_some() && verdicts.runs == Some(true) {
+            return self.with_targets(reported, targets, Some(ANOTHER_GPU));
         }
         named
     }

@@ -22,7 +22,16 @@ pub fn add_software(report: &mut Report, seen: &Observations) {
         stated.retain(|found| ![Software::NVIDIA_DRIVER, Software::CUDA].contains(&found.name.as_str()));
         stated.push(Software::new(Software::NVIDIA_DRIVER, driver.clone(), Software::STATED));
     }
-    report.software = installed::settle(stated, &report.gpus, seen.catalog());
+    let may_be_mixed = seen.request().is_pasted_text && seen.request().driver.is_none();
+    report.software = installed::settle(stated, &report.gpus, may_be_mixed, seen.catalog());
+    let drivers = Vec::from_iter(report.software.iter().filter(|found| found.is_installed_nvidia_driver()));
+    if may_be_mixed && let [oldest, .., newest] = drivers[..] {
+        let (oldest, newest) = (&oldest.version, &newest.version);
+        let message =
+            format!("the text names several of NVIDIA's drivers, from {oldest} to {newest}, and the oldest counts");
+        let doubt = Doubt::new(DoubtCode::VersionUnknown, Subject::Vendor(Vendor::NVIDIA), message);
+        report.doubts.push(doubt.cured_by(Some("pass the part that is about one machine, or give --driver")));
+    }
     for attempt in seen.software() {
         for problem in attempt.problems() {
             report.notes.push(format!("{}: {problem}", attempt.step.name));

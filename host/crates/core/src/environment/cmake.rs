@@ -50,7 +50,7 @@ fn take(name: &str, reference: &str) -> String {
     format!("elseif(NOT \"{reference}\" STREQUAL \"\")\n  set({name} \"{reference}\")\n")
 }
 
-/// A list without a digit is a word such as `native`.
+/// A list without a digit is a word such as `native`, and PyTorch also takes names such as `Blackwell`.
 fn warning(chosen: &str, gpu: &GpuModel, variable: &BuildVariable, catalog: &Catalog) -> String {
     let mut running = Vec::new();
     for spelt in catalog.spellings(gpu, variable) {
@@ -65,7 +65,8 @@ fn warning(chosen: &str, gpu: &GpuModel, variable: &BuildVariable, catalog: &Cat
     }
     let (list, arch) = (format!("${{{chosen}}}"), &gpu.arch);
     let has_none = format!("NOT \";{list};\" MATCHES \"[;, ]({})[;, :+]\"", running.join("|"));
+    let has_only_numbers = format!("\"{list}\" MATCHES \"[0-9]\" AND NOT \"{list}\" MATCHES \"[A-Z][a-z]\"");
     format!(
-        "  if(\"{list}\" MATCHES \"[0-9]\" AND {has_none})\n    message(WARNING \"{chosen} is {list}, which has no code for {arch}\")\n  endif()\n"
+        "  if({has_only_numbers} AND {has_none})\n    message(WARNING \"{chosen} is {list}, which has no code for {arch}\")\n  endif()\n"
     )
 }

@@ -43,6 +43,8 @@ pub(crate) struct Neighbours {
 pub(crate) struct Platform {
     /// None for GPUs that the caller states.
     pub os: Option<Os>,
+    /// Its GPUs and its software may then be those of different machines.
+    pub is_pasted_text: bool,
     pub software: Vec<Software>,
     /// The environment variables that some vendor's rules read.
     pub variables: BTreeMap<String, String>,

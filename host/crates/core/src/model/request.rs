@@ -29,6 +29,8 @@ pub struct Request {
     pub ignore_masks: bool,
     /// A tool's saved output stands for the machine.
     pub is_saved_output: bool,
+    /// That output is text, which may be pieced together from several machines.
+    pub is_pasted_text: bool,
     /// NVIDIA's driver, in place of the one that is found.
     pub driver: Option<Version>,
 }

@@ -40,6 +40,10 @@ impl Software {
     pub(crate) fn new(name: &str, version: Version, source: &str) -> Self {
         Self { name: name.into(), version, source: source.into(), in_force: false, forward_compatible: false }
     }
+
+    pub(crate) fn is_installed_nvidia_driver(&self) -> bool {
+        self.name == Self::NVIDIA_DRIVER && !self.forward_compatible
+    }
 }
 
 /// The version in force of the software of this name.

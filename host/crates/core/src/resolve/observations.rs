@@ -75,8 +75,7 @@ impl<'a> Observations<'a> {
     }
 
     fn has_nvidias_driver_version(&self) -> bool {
-        let stated = installed::stated_by(&self.software);
-        stated.iter().any(|found| found.name == Software::NVIDIA_DRIVER && !found.forward_compatible)
+        installed::stated_by(&self.software).iter().any(Software::is_installed_nvidia_driver)
     }
 
     pub fn trace(&self) -> &[Attempt<'a>] {

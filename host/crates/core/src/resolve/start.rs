@@ -21,7 +21,7 @@ pub fn start(
     let mut software = Vec::new();
     // Saved output may hold versions of other machines, and settling them reads a table that most runs do not need.
     if system.is_some() && gpus.iter().any(|gpu| rules_of(&gpu.probed.vendor).depends_on_release(gpu)) {
-        software = installed::settle(installed::stated_by(seen.software()), &[], seen.catalog());
+        software = installed::settle(installed::stated_by(seen.software()), &[], false, seen.catalog());
     }
     let is_partly_unread = system.is_some() && seen.software().iter().any(|attempt| !attempt.problems().is_empty());
     let installation = Installation { software: &software, is_partly_unread, system, catalog: seen.catalog() };

@@ -94,8 +94,8 @@ pub(crate) trait Rules: Sync {
         None
     }
 
-    /// The driver that a GPU's own source states.
-    fn driver_of(&self, _gpu: &Gpu) -> Option<Software> {
+    /// The driver that a source states beside one of this vendor's GPUs.
+    fn driver_of(&self, _stated: &str, _source: &str) -> Option<Software> {
         None
     }
 

@@ -89,7 +89,8 @@ pub fn full_names_of_hosts(words: &[Word], recording: &mut Recording) -> Result<
 pub fn check_count(names: usize) -> Result<()> {
     ensure!(
         names <= limits::NAMES_HIDDEN,
-        "cannot write the recording: its users or hosts to hide are more than the limit of {}",
+        "cannot write the recording: its users or hosts to hide are more than the limit of {}\n\
+         hint: `--no-exec` leaves out the tools' output, which may be what names them",
         limits::NAMES_HIDDEN
     );
     Ok(())

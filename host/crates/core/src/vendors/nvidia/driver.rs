@@ -40,6 +40,17 @@ pub fn stated_driver(stated: &Version) -> Result<Version, Error> {
     }
 }
 
+/// Gives each driver NVIDIA's spelling, and drops what cannot be one.
+pub fn respell(found: &mut Vec<Software>) {
+    found.retain_mut(|software| {
+        if software.name == Software::NVIDIA_DRIVER {
+            let Ok(version) = stated_driver(&software.version) else { return false };
+            software.version = version;
+        }
+        true
+    });
+}
+
 /// The newest CUDA that each driver in `found` runs. A Jetson's driver is numbered apart, and gives none.
 pub fn cuda_levels(found: &[Software], gpus: &[Gpu], catalog: &dyn Tables) -> Vec<Software> {
     let has_tegra = gpus.iter().filter_map(|gpu| Capability::of_gpu(gpu.arch.as_ref()?)).any(is_tegra);
@@ -65,6 +76,10 @@ pub fn limit(entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limi
     let Some(driver) = query.platform.in_force(Software::NVIDIA_DRIVER) else {
         return Limit::Untested("The driver is not known, so it was not tested.".into());
     };
+    let drivers = query.platform.software.iter().filter(|found| found.is_installed_nvidia_driver());
+    if query.platform.is_pasted_text && drivers.clone().count() > 1 {
+        return worst(drivers.map(|found| limit_of_one_of_several(&found.version, entry, gpu, query)));
+    }
     let limit = limit_of(driver, entry, gpu, query);
     let Limit::Unmet(why, cure) = &limit else { return limit };
     for Software { name, version, source, forward_compatible, .. } in &query.platform.software {
@@ -80,6 +95,17 @@ pub fn limit(entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limi
 
 fn limit_of(driver: &Version, entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limit {
     worst([drives_gpu(gpu, driver, entry, query), loads_code(driver, entry, query)])
+}
+
+/// Each must load the code. One that does not drive this GPU may be that of another.
+fn limit_of_one_of_several(driver: &Version, entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limit {
+    let on_the_gpu = match drives_gpu(gpu, driver, entry, query) {
+        Limit::Unmet(why, _) => {
+            Limit::Unsettled(format!("{why} The text names others too, so it may not be this GPU's."))
+        }
+        limit => limit,
+    };
+    worst([on_the_gpu, loads_code(driver, entry, query)])
 }
 
 fn loads_code(driver: &Version, entry: Option<&Entry>, query: BundleQuery) -> Limit {
@@ -103,7 +129,8 @@ pub fn worst(limits: impl IntoIterator<Item = Limit>) -> Limit {
 fn drives_gpu(gpu: Capability, driver: &Version, entry: Option<&Entry>, query: BundleQuery) -> Limit {
     let is_a_stated_driver =
         |found: &Software| found.name == Software::NVIDIA_DRIVER && found.source == Software::STATED;
-    if query.platform.os.is_some() && !query.platform.software.iter().any(is_a_stated_driver) {
+    let Platform { os, is_pasted_text, software, .. } = query.platform;
+    if os.is_some() && !is_pasted_text && !software.iter().any(is_a_stated_driver) {
         return Limit::Met;
     }
     let arch = &query.gpu.arch;

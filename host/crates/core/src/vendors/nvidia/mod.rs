@@ -80,8 +80,12 @@ impl Rules for Cuda {
         Some("no source states the version of NVIDIA's driver, which may be too old; give it with --driver".into())
     }
 
-    fn driver_of(&self, gpu: &Gpu) -> Option<Software> {
-        Some(Software::new(Software::NVIDIA_DRIVER, driver::version_of(gpu.driver.as_ref()?)?, &gpu.source))
+    fn driver_of(&self, stated: &str, source: &str) -> Option<Software> {
+        Some(Software::new(Software::NVIDIA_DRIVER, driver::version_of(stated)?, source))
+    }
+
+    fn correct_software(&self, found: &mut Vec<Software>, _catalog: &dyn Tables) {
+        driver::respell(found);
     }
 
     fn implied_software(&self, found: &[Software], gpus: &[Gpu], catalog: &dyn Tables) -> Vec<Software> {
