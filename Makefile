@@ -64,7 +64,7 @@ test: wasm-target
 regenerate: wasm-target
 	WHICHGPU_REGENERATE=1 $(CARGO) test --test e2e generated::the_
 	WHICHGPU_REGENERATE=1 $(CARGO) test --test e2e generated::a_built_in
-	for workspace in . fuzz; do $(CARGO) update --workspace --offline --manifest-path $$workspace/Cargo.toml || exit; done
+	for workspace in . fuzz; do $(CARGO) update --workspace --manifest-path $$workspace/Cargo.toml || exit; done
 	WHICHGPU_REGENERATE=1 $(CARGO) test --test e2e generated::a_built_in
 	WHICHGPU_REGENERATE=1 $(CARGO) test --test cases snapshot::
 
