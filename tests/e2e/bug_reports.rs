@@ -71,6 +71,10 @@ fn a_build_is_never_pieced_together_from_several() {
     assert_eq!(verdict(format!("{sound}{broken}")), "3");
     assert!(!from(format!("{sound}{broken}"), &["check"]).stdout.contains("pip install"));
     assert_eq!(verdict(format!("{sound}{sound}")), "0");
+    assert_eq!(
+        verdict(format!("{sound}In short:\nPyTorch version: 2.8.0+cu126\nCUDA used to build PyTorch: 12.6\n")),
+        "0"
+    );
     assert_eq!(verdict(sound.repeat(20) + &broken), "3");
     assert_eq!(
         verdict(WARNING.to_owned() + &collect_env("2.8.0+cu128", "12.8", "NVIDIA GeForce RTX 5090", "580.65.06")),
@@ -120,6 +124,7 @@ fn an_older_driver_counts_in_any_format() {
         "name, driver_version\nNVIDIA L4, 550.54.14\n",
         "index, name, driver_version, compute_cap\n0, NVIDIA L4, 580.65.06, 8.9\n0, NVIDIA L4, 550.54.14, 8.9\n",
         "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  550.54.14  Release Build\n",
+        "Nvidia driver version 550.54.14\n",
     ];
     for table in tables {
         assert_eq!(verdict(format!("{works}{table}")), "1 old-driver", "{table}");
@@ -136,6 +141,30 @@ fn what_only_looks_like_another_driver_changes_nothing() {
     for rest in [" 450.80 or later is required.", ": 32.0.15.8088", ": 12.4", ": 580.88.01"] {
         from(format!("{report}Nvidia driver version{rest}\n"), &["check"]).prints(&clean);
     }
+    let with_cudas_number = format!("{report}name, driver_version, compute_cap\nNVIDIA L4, 12.4, 8.9\n");
+    assert_eq!(verdict(with_cudas_number), "0");
+}
+
+#[test]
+fn a_driver_that_cannot_be_this_gpus_is_not_blamed() {
+    let cards = "name, driver_version\nNVIDIA GeForce RTX 4090, 560.94\nNVIDIA GeForce GTX 1080, 475.14\n";
+    let ran = from(cards, &["check", "--targets=6.1;8.9", "--toolkit=cuda-12.4", "--json"]).json();
+    let runs = Vec::from_iter(ran["gpus"].as_array().unwrap().iter().map(|gpu| gpu["runs"].as_bool()));
+    assert_eq!(runs, [None, Some(false)]);
+}
+
+#[test]
+fn a_gpu_that_only_another_tool_shows_is_judged() {
+    let table = "index, name, compute_cap\n0, NVIDIA L4, 8.9\n";
+    let report = |gpu| collect_env("2.8.0+cu128", "12.8", gpu, "580.65.06");
+    let fails = report("NVIDIA GeForce GTX 1080");
+    assert_eq!([verdict(format!("{table}{fails}")), verdict(format!("{fails}{table}"))], ["1 no-code"; 2]);
+    let gpus = |text: String| from(text, &["--json"]).json()["gpus"].as_array().unwrap().len();
+    assert_eq!(gpus(report("NVIDIA L4") + table), 1);
+    let overridden = "PyTorch version: 2.8.0+rocm6.4\nROCM used to build PyTorch: 6.4.0\n\
+                      GPU models and configuration: AMD Radeon Graphics (gfx1100)\nIs XNNPACK available: True\n";
+    let bus = "c1:00.0 VGA compatible controller [0300]: Advanced Micro Devices, Inc. [AMD/ATI] Phoenix1 [1002:15bf]\n";
+    assert_eq!(gpus(format!("{overridden}{bus}")), 1);
 }
 
 #[test]
@@ -150,6 +179,9 @@ fn pytorchs_warning_is_never_answered_with_a_yes() {
         assert_eq!(verdict(WARNING.replace("NVIDIA GeForce RTX 5090", start) + &elsewhere), "1 no-code", "{start}");
     }
     assert_eq!(verdict(format!("{list}{elsewhere}")), "3");
+    let too_old = "Found GPU0 NVIDIA GeForce GTX 1080 Founders Edition which is of cuda capability 6.1.\n";
+    let report = collect_env("2.8.0+cu128", "12.8", "NVIDIA L4", "580.65.06");
+    assert_eq!(verdict(format!("{too_old}{report}")), "1 no-code");
 }
 
 #[test]

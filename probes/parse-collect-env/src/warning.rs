@@ -10,6 +10,8 @@ const MARKS: [(&str, &str); 3] = [("which is of cuda", ""), ("which is of comput
 const CAPABILITY: &str = "capability";
 /// Where no `Found GPU0` comes before it, a name starts with one of these, or with its line.
 const FIRST_WORDS: [&str; 5] = ["NVIDIA ", "GeForce ", "Tesla ", "Quadro ", "TITAN "];
+/// A `Found GPU0` that is further back than this belongs to another sentence.
+const MOST_WORDS: usize = 16;
 /// An old build for ROCm gave AMD's GPUs a capability too.
 const AMDS_WORDS: [&str; 4] = ["AMD", "Radeon", "Instinct", "Vega"];
 
@@ -45,8 +47,8 @@ fn without_last_words<'a>(mut text: &'a str, words: &str) -> Option<&'a str> {
 fn gpu<'a>(before: &'a str, after: &str) -> Option<(Option<&'a str>, Gpu)> {
     let (capability, rest) = after.split_at(after.find(|c: char| !c.is_ascii_digit() && c != '.')?);
     let (number, name, arch) = if capability.ends_with('.') {
-        let mut words = after_found_gpu(before)?.split_ascii_whitespace();
-        (words.next(), Some(Vec::from_iter(words).join(" ")), nvidia::arch(capability.trim_end_matches('.'))?)
+        let (number, name) = found_gpu(before)?;
+        (Some(number), Some(name), nvidia::arch(capability.trim_end_matches('.'))?)
     } else if rest.split_ascii_whitespace().take(3).eq(["is", "not", "compatible"]) {
         let number = capability.parse::<u16>().ok().filter(|number| (20..1000).contains(number))?;
         (None, last_name(before).map(String::from), format!("sm_{number}"))
@@ -59,10 +61,17 @@ fn gpu<'a>(before: &'a str, after: &str) -> Option<(Option<&'a str>, Gpu)> {
     Some((number, Gpu { name, arch: Some(arch), ..Gpu::new("nvidia") }))
 }
 
-/// `0 NVIDIA GeForce RTX 4090 Laptop GPU`, at the end of `text`.
-fn after_found_gpu(text: &str) -> Option<&str> {
-    let (_, rest) = text.rsplit_once("Found")?;
-    rest.trim_ascii_start().strip_prefix("GPU")
+/// The number and the name in `Found GPU0 NVIDIA GeForce RTX 4090 Laptop GPU`, at the end of `text`.
+fn found_gpu(text: &str) -> Option<(&str, String)> {
+    let mut words = Vec::from_iter(text.split_ascii_whitespace().rev().take(MOST_WORDS));
+    words.reverse();
+    for (position, pair) in words.windows(2).enumerate().rev() {
+        let Some(number) = pair[1].strip_prefix("GPU") else { continue };
+        if pair[0].ends_with("Found") && number.parse::<u16>().is_ok() {
+            return Some((number, words[position + 2..].join(" ")));
+        }
+    }
+    None
 }
 
 /// The name at the end of `text`.

@@ -47,10 +47,7 @@ pub fn read(text: &str) -> Option<Findings> {
             stated.extend(labelled(&output[..header], &NVIDIA_SMI_LABELS));
         }
     }
-    // Prose has these words too, but no colon.
-    for rest in text.split(COLLECT_ENVS_DRIVER).skip(1).filter(|rest| rest.trim_start().starts_with(':')) {
-        stated.extend(version_at(rest).map(|driver| (NVIDIA_DRIVER, driver)));
-    }
+    stated.extend(text.split(COLLECT_ENVS_DRIVER).skip(1).filter_map(driver).map(|driver| (NVIDIA_DRIVER, driver)));
     stated.extend(text.split(KERNEL_MODULE).skip(1).filter_map(kernel_module).map(|driver| (NVIDIA_DRIVER, driver)));
     stated.extend(labelled(text, &LABELS));
     stated.extend(runtime_of_device_query(text).map(|version| (CUDA_TOOLKIT, version)));
@@ -70,6 +67,12 @@ pub fn read(text: &str) -> Option<Findings> {
 
 fn labelled<'a>(text: &'a str, labels: &[(&str, &'static str)]) -> Vec<(&'static str, &'a str)> {
     labels.iter().filter_map(|(label, name)| Some((*name, version_at(text.split_once(label)?.1)?))).collect()
+}
+
+/// Prose has the label's words too, but without a colon, and it goes on after the version.
+fn driver(rest: &str) -> Option<&str> {
+    let (line, version) = (rest.lines().next()?.trim(), version_at(rest)?);
+    (line.starts_with(':') || line == version).then_some(version)
 }
 
 /// `UNIX Open Kernel Module for x86_64  580.65.06  Release Build`, from `/proc/driver/nvidia/version`.

@@ -52,7 +52,9 @@ pub fn read(text: &str) -> Option<Findings> {
     let has_no_toolkit = matches!(cuda, Some("None" | "N/A")) && matches!(rocm, None | Some("None" | "N/A"));
     let finds_gpu = finds_gpu(text, &reports, if is_for_xpu { "Is XPU available" } else { "Is CUDA available" });
     let is_another_build = |other: &&str| {
-        version_of(other) != version_of(report) || field(other, CUDA) != cuda || field(other, ROCM) != rocm
+        // People quote a report's first lines again, without the one for ROCm.
+        let has_another_rocm = field(other, ROCM).is_some_and(|own| Some(own) != rocm);
+        version_of(other) != version_of(report) || field(other, CUDA) != cuda || has_another_rocm
     };
     let has_unread_reports = text.matches(CUDA).nth(MOST_LABELS).is_some();
     let build = Build {

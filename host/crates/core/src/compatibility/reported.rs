@@ -14,8 +14,8 @@ use crate::model::{
 
 const TARGETS_UNKNOWN: &str = "The report does not list the build's targets, and the catalog does not have this build. \
                                Ask for a list such as `torch.cuda.get_arch_list()`, and give it with --targets.";
-const FINDS_NO_GPU: &str = "Nothing in the report rules the build out, yet it says that it finds no GPU, as it would \
-                            without a working driver. Ask for the output of `whichgpu check` from that machine.";
+const FINDS_NO_GPU: &str = "Nothing in the report rules the build out, yet the text says that it could not use a GPU, \
+                            as without a working driver. Ask for the output of `whichgpu check` from that machine.";
 const ONLY_PTX: &str = "Only the build's PTX fits this GPU, and the package itself calls that incompatible.";
 const ANOTHER_GPU: &str = "The build suits the GPUs that were read, yet the text has its warning of a GPU that it does \
                            not suit. Pass the part that is about that GPU.";

@@ -24,8 +24,13 @@ pub enum Limit {
     Unmet(String, String),
 }
 
-/// Windows's `32.0.15.6094` ends in the digits of NVIDIA's 560.94.
+/// In NVIDIA's spelling. None for what cannot be its driver's version, such as Mesa's.
 pub fn version_of(stated: &str) -> Option<Version> {
+    in_nvidias_spelling(stated).filter(|version| version.major() >= LOWEST_BRANCH)
+}
+
+/// Windows's `32.0.15.6094` ends in the digits of NVIDIA's 560.94.
+fn in_nvidias_spelling(stated: &str) -> Option<Version> {
     let [_, _, third, last] = stated.split('.').collect::<Vec<_>>()[..] else { return stated.parse().ok() };
     let digits = format!("{}{last:0>4}", third.chars().next_back()?);
     let (major, minor) = digits.split_at_checked(3)?;
@@ -34,17 +39,15 @@ pub fn version_of(stated: &str) -> Option<Version> {
 
 /// The version that a caller states, in NVIDIA's spelling.
 pub fn stated_driver(stated: &Version) -> Result<Version, Error> {
-    match version_of(stated.as_str()) {
-        Some(version) if version.major() >= LOWEST_BRANCH => Ok(version),
-        _ => Err(Error::misspelt(stated.as_str(), "the version of an NVIDIA driver, such as 550.54.15")),
-    }
+    version_of(stated.as_str())
+        .ok_or_else(|| Error::misspelt(stated.as_str(), "the version of an NVIDIA driver, such as 550.54.15"))
 }
 
 /// Gives each driver NVIDIA's spelling, and drops what cannot be one.
 pub fn respell(found: &mut Vec<Software>) {
     found.retain_mut(|software| {
         if software.name == Software::NVIDIA_DRIVER {
-            let Ok(version) = stated_driver(&software.version) else { return false };
+            let Some(version) = version_of(software.version.as_str()) else { return false };
             software.version = version;
         }
         true
@@ -97,15 +100,14 @@ fn limit_of(driver: &Version, entry: Option<&Entry>, gpu: Capability, query: Bun
     worst([drives_gpu(gpu, driver, entry, query), loads_code(driver, entry, query)])
 }
 
-/// Each must load the code. One that does not drive this GPU may be that of another.
+/// Each that drives this GPU must load the code. One that does not may be that of another.
 fn limit_of_one_of_several(driver: &Version, entry: Option<&Entry>, gpu: Capability, query: BundleQuery) -> Limit {
-    let on_the_gpu = match drives_gpu(gpu, driver, entry, query) {
+    match drives_gpu(gpu, driver, entry, query) {
         Limit::Unmet(why, _) => {
             Limit::Unsettled(format!("{why} The text names others too, so it may not be this GPU's."))
         }
-        limit => limit,
-    };
-    worst([on_the_gpu, loads_code(driver, entry, query)])
+        _ => loads_code(driver, entry, query),
+    }
 }
 
 fn loads_code(driver: &Version, entry: Option<&Entry>, query: BundleQuery) -> Limit {
