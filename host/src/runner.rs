@@ -60,7 +60,7 @@ impl<'a> Runner<'a> {
             Ok(gathered) => self.show(step, gathered),
             Err(outcome) => outcome,
         };
-        Attempt { step, outcome, input: Some(input), elapsed: started.elapsed() }
+        Attempt { input: Some(input), elapsed: started.elapsed(), ..Attempt::new(step, outcome) }
     }
 
     /// What the step's probe would be shown. The error says why there is nothing.

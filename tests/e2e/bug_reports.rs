@@ -153,18 +153,41 @@ fn a_driver_that_cannot_be_this_gpus_is_not_blamed() {
     assert_eq!(runs, [None, Some(false)]);
 }
 
+fn rocm_report(gpu: &str) -> String {
+    format!(
+        "PyTorch version: 2.8.0+rocm6.4\nCUDA used to build PyTorch: N/A\nROCM used to build PyTorch: 6.4.43482\n\
+         Python platform: Linux-6.8.0-x86_64-with-glibc2.39\nGPU models and configuration: {gpu}\n\
+         Is XNNPACK available: True\n"
+    )
+}
+
 #[test]
-fn a_gpu_that_only_another_tool_shows_is_judged() {
+fn tools_that_show_different_gpus_get_no_verdict() {
     let table = "index, name, compute_cap\n0, NVIDIA L4, 8.9\n";
     let report = |gpu| collect_env("2.8.0+cu128", "12.8", gpu, "580.65.06");
-    let fails = report("NVIDIA GeForce GTX 1080");
-    assert_eq!([verdict(format!("{table}{fails}")), verdict(format!("{fails}{table}"))], ["1 no-code"; 2]);
-    let gpus = |text: String| from(text, &["--json"]).json()["gpus"].as_array().unwrap().len();
-    assert_eq!(gpus(report("NVIDIA L4") + table), 1);
-    let overridden = "PyTorch version: 2.8.0+rocm6.4\nROCM used to build PyTorch: 6.4.0\n\
-                      GPU models and configuration: AMD Radeon Graphics (gfx1100)\nIs XNNPACK available: True\n";
-    let bus = "c1:00.0 VGA compatible controller [0300]: Advanced Micro Devices, Inc. [AMD/ATI] Phoenix1 [1002:15bf]\n";
-    assert_eq!(gpus(format!("{overridden}{bus}")), 1);
+    assert_eq!(verdict(report("NVIDIA L4") + table), "0");
+    // One is integrated, and one has the name of several chips.
+    for gpu in ["NVIDIA GeForce GTX 1080", "NVIDIA GB10", "GeForce GT 730"] {
+        let report = report(gpu);
+        assert_eq!([verdict(format!("{table}{report}")), verdict(format!("{report}{table}"))], ["3"; 2], "{gpu}");
+        from(report + table, &["pick", "--package=torch"]).fails(3, &["different nvidia GPUs", gpu]);
+    }
+    let bus = "01:00.0 VGA compatible controller: NVIDIA Corporation GK208B [GeForce GT 710] (rev a1)\n\
+               02:00.0 3D controller: NVIDIA Corporation AD104GL [L4] (rev a1)\n";
+    assert_eq!(verdict(report("NVIDIA L4") + bus), "3");
+    let card = "GPU[0]\t\t: Card Model: \t\t0x73df\nGPU[0]\t\t: GFX Version: \t\tgfx1031\n";
+    for overridden in ["AMD Radeon RX 6700 XT (gfx1030)", "AMD Radeon Graphics (gfx1030)"] {
+        assert_eq!(verdict(rocm_report(overridden) + card), "3", "{overridden}");
+    }
+}
+
+#[test]
+fn a_gpu_that_programs_do_not_use_changes_no_verdict() {
+    let display = "01:00.0 VGA compatible controller [0300]: NVIDIA Corporation GK208B [GeForce GT 710] [10de:128b]\n";
+    let table = "index, name, compute_cap\n0, NVIDIA L4, 8.9\n";
+    assert_eq!(verdict(collect_env("2.8.0+cu128", "12.8", "NVIDIA L4", "580.65.06") + table + display), "0");
+    let with_a_ryzen = "GPU[0]\t\t: Device ID: \t\t0x744c\nGPU[1]\t\t: Device ID: \t\t0x164e\n";
+    assert_eq!(verdict(rocm_report("Radeon RX 7900 XTX (gfx1100)") + with_a_ryzen), "0");
 }
 
 #[test]

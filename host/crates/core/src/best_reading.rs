@@ -7,6 +7,7 @@ use whichgpu_contract::codec;
 
 use crate::catalog::Catalog;
 use crate::model::{Arch, Attempt, Cause, CauseKind, Findings, Outcome, ProbedGpu, Vendor, facts};
+use crate::rival_readings::{names, rival};
 use crate::vendors::rules_of;
 
 /// Worst first.
@@ -26,8 +27,8 @@ enum Merit {
     },
 }
 
-/// The best reading, the first among equals. It gains the others' drivers, the GPUs that it surely lacks, and a warning
-/// for whatever it may lack. The error says that no probe recognises the input.
+/// The best reading, the first among equals, with a warning for whatever another one shows it to lack. The error says
+/// that no probe recognises the input.
 pub fn best_reading<'a>(mut readings: Vec<Attempt<'a>>, catalog: &Catalog) -> Result<Attempt<'a>, Cause> {
     for reading in &mut readings {
         catalog.keep_confirmed(&mut reading.outcome);
@@ -42,26 +43,13 @@ pub fn best_reading<'a>(mut readings: Vec<Attempt<'a>>, catalog: &Catalog) -> Re
             if let Some(lack) = what_it_lacks(findings, other, catalog) {
                 findings.warnings.push(format!("{} reads this input too, and {lack}", other.step.probe));
             }
-            add_gpus(findings, other, catalog);
             add_drivers(findings, other);
+            if best.rival.is_none() {
+                best.rival = rival(&findings.gpus, other.gpus(), catalog).cloned();
+            }
         }
     }
     Ok(best)
-}
-
-/// The GPU that fails may be the one that only another tool shows.
-fn add_gpus(chosen: &mut Findings, other: &Attempt, catalog: &Catalog) {
-    let hides_its_chip = |gpu: &ProbedGpu| gpu.may_be_overridden() && catalog.chip_of(gpu).is_none();
-    let vendors: BTreeSet<&Vendor> = other.gpus().iter().map(|gpu| &gpu.vendor).collect();
-    for vendor in vendors {
-        let own: Vec<&ProbedGpu> = chosen.gpus.iter().filter(|gpu| gpu.vendor == *vendor).collect();
-        let others = Vec::from_iter(other.gpus_of(vendor));
-        // Under an override, two tools give one GPU different architectures.
-        if own.is_empty() || !own.iter().chain(&others).any(|gpu| hides_its_chip(gpu)) {
-            let further = surely_others(&own, &others, catalog);
-            chosen.gpus.extend(further.into_iter().map(|gpu| ProbedGpu { rank: None, ..gpu.clone() }));
-        }
-    }
 }
 
 /// Another part of the text may be from a machine with an older driver.
@@ -123,10 +111,8 @@ fn what_it_lacks(chosen: &Findings, other: &Attempt, catalog: &Catalog) -> Optio
     let vendors: BTreeSet<&Vendor> = other.gpus().iter().map(|gpu| &gpu.vendor).collect();
     for vendor in vendors {
         let own: Vec<&ProbedGpu> = chosen.gpus.iter().filter(|gpu| gpu.vendor == *vendor).collect();
-        let others = Vec::from_iter(other.gpus_of(vendor));
-        let has_more = others.iter().filter(|gpu| is_identified(gpu)).count() > own.len();
-        if has_more || !surely_others(&own, &others, catalog).is_empty() {
-            return Some(format!("finds further {vendor} GPUs; `--probe` shows its own list"));
+        if has_others(&own, &Vec::from_iter(other.gpus_of(vendor)), catalog) {
+            return Some(format!("finds further {vendor} GPUs; `--probe` shows them"));
         }
     }
     let is_cut = match &other.outcome {
@@ -140,20 +126,17 @@ fn what_it_lacks(chosen: &Findings, other: &Attempt, catalog: &Catalog) -> Optio
     if is_cut && !chosen.is_cut() { Some("finds it cut short, so GPUs may be missing".into()) } else { None }
 }
 
-/// Those of `others` that can be none of `chosen`.
-fn surely_others<'a>(chosen: &[&ProbedGpu], others: &[&'a ProbedGpu], catalog: &Catalog) -> Vec<&'a ProbedGpu> {
+/// Whether `others` are more GPUs than `chosen`, or one of them is surely none of those.
+fn has_others(chosen: &[&ProbedGpu], others: &[&ProbedGpu], catalog: &Catalog) -> bool {
+    if others.iter().filter(|gpu| is_identified(gpu)).count() > chosen.len() {
+        return true;
+    }
     let chosen_names: Vec<BTreeSet<Arch>> = chosen.iter().map(|gpu| names(gpu, catalog)).collect();
-    let mut apart = Vec::new();
     for other in others {
         let own = names(other, catalog);
         if !own.is_empty() && chosen_names.iter().all(|theirs| !theirs.is_empty() && theirs.is_disjoint(&own)) {
-            apart.push(*other);
+            return true;
         }
     }
-    apart
-}
-
-/// Under an override, a GPU has two.
-fn names(gpu: &ProbedGpu, catalog: &Catalog) -> BTreeSet<Arch> {
-    gpu.arch.clone().into_iter().chain(catalog.chip_of(gpu)).collect()
+    false
 }

@@ -17,6 +17,7 @@ pub mod limits;
 pub mod model;
 pub mod policy;
 pub mod resolve;
+mod rival_readings;
 pub mod saved_output;
 pub mod temperatures;
 pub mod text;

@@ -21,7 +21,7 @@ use serde::Deserialize;
 
 use self::libraries::LibraryRow;
 use self::packages::PackageRow;
-use self::product_names::ProductNames;
+use self::product_names::{Closeness, ProductNames};
 pub use self::rows::{Chip, Device};
 use self::table::{DEVICES, PRODUCT_NAMES, parsed};
 use crate::model::{Arch, CudaRelease, DeviceId, Outcome, ProbedGpu, Releases, RocmRelease, Vendor, Version};
@@ -211,6 +211,12 @@ impl Catalog {
         let chip = self.products(vendor)?.chip(name);
         let may_be_a_die = !name.contains(" [") && !name.ends_with(['.', '…']);
         if chip.is_none() && may_be_a_die { code_names::chip(vendor, name) } else { chip }
+    }
+
+    /// The known chips of the products that share this name.
+    pub(crate) fn chips_of_products(&self, vendor: &Vendor, name: &str) -> BTreeSet<Arch> {
+        let Some(products) = self.products(vendor) else { return BTreeSet::new() };
+        products.matching(name, Closeness::Same).into_iter().filter_map(|(_, chip)| chip).collect()
     }
 
     fn products(&self, vendor: &Vendor) -> Option<&ProductNames> {

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::detection::Detection;
-use crate::model::{Abi, Failure, Gpu, GpuModel, Neighbours, Platform, Report, ReportedBuild, State, Vendor};
+use crate::model::{
+    Abi, Arch, Failure, FailureKind, Gpu, GpuModel, Neighbours, Platform, ProbedGpu, Report, ReportedBuild, State,
+    Vendor,
+};
 use crate::variables::Variables;
 use crate::vendors::{rules_of, rules_read};
 
@@ -56,6 +59,9 @@ impl CheckedMachine {
             stated_platform: detection.platform.clone(),
             reported,
         };
+        if let Some(rival) = &detection.rival {
+            return Self { failure: Some(tools_disagree(rival)), ..machine };
+        }
         // Where the best GPU is masked or out of reach, another vendor's does not stand in for it.
         let Some(primary) = report.primary_gpu() else { return machine };
         let targets = report.build_targets(all);
@@ -95,6 +101,15 @@ impl CheckedMachine {
         }
         machine
     }
+}
+
+fn tools_disagree(rival: &ProbedGpu) -> Failure {
+    let mut message = format!("the tools in the text show different {} GPUs", rival.vendor);
+    if let Some(name) = rival.arch.as_ref().map(Arch::as_str).or(rival.name.as_deref()) {
+        message += &format!(", and not all have the {name}");
+    }
+    let hints = vec!["pass only the output that is about the GPU in question".into()];
+    Failure { hints, ..Failure::new(FailureKind::CouldNotTell, message) }
 }
 
 fn neighbours_of(gpu: &Gpu, report: &Report) -> Neighbours {

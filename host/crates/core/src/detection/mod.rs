@@ -27,6 +27,8 @@ pub struct Detection {
     /// Whether there surely is none, not even one that is masked or out of reach.
     pub has_no_gpu: bool,
     pub(crate) is_saved_output: bool,
+    /// A GPU on which the tools in pasted text disagree.
+    pub(crate) rival: Option<ProbedGpu>,
     /// The positions of the GPUs whose architectures the request lists.
     listed: Vec<usize>,
     /// The masks that the request asks for, or why none can be given.
@@ -64,6 +66,7 @@ impl Detection {
         }
         let mut detection = Self::finish(resolve_saved_output(seen), seen, masks, setup)?;
         detection.report.build = reported_build::find(seen);
+        detection.rival = seen.trace().iter().find_map(|reading| reading.rival.clone());
         detection.platform = reported_build::platform(seen);
         detection.os = detection.platform.as_ref().map(|platform| platform.os);
         Ok(detection)
@@ -92,6 +95,7 @@ impl Detection {
             reasoning,
             has_no_gpu,
             is_saved_output,
+            rival: None,
             listed,
             masks: Ok(Vec::new()),
             os,
@@ -150,8 +154,8 @@ impl Detection {
         }
         let Resolution { mut report, reasoning, .. } = resolution;
         (report.warnings, report.doubts) = doubts.finish();
-        let (is_saved_output, (name, os, platform, variables)) = (request.is_saved_output, Default::default());
-        Ok(Self { name, report, reasoning, has_no_gpu, is_saved_output, listed, masks, os, platform, variables })
+        let (is_saved_output, (name, rival, os, platform, variables)) = (request.is_saved_output, Default::default());
+        Ok(Self { name, report, reasoning, has_no_gpu, is_saved_output, rival, listed, masks, os, platform, variables })
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Attempt<'a> {
     /// What was read or run.
     pub input: Option<String>,
     pub elapsed: Duration,
+    /// A GPU on which this reading of pasted text disagrees with another.
+    pub rival: Option<ProbedGpu>,
 }
 
 #[derive(Debug)]
@@ -30,7 +32,7 @@ pub enum Outcome {
 
 impl<'a> Attempt<'a> {
     pub fn new(step: &'a Step, outcome: Outcome) -> Self {
-        Self { step, outcome, input: None, elapsed: Duration::ZERO }
+        Self { step, outcome, input: None, elapsed: Duration::ZERO, rival: None }
     }
 
     pub fn findings(&self) -> Option<&Findings> {
