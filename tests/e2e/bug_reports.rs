@@ -162,16 +162,17 @@ fn rocm_report(gpu: &str) -> String {
 }
 
 #[test]
-fn tools_that_show_different_gpus_get_no_verdict() {
+fn tools_whose_gpus_get_different_verdicts_get_none() {
     let table = "index, name, compute_cap\n0, NVIDIA L4, 8.9\n";
-    let report = |gpu| collect_env("2.8.0+cu128", "12.8", gpu, "580.65.06");
-    assert_eq!(verdict(report("NVIDIA L4") + table), "0");
+    let report = |gpu| collect_env("2.8.0+cu126", "12.6", gpu, "580.65.06");
     // One is integrated, and one has the name of several chips.
-    for gpu in ["NVIDIA GeForce GTX 1080", "NVIDIA GB10", "GeForce GT 730"] {
+    for gpu in ["NVIDIA GeForce RTX 5090", "NVIDIA GB10", "GeForce GT 730"] {
         let report = report(gpu);
         assert_eq!([verdict(format!("{table}{report}")), verdict(format!("{report}{table}"))], ["3"; 2], "{gpu}");
-        from(report + table, &["pick", "--package=torch"]).fails(3, &["different nvidia GPUs", gpu]);
     }
+    let mixed = report("NVIDIA GeForce RTX 5090") + table;
+    assert_in_order(&from(&mixed, &["check"]).stdout, &["parse-collect-env finds sm_120"]);
+    from(&mixed, &["pick", "--package=torch==2.8.0"]).prints_and_warns("cu128\n", &["further"]);
     let bus = "01:00.0 VGA compatible controller: NVIDIA Corporation GK208B [GeForce GT 710] (rev a1)\n\
                02:00.0 3D controller: NVIDIA Corporation AD104GL [L4] (rev a1)\n";
     assert_eq!(verdict(report("NVIDIA L4") + bus), "3");
@@ -179,6 +180,27 @@ fn tools_that_show_different_gpus_get_no_verdict() {
     for overridden in ["AMD Radeon RX 6700 XT (gfx1030)", "AMD Radeon Graphics (gfx1030)"] {
         assert_eq!(verdict(rocm_report(overridden) + card), "3", "{overridden}");
     }
+    let of_two_vendors = report("NVIDIA L4") + card;
+    assert_eq!(verdict(&of_two_vendors), "3");
+    assert_eq!(from(of_two_vendors, &["pick", "--package=torch"]).status, Some(3));
+}
+
+#[test]
+fn tools_whose_gpus_get_one_verdict_keep_it() {
+    let table = "index, name, compute_cap\n0, NVIDIA L4, 8.9\n";
+    assert_eq!(verdict(collect_env("2.8.0+cu128", "12.8", "Tesla T4", "580.65.06") + table), "0");
+    let both = "GPU 0: NVIDIA GeForce RTX 5090 (UUID: GPU-11111111-2222-3333-4444-555555555555)\n\
+                GPU 1: NVIDIA GeForce RTX 3090 (UUID: GPU-11111111-2222-3333-4444-666666666666)\n";
+    assert_eq!(verdict(format!("{WARNING}{both}")), "1 no-code");
+}
+
+#[test]
+fn an_override_is_held_against_a_runtime_and_not_against_the_silicon() {
+    let card = sample("parse-rocminfo", "card-apu-and-npu").replace("29711(0x740f)", "29663(0x73df)");
+    let overridden = card.replace("gfx90a:sramecc+:xnack-", "gfx1030").replace("gfx90a", "gfx1030");
+    let status = |other: &str| from(overridden.clone() + other, &["check", "--targets=gfx1030,gfx1150"]).status;
+    assert_eq!(status("GPU[0]\t\t: GFX Version: \t\tgfx1031\n"), Some(0));
+    assert_eq!(status(&rocm_report("AMD Radeon RX 6700 XT (gfx1031)")), Some(3));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use whichgpu_contract::codec;
 
 use crate::catalog::Catalog;
 use crate::model::{Arch, Attempt, Cause, CauseKind, Findings, Outcome, ProbedGpu, Vendor, facts};
-use crate::rival_readings::{names, rival};
+use crate::other_reading::other_reading;
 use crate::vendors::rules_of;
 
 /// Worst first.
@@ -44,9 +44,7 @@ pub fn best_reading<'a>(mut readings: Vec<Attempt<'a>>, catalog: &Catalog) -> Re
                 findings.warnings.push(format!("{} reads this input too, and {lack}", other.step.probe));
             }
             add_drivers(findings, other);
-            if best.rival.is_none() {
-                best.rival = rival(&findings.gpus, other.gpus(), catalog).cloned();
-            }
+            best.other_readings.extend(other_reading(&findings.gpus, other, catalog));
         }
     }
     Ok(best)
@@ -139,4 +137,9 @@ fn has_others(chosen: &[&ProbedGpu], others: &[&ProbedGpu], catalog: &Catalog) -
         }
     }
     false
+}
+
+/// Under an override, a GPU has two.
+fn names(gpu: &ProbedGpu, catalog: &Catalog) -> BTreeSet<Arch> {
+    gpu.arch.clone().into_iter().chain(catalog.chip_of(gpu)).collect()
 }

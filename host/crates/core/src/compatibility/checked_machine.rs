@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::detection::Detection;
 use crate::model::{
-    Abi, Arch, Failure, FailureKind, Gpu, GpuModel, Neighbours, Platform, ProbedGpu, Report, ReportedBuild, State,
-    Vendor,
+    Abi, Failure, Gpu, GpuModel, Neighbours, OtherReading, Platform, Report, ReportedBuild, State, Vendor,
 };
 use crate::variables::Variables;
 use crate::vendors::{rules_of, rules_read};
@@ -22,6 +21,7 @@ pub struct CheckedMachine {
     /// The platform and the build that pasted text names.
     pub stated_platform: Option<Abi>,
     pub reported: Option<ReportedBuild>,
+    pub other_readings: Vec<OtherReading>,
 }
 
 #[derive(Clone, Default)]
@@ -58,10 +58,8 @@ impl CheckedMachine {
             has_no_gpu: *has_no_gpu,
             stated_platform: detection.platform.clone(),
             reported,
+            other_readings: detection.other_readings.clone(),
         };
-        if let Some(rival) = &detection.rival {
-            return Self { failure: Some(tools_disagree(rival)), ..machine };
-        }
         // Where the best GPU is masked or out of reach, another vendor's does not stand in for it.
         let Some(primary) = report.primary_gpu() else { return machine };
         let targets = report.build_targets(all);
@@ -83,6 +81,14 @@ impl CheckedMachine {
         machine
     }
 
+    pub fn lists(&self, vendor: &Vendor) -> bool {
+        self.gpus.iter().any(|gpu| gpu.vendor.as_ref() == Some(vendor))
+    }
+
+    pub fn another_reading_has(&self, vendor: &Vendor) -> bool {
+        self.other_readings.iter().flat_map(|other| &other.gpus).any(|gpu| gpu.vendor == *vendor)
+    }
+
     /// The first of `models` is the primary GPU. They get no neighbours, since each usually stands for a machine.
     pub fn stated(models: &[GpuModel], variables: &Variables) -> Self {
         let mut machine = Self::default();
@@ -101,15 +107,6 @@ impl CheckedMachine {
         }
         machine
     }
-}
-
-fn tools_disagree(rival: &ProbedGpu) -> Failure {
-    let mut message = format!("the tools in the text show different {} GPUs", rival.vendor);
-    if let Some(name) = rival.arch.as_ref().map(Arch::as_str).or(rival.name.as_deref()) {
-        message += &format!(", and not all have the {name}");
-    }
-    let hints = vec!["pass only the output that is about the GPU in question".into()];
-    Failure { hints, ..Failure::new(FailureKind::CouldNotTell, message) }
 }
 
 fn neighbours_of(gpu: &Gpu, report: &Report) -> Neighbours {

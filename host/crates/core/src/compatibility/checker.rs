@@ -99,15 +99,19 @@ impl<'a> Checker<'a> {
 
     /// Whether some GPU that is judged is this vendor's.
     pub(super) fn has(&self, vendor: &Vendor) -> bool {
-        self.machines.iter().flat_map(|machine| &machine.gpus).any(|gpu| gpu.vendor.as_ref() == Some(vendor))
+        self.machines.iter().any(|machine| machine.lists(vendor) || machine.another_reading_has(vendor))
     }
 
     /// A machine of several that surely has no GPU is passed over.
     pub(super) fn judge(&self, builds: &[NamedBuild], doubts: Doubts) -> Check {
         let mut tally = Tally { doubts, ..Tally::default() };
         for machine in &self.machines {
+            let disagreement = self.disagreement(machine, builds);
             for gpu in &machine.gpus {
-                let entry = self.judge_gpu(gpu, machine, builds, &mut tally);
+                let entry = match &disagreement {
+                    Some(reason) => unsettled_gpu(gpu, machine, reason.clone()),
+                    None => self.judge_gpu(gpu, machine, builds, &mut tally),
+                };
                 tally.gpus.push(entry);
             }
             if machine.name.is_some() && machine.gpus.is_empty() && !machine.has_no_gpu {
@@ -176,8 +180,7 @@ impl<'a> Checker<'a> {
         builds: &[NamedBuild],
         tally: &mut Tally<'j>,
     ) -> GpuCheck {
-        let unsettled = unsettled(machine, "Its architecture is unknown.".into());
-        let entry = GpuCheck { required: gpu.is_required, primary: gpu.is_primary, ..unsettled };
+        let entry = unsettled_gpu(gpu, machine, "Its architecture is unknown.".into());
         let Some(model) = &gpu.model else {
             let builds = builds.iter().map(|named| &named.build);
             let yes = gpu.vendor.as_ref().and_then(|vendor| named_targets::for_unnamed_gpu(vendor, builds));
@@ -239,7 +242,7 @@ impl<'a> Checker<'a> {
             let message = format!("the build may not start on {}. {sentence}", model.arch);
             tally.doubts.add(DoubtCode::MayNotStart, Subject::Gpu(model.arch.to_string()), message);
         }
-        GpuCheck { arch: Some(model.arch.clone()), verdict, parts, same_as, ..entry }
+        GpuCheck { verdict, parts, same_as, ..entry }
     }
 }
 
@@ -263,6 +266,11 @@ pub(super) fn add_doubts_of(problems: &[Problem], doubts: &mut Doubts) {
 fn unsettled(machine: &CheckedMachine, reason: String) -> GpuCheck {
     let (verdict, machine) = (Verdict::unsure(reason), machine.name.clone());
     GpuCheck { arch: None, verdict, required: true, primary: true, machine, parts: Vec::new(), same_as: None }
+}
+
+fn unsettled_gpu(gpu: &CheckedGpu, machine: &CheckedMachine, reason: String) -> GpuCheck {
+    let arch = gpu.model.as_ref().map(|model| model.arch.clone());
+    GpuCheck { arch, required: gpu.is_required, primary: gpu.is_primary, ..unsettled(machine, reason) }
 }
 
 fn could_not_tell(machine: &CheckedMachine) -> bool {

@@ -7,6 +7,7 @@ mod checked_machine;
 mod checker;
 mod commands;
 mod compiler;
+mod disagreement;
 #[cfg(test)]
 pub(crate) mod fixtures;
 mod heading;

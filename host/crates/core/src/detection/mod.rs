@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 pub use self::versions::{Versions, versions};
 use crate::error::{Error, ErrorKind};
 use crate::model::{
-    Abi, Doubt, DoubtCode, Doubts, Gpu, GpuModel, MergedGpu, Os, ProbedGpu, Purpose, Report, Request, Software,
-    Subject, System, Vendor,
+    Abi, Doubt, DoubtCode, Doubts, Gpu, GpuModel, MergedGpu, Os, OtherReading, ProbedGpu, Purpose, Report, Request,
+    Software, Subject, System, Vendor,
 };
 use crate::resolve::{Observations, Resolution, resolve, resolve_saved_output};
 use crate::variables::Assignments;
@@ -27,8 +27,7 @@ pub struct Detection {
     /// Whether there surely is none, not even one that is masked or out of reach.
     pub has_no_gpu: bool,
     pub(crate) is_saved_output: bool,
-    /// A GPU on which the tools in pasted text disagree.
-    pub(crate) rival: Option<ProbedGpu>,
+    pub(crate) other_readings: Vec<OtherReading>,
     /// The positions of the GPUs whose architectures the request lists.
     listed: Vec<usize>,
     /// The masks that the request asks for, or why none can be given.
@@ -66,7 +65,12 @@ impl Detection {
         }
         let mut detection = Self::finish(resolve_saved_output(seen), seen, masks, setup)?;
         detection.report.build = reported_build::find(seen);
-        detection.rival = seen.trace().iter().find_map(|reading| reading.rival.clone());
+        for mut other in seen.trace().iter().flat_map(|reading| reading.other_readings.clone()) {
+            other.gpus.retain(|gpu| seen.request().vendor.as_ref().is_none_or(|wanted| *wanted == gpu.vendor));
+            if !other.gpus.is_empty() {
+                detection.other_readings.push(other);
+            }
+        }
         detection.platform = reported_build::platform(seen);
         detection.os = detection.platform.as_ref().map(|platform| platform.os);
         Ok(detection)
@@ -95,7 +99,7 @@ impl Detection {
             reasoning,
             has_no_gpu,
             is_saved_output,
-            rival: None,
+            other_readings: Vec::new(),
             listed,
             masks: Ok(Vec::new()),
             os,
@@ -154,8 +158,21 @@ impl Detection {
         }
         let Resolution { mut report, reasoning, .. } = resolution;
         (report.warnings, report.doubts) = doubts.finish();
-        let (is_saved_output, (name, rival, os, platform, variables)) = (request.is_saved_output, Default::default());
-        Ok(Self { name, report, reasoning, has_no_gpu, is_saved_output, rival, listed, masks, os, platform, variables })
+        let (is_saved_output, (name, other_readings, os, platform, variables)) =
+            (request.is_saved_output, Default::default());
+        Ok(Self {
+            name,
+            report,
+            reasoning,
+            has_no_gpu,
+            is_saved_output,
+            other_readings,
+            listed,
+            masks,
+            os,
+            platform,
+            variables,
+        })
     }
 }
 

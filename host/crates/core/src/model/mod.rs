@@ -60,6 +60,6 @@ pub use self::step::{Os, ProbeRef, Role, Step, When};
 pub use self::system::System;
 pub use self::target::Target;
 pub(crate) use self::target::{Capability, Code, Reach};
-pub use self::trace::{Attempt, Outcome};
+pub use self::trace::{Attempt, OtherReading, Outcome};
 pub use self::verdict::{How, Part, Verdict};
 pub use self::version::Version;

@@ -8,6 +8,7 @@ use crate::model::doubt::{Doubt, DoubtCode, Doubts, ProbeCode, Subject};
 use crate::model::findings::{Findings, ProbedGpu};
 use crate::model::merged_gpu::MergedGpu;
 use crate::model::names::Vendor;
+use crate::model::platform::GpuModel;
 use crate::model::skip_reason::SkipReason;
 use crate::model::step::{Role, Step};
 
@@ -17,8 +18,14 @@ pub struct Attempt<'a> {
     /// What was read or run.
     pub input: Option<String>,
     pub elapsed: Duration,
-    /// A GPU on which this reading of pasted text disagrees with another.
-    pub rival: Option<ProbedGpu>,
+    pub other_readings: Vec<OtherReading>,
+}
+
+/// The GPUs that another probe finds in the same pasted text, where they are not all in the best reading.
+#[derive(Clone)]
+pub struct OtherReading {
+    pub(crate) probe: String,
+    pub(crate) gpus: Vec<GpuModel>,
 }
 
 #[derive(Debug)]
@@ -32,7 +39,7 @@ pub enum Outcome {
 
 impl<'a> Attempt<'a> {
     pub fn new(step: &'a Step, outcome: Outcome) -> Self {
-        Self { step, outcome, input: None, elapsed: Duration::ZERO, rival: None }
+        Self { step, outcome, input: None, elapsed: Duration::ZERO, other_readings: Vec::new() }
     }
 
     pub fn findings(&self) -> Option<&Findings> {
